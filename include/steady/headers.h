@@ -1,0 +1,33 @@
+/* Reading header lists, and hiding secrets. Names match in any letter case. */
+#ifndef STEADY_HEADERS_H
+#define STEADY_HEADERS_H
+
+#include <steady/types.h>
+
+STEADY_BEGIN_DECLS
+
+/* The first value of a header, or NULL. A NULL list is an empty one, here and below. */
+const char *steady_headers_get(const steady_headers *headers, const char *name);
+
+/* The next value of a repeated header, or NULL after the last. Start with *cursor at 0. */
+const char *steady_headers_find(const steady_headers *headers, const char *name, size_t *cursor);
+
+/* The next header, in order; false after the last. Start with *cursor at 0. */
+bool steady_headers_next(const steady_headers *headers, size_t *cursor, const char **name,
+                         const char **value);
+
+/* Whether a header, query parameter or field of this name carries a credential: Authorization,
+ * cookies, and names like api-key, token, secret, password or signature. */
+bool steady_name_is_secret(const char *name);
+
+/* A URL that is fit for a log: no user, password, query values or fragment. Writes like snprintf
+ * and returns the whole length. */
+size_t steady_redact_url(const char *url, char *text, size_t size);
+
+/* A header's value that is fit for a log: secrets are hidden, and URLs redacted. Writes like
+ * snprintf and returns the whole length. */
+size_t steady_redact_header(const char *name, const char *value, char *text, size_t size);
+
+STEADY_END_DECLS
+
+#endif

@@ -1,0 +1,32 @@
+/* Pagination. Each page is a call of its own, with its own retries and deadline. */
+#ifndef STEADY_PAGER_H
+#define STEADY_PAGER_H
+
+#include <steady/types.h>
+
+STEADY_BEGIN_DECLS
+
+/* Looks at a page and edits next, a copy of that page's request, to ask for the one after it.
+ * False if this page is the last. */
+typedef bool steady_cursor_fn(const steady_result *page, steady_request *next, void *user);
+
+/* The request for the page after a successful one, or NULL after the last: for asynchronous use.
+ * With a NULL cursor it follows Link: rel=next. A link that leaves the origin or points at the page
+ * itself, or a lack of memory, gives a request whose sending reports that error. */
+steady_request *steady_request_next_page(const steady_request *request, const steady_result *page,
+                                         steady_cursor_fn *cursor, void *user);
+
+/* A new blocking walk over pages, from this request on. NULL without memory. */
+steady_pager *steady_pager_new(steady_client *client, const steady_request *first,
+                               steady_cursor_fn *cursor, void *user);
+
+/* Fetches the next page, lent until the following call. NULL after the last page, and after a
+ * result that did not succeed. A NULL pager is not allowed. */
+const steady_result *steady_pager_next(steady_pager *pager);
+
+/* Frees a pager. */
+void steady_pager_free(steady_pager *pager);
+
+STEADY_END_DECLS
+
+#endif

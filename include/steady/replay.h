@@ -1,0 +1,37 @@
+/* For stores that carry a call across a restart, such as libsteady-journal. */
+#ifndef STEADY_REPLAY_H
+#define STEADY_REPLAY_H
+
+#include <steady/types.h>
+
+STEADY_BEGIN_DECLS
+
+/* Reuses a key that this library generated. Unlike the caller's own key, it does not make the
+ * request safe to repeat. */
+void steady_request_restore_key(steady_request *request, const char *key);
+
+/* Says that this request may already have been applied, by a send age_ms ago. Its call starts out
+ * unknown, and is sent only if repeating is safe and, where that rests on the key, age_ms is within
+ * "key-retention". Otherwise it ends as unsafe, without an attempt. */
+void steady_request_set_replay(steady_request *request, int64_t age_ms);
+
+/* Runs when an attempt has been admitted, before any of it is sent. The attempt then waits, inside
+ * its deadline, for steady_hold_release or steady_hold_refuse, at once or later. The hold is valid
+ * until either is called or the call completes. A request with a hold is never hedged. */
+typedef void steady_hold_fn(steady_hold *hold, void *user);
+
+/* Sets the hold callback. */
+void steady_request_set_hold(steady_request *request, steady_hold_fn *hold, void *user);
+
+/* The key that the attempt will carry, or NULL. */
+const char *steady_hold_idempotency_key(const steady_hold *hold);
+
+/* Lets the attempt go. On the client's thread; does nothing if the attempt has timed out. */
+void steady_hold_release(steady_hold *hold);
+
+/* Ends the call without sending this attempt, giving this reason. On the client's thread. */
+void steady_hold_refuse(steady_hold *hold, const char *reason);
+
+STEADY_END_DECLS
+
+#endif

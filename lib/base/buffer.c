@@ -1,0 +1,130 @@
+#include "base/buffer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool sy_buffer_reserve(struct sy_buffer *buffer, size_t extra)
+{
+    if (buffer->failed)
+        return false;
+    if (extra < buffer->capacity - buffer->length)
+        return true;
+    buffer->failed = true;
+    if (extra >= SIZE_MAX / 4 - buffer->length)
+        return false;
+    const size_t needed = buffer->length + extra + 1;
+    const size_t capacity = needed > 2 * buffer->capacity ? needed : 2 * buffer->capacity;
+    char *bytes = realloc(buffer->bytes, capacity);
+    if (!bytes)
+        return false;
+    bytes[buffer->length] = '\0';
+    *buffer = (struct sy_buffer){.bytes = bytes, .length = buffer->length, .capacity = capacity};
+    return true;
+}
+
+bool sy_buffer_append(struct sy_buffer *buffer, const void *bytes, size_t length)
+{
+    if (length == 0)
+        return !buffer->failed;
+    if (!sy_buffer_reserve(buffer, length))
+        return false;
+    memcpy(buffer->bytes + buffer->length, bytes, length);
+    buffer->length += length;
+    buffer->bytes[buffer->length] = '\0';
+    return true;
+}
+
+bool sy_buffer_append_text(struct sy_buffer *buffer, const char *text)
+{
+    return sy_buffer_append(buffer, text, strlen(text));
+}
+
+bool sy_buffer_vprintf(struct sy_buffer *buffer, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    const int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    if (length < 0)
+        buffer->failed = true;
+    if (!sy_buffer_reserve(buffer, (size_t)length))
+        return false;
+    (void)vsnprintf(buffer->bytes + buffer->length, (size_t)length + 1, format, arguments);
+    buffer->length += (size_t)length;
+    return true;
+}
+
+bool sy_buffer_printf(struct sy_buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const bool appended = sy_buffer_vprintf(buffer, format, arguments);
+    va_end(arguments);
+    return appended;
+}
+
+/* The length of the character at text, or 0 if it is a control character or not UTF-8. */
+static size_t printable_length(const unsigned char *text)
+{
+    static const struct {
+        unsigned char first_low, first_high, second_low, second_high, length;
+    } forms[] = {
+        {0xC2, 0xC2, 0xA0, 0xBF, 2}, {0xC3, 0xDF, 0x80, 0xBF, 2}, {0xE0, 0xE0, 0xA0, 0xBF, 3},
+        {0xED, 0xED, 0x80, 0x9F, 3}, {0xE1, 0xEF, 0x80, 0xBF, 3}, {0xF0, 0xF0, 0x90, 0xBF, 4},
+        {0xF1, 0xF3, 0x80, 0xBF, 4}, {0xF4, 0xF4, 0x80, 0x8F, 4},
+    };
+    if (text[0] < 0x7F)
+        return text[0] >= ' ';
+    for (size_t i = 0; i < SY_COUNT(forms); i++) {
+        if (text[0] < forms[i].first_low || text[0] > forms[i].first_high)
+            continue;
+        if (text[1] < forms[i].second_low || text[1] > forms[i].second_high)
+            return 0;
+        for (size_t next = 2; next < forms[i].length; next++)
+            if ((text[next] & 0xC0U) != 0x80)
+                return 0;
+        return forms[i].length;
+    }
+    return 0;
+}
+
+bool sy_buffer_append_printable(struct sy_buffer *buffer, const char *text, size_t limit)
+{
+    size_t at = 0;
+    while (text[at] && at < limit) {
+        const size_t length = printable_length((const unsigned char *)text + at);
+        if (length > 0)
+            sy_buffer_append(buffer, text + at, length);
+        else
+            sy_buffer_append_text(buffer, strchr("\t\r\n", text[at]) ? " " : "?");
+        at += length > 0 ? length : 1;
+    }
+    return sy_buffer_append_text(buffer, text[at] ? "..." : "");
+}
+
+void sy_buffer_truncate(struct sy_buffer *buffer, size_t length)
+{
+    buffer->failed = false;
+    if (length < buffer->length) {
+        buffer->length = length;
+        buffer->bytes[length] = '\0';
+    }
+}
+
+char *sy_buffer_take(struct sy_buffer *buffer)
+{
+    char *text = NULL;
+    if (sy_buffer_reserve(buffer, 0)) {
+        text = buffer->bytes;
+        buffer->bytes = NULL;
+    }
+    sy_buffer_free(buffer);
+    return text;
+}
+
+void sy_buffer_free(struct sy_buffer *buffer)
+{
+    free(buffer->bytes);
+    *buffer = (struct sy_buffer){0};
+}

@@ -1,0 +1,108 @@
+#include "base/text.h"
+
+#include <string.h>
+
+static int lower(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static size_t common_length(const char *a, const char *b)
+{
+    size_t length = 0;
+    while (a[length] && lower(a[length]) == lower(b[length]))
+        length++;
+    return length;
+}
+
+bool sy_same_name(const char *a, const char *b)
+{
+    const size_t length = common_length(a, b);
+    return !a[length] && !b[length];
+}
+
+bool sy_has_prefix(const char *text, const char *prefix)
+{
+    return !prefix[common_length(prefix, text)];
+}
+
+bool sy_is_token(const char *text)
+{
+    for (const char *at = text; *at; at++) {
+        const bool is_letter = lower(*at) >= 'a' && lower(*at) <= 'z';
+        if (!is_letter && !is_digit(*at) && !strchr("-_.!#$%&'*+^`|~", *at))
+            return false;
+    }
+    return *text != '\0';
+}
+
+bool sy_is_header_value(const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        if ((*at < ' ' && *at != '\t') || *at == 0x7F)
+            return false;
+    return true;
+}
+
+bool sy_read_integer(const char **text, int64_t *value)
+{
+    if (!is_digit(**text))
+        return false;
+    for (*value = 0; is_digit(**text); ++*text)
+        *value = sy_add(sy_multiply(*value, 10), **text - '0');
+    return true;
+}
+
+bool sy_read_decimal(const char **text, int64_t scale, int64_t *value)
+{
+    if (!sy_read_integer(text, value))
+        return false;
+    *value = sy_multiply(*value, scale);
+    if (**text != '.' || !is_digit((*text)[1]))
+        return true;
+    const char *first = ++*text;
+    while (is_digit(**text))
+        ++*text;
+    /* From the last digit back, so that the rounding is exact however many there are. */
+    int64_t fraction = 0;
+    for (const char *digit = *text; digit-- > first;)
+        fraction = (fraction + (*digit - '0') * scale + 9) / 10;
+    *value = sy_add(*value, fraction);
+    return true;
+}
+
+size_t sy_write_integer(char text[SY_INTEGER_SIZE], int64_t value)
+{
+    size_t length = 1;
+    for (int64_t rest = value; rest >= 10; rest /= 10)
+        length++;
+    text[length] = '\0';
+    for (size_t at = length; at-- > 0; value /= 10)
+        text[at] = (char)('0' + value % 10);
+    return length;
+}
+
+size_t sy_copy_text(char *text, size_t size, const char *bytes, size_t length)
+{
+    if (size > 0) {
+        const size_t fitting = length < size ? length : size - 1;
+        memcpy(text, bytes, fitting);
+        text[fitting] = '\0';
+    }
+    return length;
+}
+
+/* FNV-1a, with the NUL, so that chained texts keep their boundary. */
+uint64_t sy_hash_text(uint64_t seed, const char *text)
+{
+    uint64_t hash = seed ^ UINT64_C(0xcbf29ce484222325);
+    do
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    while (*text++);
+    return hash;
+}

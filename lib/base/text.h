@@ -1,0 +1,35 @@
+/* ASCII text, whatever the locale. */
+#ifndef SY_BASE_TEXT_H
+#define SY_BASE_TEXT_H
+
+#include "base/common.h"
+
+bool sy_same_name(const char *a, const char *b);
+bool sy_has_prefix(const char *text, const char *prefix); /* in any letter case */
+
+/* An RFC 9110 token, as methods and header names are. */
+bool sy_is_token(const char *text);
+
+/* Free of the control characters that could end a header. */
+bool sy_is_header_value(const char *text);
+
+/* Reads digits, saturating, and moves *text past them. False if there is none. */
+bool sy_read_integer(const char **text, int64_t *value);
+
+/* Reads digits with an optional fraction as a count of 1/scale, rounding up and saturating. */
+bool sy_read_decimal(const char **text, int64_t scale, int64_t *value);
+
+enum {
+    SY_INTEGER_SIZE = 21
+};
+
+/* Writes a number that is not negative, with a NUL, and returns its length. */
+size_t sy_write_integer(char text[SY_INTEGER_SIZE], int64_t value);
+
+/* Copies like snprintf("%s"), from length bytes. */
+size_t sy_copy_text(char *text, size_t size, const char *bytes, size_t length);
+
+/* Stable across runs and releases, and not proof against an adversary. Chain with the seed. */
+uint64_t sy_hash_text(uint64_t seed, const char *text);
+
+#endif

@@ -1,0 +1,22 @@
+/* What the rest of the client asks of a set of options. */
+#ifndef SY_CLIENT_OPTIONS_H
+#define SY_CLIENT_OPTIONS_H
+
+#include "client/settings.h"
+
+/* Passes on a remembered error, and names a certificate or key file that cannot be read. */
+bool sy_options_check(const steady_options *options, steady_error **error);
+
+/* Copies everything that is set in from, except headers. False, with the error remembered in into,
+ * without memory or if from has an error. */
+bool sy_options_merge(steady_options *into, const steady_options *from);
+
+/* The name of something set here that only a client can have, or NULL. */
+const char *sy_options_client_only(const steady_options *options);
+
+/* Whether any part of struct sy_connection is set here. */
+bool sy_options_set_connection(const steady_options *options);
+
+const steady_headers *sy_options_headers(const steady_options *options);
+
+#endif

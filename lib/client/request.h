@@ -1,0 +1,61 @@
+/* A request's contents, shared with its calls and copied only if it then changes. */
+#ifndef SY_CLIENT_REQUEST_H
+#define SY_CLIENT_REQUEST_H
+
+#include "base/headers.h"
+#include "base/method.h"
+#include "content/body.h"
+#include "telemetry/context.h"
+
+#include <stdatomic.h>
+#include <steady/replay.h>
+#include <steady/request.h>
+#include <steady/work.h>
+
+/* What few requests use, apart so that the rest stay small. Zeroed, nothing is set. */
+struct sy_extras {
+    steady_options *options;
+    steady_headers omitted; /* names set to NULL, with empty values */
+    char *key;
+    bool key_is_restored;
+    bool is_replay;
+    int64_t replay_age_us;
+    bool has_deadline;
+    int64_t deadline_us;
+    struct sy_letter *cancel; /* a counted steady_cancel */
+    struct sy_trace trace;
+    char *tracestate;
+    char *output_path;
+    steady_write_fn *write;
+    void *write_user;
+    steady_progress_fn *progress;
+    void *progress_user;
+    steady_hold_fn *hold;
+    void *hold_user;
+    steady_work_fn *work; /* then url holds the work's name */
+    void *work_user;
+};
+
+struct sy_request {
+    atomic_uint references;
+    enum sy_method method;
+    const char *method_name;
+    struct sy_buffer url;
+    steady_headers headers;
+    struct sy_body body;
+    const struct sy_extras *extras; /* never NULL */
+};
+
+/* A new reference to the contents as they are now. NULL with *error set, if the request is NULL or
+ * remembers an error. It allocates nothing unless it fails. */
+struct sy_request *sy_request_share(const steady_request *request, steady_error **error);
+void sy_request_release(struct sy_request *contents);
+
+/* For setters: contents that may be changed. NULL if the request is NULL or has an error. */
+struct sy_request *sy_request_edit(steady_request *request);
+struct sy_extras *sy_request_edit_extras(steady_request *request);
+
+/* For setters: where to put an error with sy_fail, which keeps only the first. */
+steady_error **sy_request_error_slot(steady_request *request);
+
+#endif

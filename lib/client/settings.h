@@ -1,0 +1,88 @@
+/* The value of every option for one call, after defaults, profile and overrides. */
+#ifndef SY_CLIENT_SETTINGS_H
+#define SY_CLIENT_SETTINGS_H
+
+#include "base/headers.h"
+#include "policy/backoff.h"
+#include "policy/deadline.h"
+#include "policy/guard.h"
+#include "transport/connection.h"
+
+#include <steady/auth.h>
+#include <steady/event.h>
+
+#define SY_AUTO INT64_C(-1)
+
+/* How a server treats idempotency keys. A profile is a set of values for these options. */
+struct sy_contract {
+    const char *key_header; /* never NULL */
+    const char *key_field;  /* if set, the key goes in this member of a JSON body instead */
+    bool key_quoted;
+    int64_t key_max_length;
+    int64_t key_retention_us;
+    int64_t in_flight_status;
+    const char *should_retry_header; /* never NULL */
+    const char *replayed_header;     /* never NULL */
+    const char *dedupe_endpoints;    /* see sy_endpoints_match; NULL if nothing is known */
+};
+
+/* Text is borrowed from the options, and NULL when unset. A duration of "none" is SY_NEVER. */
+struct sy_settings {
+    int64_t max_attempts;
+    struct sy_backoff backoff;
+    int64_t hedge_us; /* or SY_AUTO */
+
+    int64_t deadline_us;
+    int64_t attempt_timeout_us;
+    int64_t connect_timeout_us;
+    int64_t min_attempt_us; /* or SY_AUTO */
+    enum sy_deadline_header deadline_header;
+    bool deadline_includes_queue;
+
+    bool idempotent;
+    bool server_dedupes;
+    struct sy_contract contract;
+
+    struct sy_guard_rules guard;
+    const char *scope;
+    const char *service;
+
+    const char *base_url;
+    int64_t max_response_size;
+    int64_t max_redirects;
+    bool follow_redirects;
+    bool compressed;
+
+    const char *user;
+    const char *bearer;
+    bool anonymous; /* none of the client's headers, credentials, signer or token */
+    struct sy_connection connection;
+
+    steady_classifier_fn *classify;
+    void *classify_user;
+    steady_event_fn *watch;
+    void *watch_user;
+    steady_signer_fn *sign;
+    void *sign_user;
+    steady_tracer *tracer;
+
+    /* Only a client has these. */
+    int64_t concurrency; /* or SY_AUTO */
+    int64_t max_calls;
+    const char *group_path;
+    steady_group *group;
+    steady_mock *mock;
+    steady_token_fn *fetch_token;
+    void *fetch_token_user;
+};
+
+/* Fills settings from, in rising rank: the defaults, the profile, the client's options and the
+ * request's. Either may be NULL. It allocates nothing. */
+void sy_settings_resolve(struct sy_settings *settings, const steady_options *client,
+                         const steady_options *request);
+
+/* Whether a list like "POST /v1/charges, POST /v1/orders/{id}/pay" covers this request. target may
+ * have a query. */
+bool sy_endpoints_match(const char *endpoints, const char *method, const char *target);
+
+#endif

@@ -1,0 +1,33 @@
+#include "os/clock.h"
+
+#include <errno.h>
+#include <sys/random.h>
+#include <time.h>
+
+static int64_t read_clock_us(clockid_t clock)
+{
+    struct timespec now = {0};
+    (void)clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * SY_SECOND + now.tv_nsec / 1000;
+}
+
+int64_t sy_clock_monotonic_us(void)
+{
+    return read_clock_us(CLOCK_MONOTONIC);
+}
+
+int64_t sy_clock_wall_us(void)
+{
+    return read_clock_us(CLOCK_REALTIME);
+}
+
+bool sy_os_random(void *bytes, size_t length)
+{
+    for (size_t filled = 0; filled < length;) {
+        const ssize_t count = getrandom((char *)bytes + filled, length - filled, 0);
+        if (count < 0 && errno != EINTR)
+            return false;
+        filled += count > 0 ? (size_t)count : 0;
+    }
+    return true;
+}

@@ -1,0 +1,13 @@
+/* The system's clocks and randomness. */
+#ifndef SY_OS_CLOCK_H
+#define SY_OS_CLOCK_H
+
+#include "base/common.h"
+
+int64_t sy_clock_monotonic_us(void);
+int64_t sy_clock_wall_us(void);
+
+/* Bytes from the kernel's generator. False with errno set. */
+bool sy_os_random(void *bytes, size_t length);
+
+#endif

@@ -1,0 +1,10 @@
+/* The three date forms of RFC 9110. */
+#ifndef SY_POLICY_HTTP_DATE_H
+#define SY_POLICY_HTTP_DATE_H
+
+#include "base/common.h"
+
+/* Seconds since 1970. now_s settles the century of a two-digit year. */
+bool sy_http_date_parse(const char *text, int64_t now_s, int64_t *seconds);
+
+#endif

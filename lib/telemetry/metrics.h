@@ -1,0 +1,12 @@
+/* Counters in the group, fed by events. */
+#ifndef SY_TELEMETRY_METRICS_H
+#define SY_TELEMETRY_METRICS_H
+
+#include "group/group.h"
+#include "telemetry/event.h"
+
+/* Takes every event that has a service, and locks the group itself for those that it counts. One
+ * ref serves one service name. */
+void sy_metrics_record(steady_group *group, struct sy_slot_ref *ref, const steady_event *event);
+
+#endif

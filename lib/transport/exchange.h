@@ -1,0 +1,69 @@
+/* One transfer: what to send, and the facts of what happened. */
+#ifndef SY_TRANSPORT_EXCHANGE_H
+#define SY_TRANSPORT_EXCHANGE_H
+
+#include "base/headers.h"
+#include "base/method.h"
+#include "transport/connection.h"
+#include "transport/url.h"
+
+#include <steady/auth.h>
+
+struct steady_outgoing {
+    enum sy_method method;
+    const char *method_name;
+    struct sy_url *url;
+    steady_headers headers;
+    const char *basic_credentials; /* "user:password", or NULL */
+    bool has_body;
+    const char *body;    /* NULL if it comes from the exchange's read */
+    int64_t body_length; /* -1 if unknown */
+    steady_error *error; /* from a signer's bad header */
+};
+
+enum {
+    SY_STATUS_LINE_SIZE = 64
+};
+
+struct sy_reply {
+    int status; /* 0 until the final head is complete */
+    char status_line[SY_STATUS_LINE_SIZE];
+    steady_headers headers;
+    struct sy_buffer body; /* filled by the exchange's owner */
+};
+
+struct sy_exchange;
+
+/* A callback that returns false or -1 has called sy_exchange_fail; the transfer then ends. */
+struct sy_exchange_callbacks {
+    ptrdiff_t (*read)(struct sy_exchange *exchange, void *buffer, size_t size);
+    bool (*on_head)(struct sy_exchange *exchange);
+    bool (*on_data)(struct sy_exchange *exchange, const void *bytes, size_t length);
+    void (*on_end)(struct sy_exchange *exchange); /* the last use; the owner may free it */
+};
+
+struct sy_exchange {
+    /* Set by the owner. */
+    steady_outgoing outgoing;
+    const struct sy_exchange_callbacks *callbacks;
+    const struct sy_connection *own_connection; /* NULL for the client's */
+    int64_t connect_timeout_us;
+    int64_t send_by_us; /* nothing is sent after this */
+    bool is_bulk;       /* streamed, so worth large buffers */
+    struct sy_reply *reply;
+
+    /* Set by the transport. */
+    void *transfer; /* NULL unless it is running */
+    bool sent;      /* some of the request may have left */
+    steady_fault fault;
+    int os_error;
+    char *detail; /* the fault in words, or NULL; the owner frees it */
+};
+
+/* Records a fault unless there is one already, and returns false. */
+bool sy_exchange_fail(struct sy_exchange *exchange, steady_fault fault, const char *format, ...)
+    SY_PRINTF(3);
+
+void sy_reply_free(struct sy_reply *reply);
+
+#endif
