@@ -1,0 +1,15 @@
+lib_libcore_la_SOURCES += lib/base/buffer.c
+lib_libcore_la_SOURCES += lib/base/buffer.h
+lib_libcore_la_SOURCES += lib/base/common.h
+lib_libcore_la_SOURCES += lib/base/error.c
+lib_libcore_la_SOURCES += lib/base/error.h
+lib_libcore_la_SOURCES += lib/base/headers.c
+lib_libcore_la_SOURCES += lib/base/headers.h
+lib_libcore_la_SOURCES += lib/base/heap.c
+lib_libcore_la_SOURCES += lib/base/heap.h
+lib_libcore_la_SOURCES += lib/base/list.h
+lib_libcore_la_SOURCES += lib/base/method.c
+lib_libcore_la_SOURCES += lib/base/method.h
+lib_libcore_la_SOURCES += lib/base/random.h
+lib_libcore_la_SOURCES += lib/base/text.c
+lib_libcore_la_SOURCES += lib/base/text.h

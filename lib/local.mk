@@ -1,0 +1,24 @@
+# The tests link this uninstalled library, where the internal names are still visible.
+noinst_LTLIBRARIES += lib/libcore.la
+lib_libcore_la_CPPFLAGS = $(PRIVATE_CPPFLAGS)
+lib_libcore_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
+lib_libcore_la_LIBADD = $(DEPS_LIBS) -lm
+lib_libcore_la_SOURCES =
+
+lib_LTLIBRARIES += lib/libsteady.la
+lib_libsteady_la_SOURCES =
+lib_libsteady_la_LIBADD = lib/libcore.la
+lib_libsteady_la_LDFLAGS = -version-info 0:0:0 -no-undefined \
+	-Wl,--version-script=$(top_srcdir)/lib/libsteady.map
+EXTRA_lib_libsteady_la_DEPENDENCIES = lib/libsteady.map
+EXTRA_DIST += lib/libsteady.map
+
+include lib/base/local.mk
+include lib/os/local.mk
+include lib/policy/local.mk
+include lib/transport/local.mk
+include lib/content/local.mk
+include lib/group/local.mk
+include lib/telemetry/local.mk
+include lib/mock/local.mk
+include lib/client/local.mk

@@ -1,0 +1,4 @@
+lib_libcore_la_SOURCES += lib/os/clock.c
+lib_libcore_la_SOURCES += lib/os/clock.h
+lib_libcore_la_SOURCES += lib/os/mailbox.h
+lib_libcore_la_SOURCES += lib/os/outfile.h
