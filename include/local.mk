@@ -8,6 +8,7 @@ steadyinclude_HEADERS = \
 	include/steady/event.h \
 	include/steady/group.h \
 	include/steady/headers.h \
+	include/steady/journal.h \
 	include/steady/mock.h \
 	include/steady/options.h \
 	include/steady/pager.h \
