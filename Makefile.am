@@ -10,14 +10,26 @@ PRIVATE_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/lib
 
 bin_PROGRAMS =
 noinst_PROGRAMS =
-check_PROGRAMS =
+check_PROGRAMS = $(CHECK_SUITES)
 EXTRA_PROGRAMS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
-TESTS =
-EXTRA_DIST = LICENSE
+CHECK_SUITES =
+THREADED_SUITES =
+PYTHON_TESTS =
+TESTS = $(CHECK_SUITES) $(PYTHON_TESTS)
+EXTRA_DIST = LICENSE $(PYTHON_TESTS)
 CLEANFILES =
+
+# Tests talk to loopback alone, whatever proxy the machine has.
+AM_TESTS_ENVIRONMENT = \
+	unset http_proxy https_proxy all_proxy no_proxy HTTPS_PROXY ALL_PROXY NO_PROXY; \
+	export TOP_BUILDDIR='$(abs_top_builddir)' PYTHONPATH='$(abs_top_srcdir)/tests';
+TEST_EXTENSIONS = .py
+PY_LOG_COMPILER = $(PYTHON) -B -m support
 
 include include/local.mk
 include lib/local.mk
+include examples/loopback/local.mk
+include tests/support/local.mk

@@ -12,6 +12,8 @@ LT_INIT([pic-only])
 PKG_CHECK_MODULES([DEPS], [libcurl >= 7.88.0 jansson >= 2.14 uuid zlib])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+AC_ARG_VAR([PYTHON], [Python 3, for the black-box tests])
+AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

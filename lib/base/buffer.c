@@ -92,7 +92,7 @@ static size_t printable_length(const unsigned char *text)
 bool sy_buffer_append_printable(struct sy_buffer *buffer, const char *text, size_t limit)
 {
     size_t at = 0;
-    while (text[at] && at < limit) {
+    while (at < limit && text[at]) {
         const size_t length = printable_length((const unsigned char *)text + at);
         if (length > 0)
             sy_buffer_append(buffer, text + at, length);
