@@ -2,10 +2,10 @@
 #ifndef SY_POLICY_GUARD_H
 #define SY_POLICY_GUARD_H
 
-#include "base/headers.h"
 #include "policy/breaker.h"
 #include "policy/budget.h"
 #include "policy/latency.h"
+#include "policy/quota.h"
 #include "policy/throttle.h"
 
 /* Zeroed, it is new. It holds only fixed-width numbers, as it may live in a group's file. */
@@ -13,7 +13,13 @@ struct sy_guard {
     struct sy_budget budget;
     struct sy_breaker breaker;
     struct sy_throttle throttle;
+    struct sy_allowance allowance;
     struct sy_latency latency;
+    int64_t down_since_us; /* the first failure or push-back since a reply was accepted, or 0 */
+
+    /* The latest admission's rules, for those who only look. */
+    int64_t budget_reserve;
+    uint64_t known_per_megasecond;
 };
 
 struct sy_guard_rules {
@@ -58,12 +64,6 @@ enum sy_health {
     SY_HEALTH_FAILED    /* a transport fault or a 5xx */
 };
 
-/* What a RateLimit or X-RateLimit header said. */
-struct sy_quota {
-    int64_t remaining; /* negative if the reply had none */
-    int64_t reset_us;  /* from now */
-};
-
 struct sy_observation {
     enum sy_health health;
     bool pushed_back; /* a 429, or a 503 with a hint */
@@ -71,8 +71,6 @@ struct sy_observation {
     struct sy_quota quota;
     int64_t latency_us; /* negative unless it should count towards the hedging delay */
 };
-
-struct sy_quota sy_quota_parse(const steady_headers *headers, int64_t wall_us);
 
 /* Asks the breaker, the throttle and the budget. Only an admission changes what they hold, and then
  * fills the ticket. If the attempt is the probe, its slot frees itself at expires_us. */
