@@ -1,3 +1,13 @@
+lib_libcore_la_SOURCES += lib/client/option_endpoints.c
+lib_libcore_la_SOURCES += lib/client/option_setters.c
+lib_libcore_la_SOURCES += lib/client/option_table.c
+lib_libcore_la_SOURCES += lib/client/option_table.h
+lib_libcore_la_SOURCES += lib/client/option_text.c
+lib_libcore_la_SOURCES += lib/client/option_text.h
+lib_libcore_la_SOURCES += lib/client/options.c
 lib_libcore_la_SOURCES += lib/client/options.h
+lib_libcore_la_SOURCES += lib/client/profile.c
+lib_libcore_la_SOURCES += lib/client/profile.h
 lib_libcore_la_SOURCES += lib/client/request.h
+lib_libcore_la_SOURCES += lib/client/settings.c
 lib_libcore_la_SOURCES += lib/client/settings.h

@@ -41,6 +41,7 @@ struct sy_settings {
 
     bool idempotent;
     bool server_dedupes;
+    const char *profile;
     struct sy_contract contract;
 
     struct sy_guard_rules guard;

@@ -1,0 +1,110 @@
+/* The table that defines every option, and how options hold their values. */
+#ifndef SY_CLIENT_OPTION_TABLE_H
+#define SY_CLIENT_OPTION_TABLE_H
+
+#include "client/settings.h"
+
+enum sy_option_type {
+    SY_OPTION_BOOL,
+    SY_OPTION_CHOICE, /* an enum, in the order of the row's "a|b|c" */
+    SY_OPTION_COUNT,
+    SY_OPTION_SIZE,
+    SY_OPTION_DURATION,
+    SY_OPTION_RATIO,
+    SY_OPTION_RATE,
+    SY_OPTION_TEXT,
+    SY_OPTION_CALLBACK, /* a function, followed by its user pointer */
+    SY_OPTION_GROUP,
+    SY_OPTION_TRACER,
+    SY_OPTION_MOCK
+};
+
+enum sy_option_trait {
+    SY_TAKES_NONE = 1 << 0,
+    SY_TAKES_AUTO = 1 << 1,
+    SY_TAKES_EMPTY = 1 << 2,
+    SY_EMPTY_UNSETS = 1 << 3,
+    SY_IS_SECRET = 1 << 4,
+    SY_IS_INPUT_FILE = 1 << 5,
+    SY_IS_CLIENT_ONLY = 1 << 6
+};
+
+/* What a text option must look like, besides being free of control characters. */
+struct sy_text_rule {
+    bool (*accepts)(const char *text);
+    const char *expected;
+};
+
+/* Ratios and rates are read, bounded and written as whole billionths. */
+#define SY_ONE INT64_C(1000000000)
+
+struct sy_option {
+    const char *name;
+    const char *value; /* what it takes, for help */
+    const char *initial;
+    size_t offset; /* of its field in struct sy_settings */
+    size_t size;
+    enum sy_option_type type;
+    unsigned traits;
+    int64_t min;
+    int64_t max;
+    const struct sy_text_rule *rule;
+    const char *topic;
+    const char *help;
+};
+
+/* The table starts with what only a C function can set. The named options follow. */
+enum sy_option_row {
+    SY_ROW_CLASSIFIER,
+    SY_ROW_CURL_HOOK,
+    SY_ROW_EVENT_CALLBACK,
+    SY_ROW_SIGNER,
+    SY_ROW_TOKEN_SOURCE,
+    SY_ROW_GROUP,
+    SY_ROW_TRACER,
+    SY_ROW_MOCK,
+    SY_ROW_FIRST_NAMED
+};
+
+struct steady_options {
+    struct sy_settings values; /* those in force; set text is owned, and the rest is static */
+    uint64_t set;              /* a bit per row */
+    bool has_profile;
+    steady_headers headers;
+    steady_error *error;
+};
+
+/* The row at an index, or NULL past the end. */
+const struct sy_option *sy_option_at(size_t row);
+
+/* The named option, or NULL. */
+const struct sy_option *sy_option_find(const char *name);
+
+uint64_t sy_option_bit(const struct sy_option *option);
+
+/* Removes the lowest row from a set of rows and returns it. NULL once the set is empty. */
+const struct sy_option *sy_option_next(uint64_t *rows);
+
+/* The set of all rows. */
+uint64_t sy_option_rows(void);
+
+static inline void *sy_option_field(const struct sy_option *option, struct sy_settings *settings)
+{
+    return (char *)settings + option->offset;
+}
+
+static inline const void *sy_option_value(const struct sy_option *option,
+                                          const struct sy_settings *settings)
+{
+    return (const char *)settings + option->offset;
+}
+
+/* Sets one option to its value in from, copying text and retaining objects. False, with the error
+ * remembered, without memory. */
+bool sy_options_assign(steady_options *options, const struct sy_option *option,
+                       const struct sy_settings *from);
+
+/* Gives the chosen rows their defaults, or the values of a profile, which may be NULL. */
+void sy_settings_reset(struct sy_settings *settings, uint64_t rows, const char *profile_name);
+
+#endif

@@ -1,0 +1,172 @@
+/* What a set of options owns, and how it is copied, merged and checked. */
+#include "client/options.h"
+
+#include "base/error.h"
+#include "client/option_table.h"
+#include "group/group.h"
+#include "mock/mock.h"
+#include "telemetry/tracer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Makes a field that was copied bit by bit an owner of what it points to. */
+static bool retain(const struct sy_option *option, struct sy_settings *values)
+{
+    if (option->type == SY_OPTION_TEXT) {
+        const char **text = sy_option_field(option, values);
+        return !*text || (*text = strdup(*text));
+    }
+    if (option->type == SY_OPTION_GROUP && values->group)
+        sy_group_retain(values->group);
+    if (option->type == SY_OPTION_TRACER && values->tracer)
+        sy_tracer_retain(values->tracer);
+    if (option->type == SY_OPTION_MOCK && values->mock)
+        sy_mock_retain(values->mock);
+    return true;
+}
+
+static void release(const struct sy_option *option, const struct sy_settings *values)
+{
+    if (option->type == SY_OPTION_TEXT) {
+        char *text = NULL;
+        memcpy(&text, sy_option_value(option, values), sizeof text);
+        if (text && (option->traits & SY_IS_SECRET))
+            explicit_bzero(text, strlen(text));
+        free(text);
+    }
+    if (option->type == SY_OPTION_GROUP && values->group)
+        steady_group_free(values->group);
+    if (option->type == SY_OPTION_TRACER && values->tracer)
+        steady_tracer_free(values->tracer);
+    if (option->type == SY_OPTION_MOCK && values->mock)
+        steady_mock_free(values->mock);
+}
+
+bool sy_options_assign(steady_options *options, const struct sy_option *option,
+                       const struct sy_settings *from)
+{
+    struct sy_settings owned = *from;
+    if (!retain(option, &owned))
+        return sy_fail_no_memory(&options->error);
+    if (options->set & sy_option_bit(option))
+        release(option, &options->values);
+    memcpy(sy_option_field(option, &options->values), sy_option_value(option, &owned),
+           option->size);
+    options->set |= sy_option_bit(option);
+    if (option->offset == offsetof(struct sy_settings, profile)) {
+        options->has_profile = true;
+        sy_settings_reset(&options->values, sy_option_rows() & ~options->set, owned.profile);
+    }
+    return true;
+}
+
+static bool assign_all(steady_options *into, const steady_options *from)
+{
+    uint64_t rows = from->set;
+    for (const struct sy_option *option = NULL; (option = sy_option_next(&rows));)
+        if (!sy_options_assign(into, option, &from->values))
+            return false;
+    return true;
+}
+
+steady_options *steady_options_new(void)
+{
+    steady_options *options = calloc(1, sizeof *options);
+    if (options)
+        sy_settings_reset(&options->values, sy_option_rows(), NULL);
+    return options;
+}
+
+steady_options *steady_options_copy(const steady_options *options)
+{
+    steady_options *copy = steady_options_new();
+    if (!copy || !options)
+        return copy;
+    if (!assign_all(copy, options) || !sy_headers_add_all(&copy->headers, &options->headers)) {
+        steady_options_free(copy);
+        return NULL;
+    }
+    if (options->error)
+        sy_fail_with(&copy->error, options->error);
+    return copy;
+}
+
+void steady_options_free(steady_options *options)
+{
+    if (!options)
+        return;
+    for (const struct sy_option *option = NULL; (option = sy_option_next(&options->set));)
+        release(option, &options->values);
+    sy_headers_free(&options->headers);
+    steady_error_free(options->error);
+    free(options);
+}
+
+bool sy_options_merge(steady_options *into, const steady_options *from)
+{
+    if (!from)
+        return true;
+    return from->error ? sy_fail_with(&into->error, from->error) : assign_all(into, from);
+}
+
+/* The file is not opened, since that would drain or block on a pipe. */
+static bool check_readable(const char *name, const char *path, steady_error **error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) == 0) {
+        if (!S_ISDIR(status.st_mode))
+            return true;
+        errno = EISDIR;
+    }
+    /* A key pasted in place of its file's name must not reach a log. */
+    return sy_fail_errno(error, STEADY_FAULT_INVALID, errno, "cannot read the %s file %s", name,
+                         strstr(path, "-----") ? "(give a path, not PEM text)" : path);
+}
+
+bool sy_options_check(const steady_options *options, steady_error **error)
+{
+    if (!options)
+        return true;
+    if (options->error)
+        return sy_fail_with(error, options->error);
+    const struct sy_settings *values = &options->values;
+    if (values->user && values->bearer)
+        return sy_fail(error, STEADY_FAULT_INVALID, "options user and bearer exclude each other");
+    uint64_t rows = options->set;
+    for (const struct sy_option *option = NULL; (option = sy_option_next(&rows));) {
+        const char *const *path = sy_option_value(option, values);
+        if ((option->traits & SY_IS_INPUT_FILE) && !check_readable(option->name, *path, error))
+            return false;
+    }
+    const char *pin = values->connection.pinned_pubkey;
+    return !pin || sy_has_prefix(pin, "sha256//") || check_readable("pinned-pubkey", pin, error);
+}
+
+const char *sy_options_client_only(const steady_options *options)
+{
+    uint64_t rows = options ? options->set : 0;
+    for (const struct sy_option *option = NULL; (option = sy_option_next(&rows));)
+        if (option->traits & SY_IS_CLIENT_ONLY)
+            return option->name;
+    return NULL;
+}
+
+bool sy_options_set_connection(const steady_options *options)
+{
+    const size_t start = offsetof(struct sy_settings, connection);
+    uint64_t rows = options ? options->set : 0;
+    for (const struct sy_option *option = NULL; (option = sy_option_next(&rows));)
+        if (option->offset >= start && option->offset < start + sizeof(struct sy_connection))
+            return true;
+    return false;
+}
+
+const steady_headers *sy_options_headers(const steady_options *options)
+{
+    return options ? &options->headers : NULL;
+}

@@ -1,0 +1,32 @@
+/* Providers' idempotency contracts, each a row of option values. */
+#ifndef SY_CLIENT_PROFILE_H
+#define SY_CLIENT_PROFILE_H
+
+#include "base/common.h"
+
+#define SY_PROFILE_NAMES "none|stripe|ietf"
+
+enum {
+    SY_PROFILE_MAX_VALUES = 8
+};
+
+struct sy_profile {
+    const char *name;
+    struct sy_profile_value {
+        const char *option; /* NULL after the last */
+        const char *text;
+    } values[SY_PROFILE_MAX_VALUES];
+};
+
+/* NULL for a NULL or unknown name. */
+const struct sy_profile *sy_profile_find(const char *name);
+
+bool sy_profile_exists(const char *name);
+
+/* The text that a profile gives an option, or NULL. */
+const char *sy_profile_value(const struct sy_profile *profile, const char *option);
+
+/* Whether every entry of a list for sy_endpoints_match is a method and a path. */
+bool sy_endpoints_are_valid(const char *endpoints);
+
+#endif
