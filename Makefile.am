@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wformat=2 -Wundef -Wvla
-AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
+AM_CFLAGS = -std=c11 -pthread $(WARNINGS) $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
 # Programs see the public headers only; the library and its tests also see lib/.
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include $(DEPS_CFLAGS)
 PRIVATE_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/lib
@@ -21,6 +21,7 @@ PYTHON_TESTS =
 TESTS = $(CHECK_SUITES) $(PYTHON_TESTS)
 EXTRA_DIST = LICENSE $(PYTHON_TESTS)
 CLEANFILES =
+pkgconfig_DATA =
 
 # Tests talk to loopback alone, whatever proxy the machine has.
 AM_TESTS_ENVIRONMENT = \

@@ -10,10 +10,31 @@ AM_PROG_AR
 LT_INIT([pic-only])
 
 PKG_CHECK_MODULES([DEPS], [libcurl >= 7.88.0 jansson >= 2.14 uuid zlib])
-PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
-AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+PKG_INSTALLDIR
+
+dnl STEADY_OPTIONAL(NAME, MODULE, USE) sets NAME_CFLAGS, NAME_LIBS and the conditional HAVE_NAME.
+AC_DEFUN([STEADY_OPTIONAL], [
+    PKG_CHECK_MODULES([$1], [$2], [have_$1=yes], [have_$1=no])
+    AM_CONDITIONAL([HAVE_$1], [test "$have_$1" = yes])
+    AS_IF([test "$have_$1" = no], [AC_MSG_WARN([$2 was not found: leaving out $3])])
+])
+STEADY_OPTIONAL([SQLITE], [sqlite3], [libsteady-journal and the steady command])
+STEADY_OPTIONAL([CHECK], [check], [the tests that are written in C])
+STEADY_OPTIONAL([LIBUV], [libuv], [the event loop example])
+STEADY_OPTIONAL([LIBPQ], [libpq], [the PostgreSQL example])
+STEADY_OPTIONAL([LIBCRYPTO], [libcrypto], [the signing example])
+
 AC_ARG_VAR([PYTHON], [Python 3, for the black-box tests])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
 
-AC_CONFIG_FILES([Makefile])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
+
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers@<:@=LIST@:>@],
+    [build with -fsanitize=LIST: address,undefined unless given, or thread])])
+AS_CASE([$enable_sanitizers], [yes], [enable_sanitizers=address,undefined], [no], [enable_sanitizers=])
+AS_IF([test -n "$enable_sanitizers"], [AC_SUBST([SANITIZER_CFLAGS],
+    ["-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"])])
+
+AC_CONFIG_FILES([Makefile lib/libsteady.pc])
 AC_OUTPUT

@@ -12,6 +12,7 @@ lib_libsteady_la_LDFLAGS = -version-info 0:0:0 -no-undefined \
 	-Wl,--version-script=$(top_srcdir)/lib/libsteady.map
 EXTRA_lib_libsteady_la_DEPENDENCIES = lib/libsteady.map
 EXTRA_DIST += lib/libsteady.map
+pkgconfig_DATA += lib/libsteady.pc
 
 include lib/base/local.mk
 include lib/os/local.mk
