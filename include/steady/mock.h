@@ -28,11 +28,11 @@ void steady_mock_free(steady_mock *mock);
 void steady_options_set_mock(steady_options *options, steady_mock *mock);
 
 /* Appends a step to the script, lent for the mock's life. Each request takes the next step, and the
- * last one repeats. If memory runs out here or in a step's setter, requests fail with that fault.
- */
+ * last one repeats. NULL without memory, which the setters accept. Such trouble, or a setter's bad
+ * argument, is reported by the requests that it affects. */
 steady_mock_step *steady_mock_add_step(steady_mock *mock);
 
-/* Sets the step's reply. body may be NULL. */
+/* Sets the step's reply, with a status from 200 to 999. body may be NULL. */
 void steady_mock_step_reply(steady_mock_step *step, int status, const void *body, size_t length);
 
 /* Appends a header to the step's reply. */
@@ -45,7 +45,7 @@ void steady_mock_step_delay_ms(steady_mock_step *step, double delay_ms);
 void steady_mock_step_fail(steady_mock_step *step, steady_mock_failure failure);
 
 /* Sees each request, and may change the step that answers it: a copy of the script's, or a new one
- * if there is no script. */
+ * if there is no script. It must not run or free a client. */
 typedef void steady_mock_handler_fn(const steady_outgoing *request, steady_mock_step *step,
                                     void *user);
 
@@ -55,13 +55,15 @@ void steady_mock_set_handler(steady_mock *mock, steady_mock_handler_fn *handle, 
 /* How many requests have arrived; refused ones did not. */
 size_t steady_mock_request_count(const steady_mock *mock);
 
-/* The time on the mock's clock since it was made. */
+/* The time on the mock's clock since it was made. Its calendar starts on 1 January 2025. */
 double steady_mock_now_ms(const steady_mock *mock);
 
-/* Has a function run after delay_ms on the mock's clock. False without memory. */
+/* Has a function run after delay_ms on the mock's clock. It may do whatever a completion may.
+ * False without memory. */
 bool steady_mock_schedule(steady_mock *mock, double delay_ms, void (*run)(void *user), void *user);
 
-/* Moves the clock on by duration_ms, running whatever falls due. */
+/* Moves the clock on by duration_ms, running whatever falls due. In a callback that may not run a
+ * client, such as the handler or a work function, the time just passes. */
 void steady_mock_advance_ms(steady_mock *mock, double duration_ms);
 
 /* Runs until nothing is pending or scheduled. */
