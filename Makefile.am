@@ -34,3 +34,4 @@ include include/local.mk
 include lib/local.mk
 include examples/loopback/local.mk
 include tests/support/local.mk
+include tests/policy/local.mk

@@ -16,11 +16,12 @@ enum {
     SY_DEADLINE_VALUE_SIZE = SY_INTEGER_SIZE + 1
 };
 
-/* Writes the value and returns the header's name, or NULL for no header. */
+/* Writes the value, which is never 0, and returns the header's name. NULL for no header, and when
+ * remaining_us is SY_NEVER. */
 const char *sy_deadline_format(enum sy_deadline_header header, int64_t remaining_us,
                                char value[SY_DEADLINE_VALUE_SIZE]);
 
-/* False unless this is a deadline header with a valid value. */
+/* False unless this is a deadline header with a valid value. A time of 0 means expired. */
 bool sy_deadline_parse(const char *name, const char *value, int64_t *remaining_us);
 
 /* configured_us is "min-attempt-time", or negative for its default. span_us is the whole deadline.
