@@ -30,6 +30,7 @@ AM_TESTS_ENVIRONMENT = \
 TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(PYTHON) -B -m support
 
+include build-aux/local.mk
 include include/local.mk
 include lib/local.mk
 include examples/loopback/local.mk

@@ -11,6 +11,9 @@ def main() -> int:
     path = Path(sys.argv[1]).resolve()
     sys.path.insert(0, str(path.parent))
     result = unittest.main(path.stem, argv=sys.argv[1:], exit=False, verbosity=2).result
+    # A test with several failing subtests counts once.
+    failed = {getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors}
+    print(f"Tests: {result.testsRun}, Failures: {len(failed)}, Skipped: {len(result.skipped)}")
     if not result.wasSuccessful():
         return 1
     if result.skipped:
