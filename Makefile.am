@@ -35,5 +35,6 @@ include include/local.mk
 include lib/local.mk
 include examples/demo/local.mk
 include examples/loopback/local.mk
+include examples/steady/local.mk
 include tests/support/local.mk
 include tests/policy/local.mk

@@ -1,0 +1,99 @@
+#include "input.h"
+
+#include "say.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    PIECE_BYTES = 64 * 1024,
+    MAX_TEXT_BYTES = 1024 * 1024
+};
+
+struct text {
+    const char *path;
+    char *bytes;
+    size_t length;
+};
+
+const char *input_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+int open_input(const char *path)
+{
+    /* A second reader would find it drained, and send an empty body without a word. */
+    static bool is_stdin_taken;
+    const bool is_stdin = strcmp(path, "-") == 0;
+    if (is_stdin && is_stdin_taken) {
+        complain("standard input is named twice, and can be read only once");
+        return -1;
+    }
+    is_stdin_taken |= is_stdin;
+    const int fd =
+        is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        complain_errno("cannot read %s", input_name(path));
+    return fd;
+}
+
+bool read_pieces(int fd, const char *path, piece_fn *take, void *user)
+{
+    if (fd < 0)
+        return false;
+    char piece[PIECE_BYTES];
+    bool is_good = true;
+    for (ssize_t length = 0; is_good && (length = read(fd, piece, sizeof piece)) != 0;) {
+        if (length > 0)
+            is_good = take(piece, (size_t)length, user);
+        else if (errno != EAGAIN || poll(&(struct pollfd){fd, POLLIN, 0}, 1, -1) < 0)
+            is_good = complain_errno("cannot read %s", input_name(path));
+    }
+    close(fd);
+    return is_good;
+}
+
+static bool take_text(char *bytes, size_t length, void *user)
+{
+    struct text *text = user;
+    if (memchr(bytes, '\0', length))
+        return complain("%s holds a NUL byte; save it as UTF-8 text", input_name(text->path));
+    if (length > MAX_TEXT_BYTES - text->length)
+        return complain("%s is longer than 1 MiB", input_name(text->path));
+    memcpy(text->bytes + text->length, bytes, length);
+    text->length += length;
+    return true;
+}
+
+char *read_text(const char *path)
+{
+    struct text text = {path, calloc(MAX_TEXT_BYTES + 1, 1), 0};
+    if (!text.bytes) {
+        complain_no_memory();
+        return NULL;
+    }
+    if (!read_pieces(open_input(path), path, take_text, &text)) {
+        free(text.bytes);
+        return NULL;
+    }
+    if (strncmp(text.bytes, "\xEF\xBB\xBF", 3) == 0)
+        memmove(text.bytes, text.bytes + 3, text.length - 2);
+    return text.bytes;
+}
+
+const char *read_variable(const char *flag_name, const char *name)
+{
+    const char *value = getenv(name);
+    if (value && *value)
+        return value;
+    /* "$TOKEN" in place of TOKEN is a likely slip, so only what looks like a name is shown. */
+    const bool is_name = *name && !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")];
+    complain("--%s: the variable %s is unset or empty", flag_name,
+             is_name ? name : "that it names");
+    return NULL;
+}

@@ -1,0 +1,28 @@
+/* Reading what flags name: files, standard input ("-") and the environment. */
+#ifndef COMMAND_INPUT_H
+#define COMMAND_INPUT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* What to call a path in a message. */
+const char *input_name(const char *path);
+
+/* A descriptor for the caller to close, or -1 after a complaint. Standard input is given once. */
+int open_input(const char *path);
+
+/* Takes the next bytes of a file, and may change them. False after a complaint. */
+typedef bool piece_fn(char *bytes, size_t length, void *user);
+
+/* Hands over the rest of an open file in pieces, and closes it. False after a complaint, also for
+ * a descriptor of -1. */
+bool read_pieces(int fd, const char *path, piece_fn *take, void *user);
+
+/* A text file of at most 1 MiB without its byte order mark, for the caller to free(). NULL after a
+ * complaint. */
+char *read_text(const char *path);
+
+/* A variable that a flag names, or NULL after a complaint if it is unset or empty. */
+const char *read_variable(const char *flag_name, const char *name);
+
+#endif

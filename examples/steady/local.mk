@@ -1,0 +1,29 @@
+bin_PROGRAMS += examples/steady/steady
+examples_steady_steady_LDADD = lib/libsteady.la $(DEPS_LIBS)
+# Our own libraries are linked in, unless configured with --disable-static. The command then starts
+# sooner, and in the build tree it is the program itself instead of a libtool script.
+examples_steady_steady_LDFLAGS = -static
+examples_steady_steady_SOURCES =
+examples_steady_steady_SOURCES += examples/steady/advice.c
+examples_steady_steady_SOURCES += examples/steady/advice.h
+examples_steady_steady_SOURCES += examples/steady/command.h
+examples_steady_steady_SOURCES += examples/steady/completion.c
+examples_steady_steady_SOURCES += examples/steady/flags.c
+examples_steady_steady_SOURCES += examples/steady/flags.h
+examples_steady_steady_SOURCES += examples/steady/headers.c
+examples_steady_steady_SOURCES += examples/steady/headers.h
+examples_steady_steady_SOURCES += examples/steady/help.c
+examples_steady_steady_SOURCES += examples/steady/help.h
+examples_steady_steady_SOURCES += examples/steady/input.c
+examples_steady_steady_SOURCES += examples/steady/input.h
+examples_steady_steady_SOURCES += examples/steady/main.c
+examples_steady_steady_SOURCES += examples/steady/manual.c
+examples_steady_steady_SOURCES += examples/steady/output.c
+examples_steady_steady_SOURCES += examples/steady/output.h
+examples_steady_steady_SOURCES += examples/steady/say.c
+examples_steady_steady_SOURCES += examples/steady/say.h
+examples_steady_steady_SOURCES += examples/steady/session.c
+examples_steady_steady_SOURCES += examples/steady/session.h
+examples_steady_steady_SOURCES += examples/steady/shared_flags.c
+examples_steady_steady_SOURCES += examples/steady/signals.c
+examples_steady_steady_SOURCES += examples/steady/signals.h

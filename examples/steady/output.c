@@ -1,0 +1,157 @@
+#include "output.h"
+
+#include "command.h"
+#include "say.h"
+#include "signals.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool write_all(int fd, const void *bytes, size_t length)
+{
+    const char *rest = bytes;
+    const int signals_before = signals_caught();
+    while (length > 0) {
+        const ssize_t written = write(fd, rest, length);
+        if (written < 0 && (errno != EAGAIN || poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1) < 0))
+            return false;
+        if (written > 0) {
+            rest += written;
+            length -= (size_t)written;
+        }
+        if (length > 0 && signals_caught() != signals_before) {
+            errno = EINTR;
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool names_descriptor(const char *path, int fd)
+{
+    struct stat named;
+    struct stat opened;
+    return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && named.st_dev == opened.st_dev &&
+           named.st_ino == opened.st_ino && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
+}
+
+bool is_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0 || names_descriptor(path, STDOUT_FILENO);
+}
+
+/* Returns its descriptor and its name, for the caller to free(), or -1 and NULL. */
+static int create_beside(const char *target, char **name)
+{
+    const char *slash = strrchr(target, '/');
+    if (asprintf(name, "%.*s.steady-XXXXXX", slash ? (int)(slash + 1 - target) : 0, target) < 0) {
+        *name = NULL;
+        return -1;
+    }
+    return mkostemp(*name, O_CLOEXEC);
+}
+
+/* The trial file goes at once, so that a killed run leaves nothing behind. */
+static bool can_create_beside(const char *target)
+{
+    char *name = NULL;
+    const int fd = create_beside(target, &name);
+    if (fd >= 0) {
+        unlink(name);
+        close(fd);
+    }
+    free(name);
+    return fd >= 0;
+}
+
+/* Sets the target if a rename would do: it must not break a link or change the file's owner. */
+static void plan_replacement(struct output *output)
+{
+    struct stat status;
+    if (stat(output->path, &status) == 0) {
+        if (S_ISREG(status.st_mode) && status.st_nlink == 1 && status.st_uid == geteuid() &&
+            access(output->path, W_OK) == 0)
+            output->target = realpath(output->path, NULL);
+        output->permissions = status.st_mode & ACCESSPERMS;
+    } else if (errno == ENOENT && *output->path && lstat(output->path, &status) != 0) {
+        const mode_t mask = umask(0);
+        umask(mask);
+        output->permissions = DEFFILEMODE & ~mask;
+        output->target = strdup(output->path);
+    }
+    if (output->target && !can_create_beside(output->target)) {
+        free(output->target);
+        output->target = NULL;
+    }
+}
+
+bool output_open(struct output *output, const char *path, enum output_mode mode)
+{
+    *output = (struct output){.path = path, .fd = -1};
+    if (!path)
+        return true;
+    const bool is_stdout = is_standard_output(path);
+    if (is_stdout || names_descriptor(path, STDERR_FILENO)) {
+        output->fd = fcntl(is_stdout ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    } else {
+        if (mode == OUTPUT_REPLACE)
+            plan_replacement(output);
+        if (output->target)
+            return true;
+        output->fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, DEFFILEMODE);
+        output->truncates = mode == OUTPUT_REPLACE;
+    }
+    return output->fd >= 0 || complain_errno("cannot write %s", path);
+}
+
+static bool replace(const struct output *output, const void *bytes, size_t length)
+{
+    char *name = NULL;
+    const int fd = create_beside(output->target, &name);
+    bool is_done = fd >= 0 && write_all(fd, bytes, length);
+    if (fd >= 0) {
+        (void)fchmod(fd, output->permissions); /* some file systems have no modes */
+        is_done = close(fd) == 0 && is_done && rename(name, output->target) == 0;
+    }
+    if (!is_done)
+        complain_errno("cannot write %s", output->path);
+    if (!is_done && fd >= 0)
+        unlink(name);
+    free(name);
+    return is_done;
+}
+
+bool output_write(struct output *output, const void *bytes, size_t length)
+{
+    if (!output->path)
+        return true;
+    if (output->target)
+        return replace(output, bytes, length);
+    /* EINVAL means a device or a pipe, which has nothing to cut. */
+    const bool is_ready = !output->truncates || ftruncate(output->fd, 0) == 0 || errno == EINVAL;
+    return (is_ready && write_all(output->fd, bytes, length)) ||
+           complain_errno("cannot write %s", output->path);
+}
+
+void output_close(struct output *output)
+{
+    if (output->path && output->fd >= 0)
+        close(output->fd);
+    free(output->target);
+    *output = (struct output){0};
+}
+
+int finish_printing(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCEEDED;
+    if (errno != EPIPE)
+        complain_errno("cannot write standard output");
+    return EXIT_FAILED;
+}

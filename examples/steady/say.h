@@ -1,0 +1,24 @@
+/* Lines for a person, on standard error. Control characters in them are replaced. */
+#ifndef COMMAND_SAY_H
+#define COMMAND_SAY_H
+
+#include <steady/steady.h>
+
+#define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
+
+/* Writes the line as it is. */
+void say(const char *format, ...) PRINTF_LIKE;
+
+/* Each writes "steady: " and the line, and returns false for the caller to pass on. */
+bool complain(const char *format, ...) PRINTF_LIKE;
+bool complain_errno(const char *format, ...) PRINTF_LIKE; /* adds the words for errno */
+bool complain_no_memory(void);
+bool complain_of(steady_error *error); /* and frees it */
+
+/* For a terminal: a line that the next one overwrites. */
+void say_in_passing(const char *format, ...) PRINTF_LIKE;
+
+/* Erases that line, if it is showing. */
+void say_no_more(void);
+
+#endif

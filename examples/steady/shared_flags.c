@@ -1,0 +1,184 @@
+/* The flags that several commands take, and the catalogue that joins them to a command's own. */
+#include "command.h"
+#include "headers.h"
+#include "input.h"
+#include "say.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool apply_retry(struct arguments *arguments, const struct flag *flag, char *value)
+{
+    int64_t retries = 0;
+    return parse_number(flag->name, value, 0, 999999999, &retries) &&
+           steady_options_set_integer(arguments->options, flag->option, retries + 1);
+}
+
+static bool apply_from_file(struct arguments *arguments, const struct flag *flag, char *path)
+{
+    char *text = read_text(path);
+    if (!text)
+        return false;
+    size_t length = strlen(text);
+    while (length > 0 && strchr("\r\n", text[length - 1]))
+        text[--length] = '\0';
+    const bool is_set = set_option(arguments, flag->option, text);
+    free(text);
+    return is_set;
+}
+
+static bool apply_from_environment(struct arguments *arguments, const struct flag *flag, char *name)
+{
+    const char *value = read_variable(flag->name, name);
+    return value && set_option(arguments, flag->option, value);
+}
+
+/* As in curl, a user without a colon is asked for the password. */
+static bool apply_user(struct arguments *arguments, const struct flag *flag, char *value)
+{
+    char *joined = NULL;
+    if (*value && !strchr(value, ':')) {
+        const char *password = isatty(STDIN_FILENO) ? getpass("Password: ") : "";
+        if (!password)
+            return complain_errno("cannot read the password");
+        if (asprintf(&joined, "%s:%s", value, password) < 0)
+            return complain_no_memory();
+    }
+    const bool is_set = set_option(arguments, flag->option, joined ? joined : value);
+    conceal(value);
+    free(joined);
+    return is_set;
+}
+
+/* curl's FILE:PASSWORD, unless the colon belongs to the file's name. */
+static bool apply_cert(struct arguments *arguments, const struct flag *flag, char *value)
+{
+    char *colon = access(value, F_OK) == 0 ? NULL : strchr(value, ':');
+    if (colon) {
+        *colon = '\0';
+        if (!set_option(arguments, "key-password", colon + 1))
+            return false;
+        conceal(colon + 1);
+    }
+    return set_option(arguments, flag->option, value);
+}
+
+static const struct flag help_flags[] = {
+    {"help", 'h', NULL, .help = "Show this help.", .preset = "true", .topic = "About"},
+    {"version", 'V', NULL, .help = "Show the versions of steady and libcurl.", .preset = "true"},
+    {0},
+};
+
+static const struct flag policy_flags[] = {
+    {"max-time", 'm', "DURATION", .help = "The same as --deadline.", .option = "deadline",
+     .topic = "Names from curl"},
+    {"retry", 0, "N", .help = "Retry at most N times: --max-attempts N+1.",
+     .option = "max-attempts", .apply = apply_retry},
+    {0},
+};
+
+static const struct flag sending_flags[] = {
+    {"location", 'L', NULL, .help = "The same as --follow-redirects.",
+     .option = "follow-redirects"},
+    {"max-redirs", 0, "N", .help = "The same as --max-redirects.", .option = "max-redirects"},
+    {"oauth2-bearer", 0, "TOKEN", .help = "The same as --bearer.", .option = "bearer"},
+    {"pass", 0, "PASSWORD", .help = "The same as --key-password.", .option = "key-password"},
+    {"pinnedpubkey", 0, "PIN", .help = "The same as --pinned-pubkey.", .option = "pinned-pubkey"},
+    {"http1.1", 0, NULL, .help = "The same as --http-version 1.1.", .option = "http-version",
+     .preset = "1.1"},
+    {"http2", 0, NULL, .help = "The same as --http-version auto.", .option = "http-version",
+     .preset = "auto"},
+    {"http2-prior-knowledge", 0, NULL, .help = "The same as --http-version 2-prior-knowledge.",
+     .option = "http-version", .preset = "2-prior-knowledge"},
+
+    {"header", 'H', "HEADER|@FILE",
+     .help = "Send \"Name: value\". \"Name:\" removes a header and \"Name;\" sends it empty. A "
+             "file holds "
+             "one on each line.",
+     .apply = apply_header, .topic = "Headers and secrets"},
+    {"user-agent", 'A', "TEXT", .help = "Send this User-Agent.", .apply = apply_named_header},
+    {"referer", 'e', "URL", .help = "Send this Referer.", .apply = apply_named_header},
+    {"cookie", 'b', "NAME=VALUE", .help = "Send this cookie.", .apply = apply_cookie},
+    {"header-env", 0, "NAME=VARIABLE", .help = "Send a header whose value is in the environment.",
+     .apply = apply_header_from_environment},
+    {"user-file", 0, "FILE", .help = "Read --user from a file.", .option = "user",
+     .apply = apply_from_file},
+    {"user-env", 0, "VARIABLE", .help = "Read --user from the environment.", .option = "user",
+     .apply = apply_from_environment},
+    {"bearer-file", 0, "FILE", .help = "Read --bearer from a file.", .option = "bearer",
+     .apply = apply_from_file},
+    {"bearer-env", 0, "VARIABLE", .help = "Read --bearer from the environment.", .option = "bearer",
+     .apply = apply_from_environment},
+    {"key-password-file", 0, "FILE", .help = "Read --key-password from a file.",
+     .option = "key-password", .apply = apply_from_file},
+    {"key-password-env", 0, "VARIABLE", .help = "Read --key-password from the environment.",
+     .option = "key-password", .apply = apply_from_environment},
+
+    {"silent", 's', NULL, .help = "Say nothing about progress, waits or the outcome.",
+     .topic = "Watching"},
+    {"show-error", 'S', NULL, .help = "With -s, still say why a call did not succeed."},
+    {"verbose", 'v', NULL, .help = "Show each attempt and its headers, with secrets hidden."},
+    {"metrics", 0, "FILE", .help = "Write the group's metrics as Prometheus text."},
+    {"spans", 0, "FILE",
+     .help = "Append spans as lines of OTLP/JSON, and send a traceparent header."},
+    {"traceparent", 0, "VALUE",
+     .help = "Join this W3C trace. With --spans, TRACEPARENT is the default."},
+    {"tracestate", 0, "VALUE",
+     .help = "Pass on this trace state. With --spans, TRACESTATE is the default."},
+    {0},
+};
+
+/* What the command line adds to a library option of the same name. */
+static const struct flag option_extras[] = {
+    {"user", 'u', .apply = apply_user},
+    {"cert", 'E', .apply = apply_cert},
+    {"proxy", 'x', .apply = NULL},
+};
+
+static void add_flag(struct catalogue *catalogue, const struct flag *flag)
+{
+    assert(catalogue->count < MAX_FLAGS);
+    catalogue->flags[catalogue->count++] = *flag;
+}
+
+static void add_flags(struct catalogue *catalogue, const struct flag *flags)
+{
+    for (; flags && flags->name; flags++)
+        add_flag(catalogue, flags);
+}
+
+static void add_options(struct catalogue *catalogue)
+{
+    const char *previous_topic = "";
+    for (size_t i = 0; i < steady_option_count(); i++) {
+        const char *name = steady_option_describe(i, STEADY_OPTION_NAME);
+        const char *topic = steady_option_describe(i, STEADY_OPTION_TOPIC);
+        struct flag flag = {.name = name};
+        for (size_t j = 0; j < COUNT(option_extras); j++)
+            if (strcmp(option_extras[j].name, name) == 0)
+                flag = option_extras[j];
+        flag.option = name;
+        flag.value = steady_option_describe(i, STEADY_OPTION_VALUE);
+        flag.help = steady_option_describe(i, STEADY_OPTION_HELP);
+        flag.initial = steady_option_describe(i, STEADY_OPTION_DEFAULT);
+        flag.topic = strcmp(topic, previous_topic) == 0 ? NULL : topic;
+        previous_topic = topic;
+        add_flag(catalogue, &flag);
+    }
+}
+
+void catalogue_fill(struct catalogue *catalogue, const struct command *command)
+{
+    catalogue->count = 0;
+    add_flags(catalogue, command->flags);
+    if (command->shares >= SHARES_OPTIONS) {
+        add_options(catalogue);
+        add_flags(catalogue, policy_flags);
+    }
+    if (command->shares >= SHARES_SENDING)
+        add_flags(catalogue, sending_flags);
+    add_flags(catalogue, help_flags);
+}
