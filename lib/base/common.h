@@ -15,6 +15,17 @@
 #define SY_SECOND INT64_C(1000000)
 #define SY_NEVER INT64_MAX
 
+/* For a pointer that is const only because it may stand for a shared constant, or because another
+ * library's reader takes no const. */
+static inline void *sy_unconst(const void *pointer)
+{
+    const union {
+        const void *constant;
+        void *plain;
+    } same = {.constant = pointer};
+    return same.plain;
+}
+
 static inline int64_t sy_min(int64_t a, int64_t b)
 {
     return a < b ? a : b;

@@ -15,11 +15,7 @@ static const steady_error no_memory = {STEADY_FAULT_NO_MEMORY, "out of memory"};
 static steady_error *shared_no_memory(void)
 {
     /* Nothing writes to an error, so the constant can stand in for an allocated one. */
-    const union {
-        const steady_error *constant;
-        steady_error *plain;
-    } shared = {.constant = &no_memory};
-    return shared.plain;
+    return sy_unconst(&no_memory);
 }
 
 steady_error *steady_error_new(steady_fault fault, const char *message)

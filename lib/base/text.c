@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-static int lower(char c)
-{
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 static bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
@@ -15,7 +10,7 @@ static bool is_digit(char c)
 static size_t common_length(const char *a, const char *b)
 {
     size_t length = 0;
-    while (a[length] && lower(a[length]) == lower(b[length]))
+    while (a[length] && sy_lower(a[length]) == sy_lower(b[length]))
         length++;
     return length;
 }
@@ -34,7 +29,7 @@ bool sy_has_prefix(const char *text, const char *prefix)
 bool sy_is_token(const char *text)
 {
     for (const char *at = text; *at; at++) {
-        const bool is_letter = lower(*at) >= 'a' && lower(*at) <= 'z';
+        const bool is_letter = sy_lower(*at) >= 'a' && sy_lower(*at) <= 'z';
         if (!is_letter && !is_digit(*at) && !strchr("-_.!#$%&'*+^`|~", *at))
             return false;
     }

@@ -4,6 +4,11 @@
 
 #include "base/common.h"
 
+static inline char sy_lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
 bool sy_same_name(const char *a, const char *b);
 bool sy_has_prefix(const char *text, const char *prefix); /* in any letter case */
 

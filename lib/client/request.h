@@ -39,6 +39,7 @@ struct sy_extras {
 struct sy_request {
     atomic_uint references;
     enum sy_method method;
+    bool type_is_from_body; /* so the next body may replace the Content-Type */
     const char *method_name;
     struct sy_buffer url;
     steady_headers headers;
@@ -57,5 +58,14 @@ struct sy_extras *sy_request_edit_extras(steady_request *request);
 
 /* For setters: where to put an error with sy_fail, which keeps only the first. */
 steady_error **sy_request_error_slot(steady_request *request);
+
+/* For setters: remembers that the argument, such as "a path segment", is NULL. */
+bool sy_request_require(steady_request *request, const void *argument, const char *what);
+
+/* Puts a multipart body's boundary in a multipart Content-Type. Does nothing to other requests. */
+void sy_request_label_parts(steady_request *request);
+
+/* A constant request that reports a lack of memory. It is freed like any other. */
+steady_request *sy_request_no_memory(void);
 
 #endif

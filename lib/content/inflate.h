@@ -15,7 +15,7 @@ bool sy_inflater_new(const char *content_encoding, struct sy_inflater **inflater
 bool sy_inflater_feed(struct sy_inflater *inflater, const void *bytes, size_t length,
                       steady_write_fn *write, void *user, steady_error **error);
 
-/* Whether what was fed ends exactly at the end of a stream. */
+/* Whether what was fed ends exactly at the end of a stream, or was nothing at all. */
 bool sy_inflater_is_complete(const struct sy_inflater *inflater);
 
 void sy_inflater_free(struct sy_inflater *inflater);

@@ -1,4 +1,16 @@
+lib_libcore_la_SOURCES += lib/content/body.c
 lib_libcore_la_SOURCES += lib/content/body.h
+lib_libcore_la_SOURCES += lib/content/form.c
+lib_libcore_la_SOURCES += lib/content/inflate.c
 lib_libcore_la_SOURCES += lib/content/inflate.h
+lib_libcore_la_SOURCES += lib/content/json.c
+lib_libcore_la_SOURCES += lib/content/json.h
+lib_libcore_la_SOURCES += lib/content/key_field.c
 lib_libcore_la_SOURCES += lib/content/key_field.h
+lib_libcore_la_SOURCES += lib/content/link.c
+lib_libcore_la_SOURCES += lib/content/link.h
+lib_libcore_la_SOURCES += lib/content/multipart.c
+lib_libcore_la_SOURCES += lib/content/problem.c
 lib_libcore_la_SOURCES += lib/content/problem.h
+lib_libcore_la_SOURCES += lib/content/source.c
+lib_libcore_la_SOURCES += lib/content/source.h

@@ -1,4 +1,5 @@
 lib_libcore_la_SOURCES += lib/transport/connection.h
 lib_libcore_la_SOURCES += lib/transport/exchange.h
 lib_libcore_la_SOURCES += lib/transport/loop.h
+lib_libcore_la_SOURCES += lib/transport/url.c
 lib_libcore_la_SOURCES += lib/transport/url.h

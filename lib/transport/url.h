@@ -7,6 +7,10 @@
 #include <stdatomic.h>
 #include <steady/types.h>
 
+enum {
+    SY_MAX_URL_BYTES = 256 * 1024
+};
+
 /* Immutable and counted. */
 struct sy_url {
     atomic_uint references;
@@ -14,7 +18,7 @@ struct sy_url {
     void *parsed;       /* a CURLU */
     const char *origin; /* "https://host:443": lower case, always with the port */
     const char *target; /* the path and query */
-    char text[];        /* absolute */
+    char text[];        /* absolute, without a fragment */
 };
 
 /* Parses an http or https URL, or with a base, a reference as in a Location or Link header. NULL
@@ -26,5 +30,8 @@ void sy_url_release(struct sy_url *url);
 
 /* Appends text with everything but unreserved characters percent-encoded. */
 bool sy_url_escape(struct sy_buffer *buffer, const char *text, size_t length);
+
+/* Appends what a name or value in a query stands for. */
+bool sy_url_unescape(struct sy_buffer *buffer, const char *text, size_t length);
 
 #endif

@@ -1,0 +1,9 @@
+/* Hiding secrets. The functions are public: see steady/headers.h. */
+#ifndef SY_BASE_REDACT_H
+#define SY_BASE_REDACT_H
+
+#include <steady/headers.h>
+
+#define SY_REDACTED "REDACTED"
+
+#endif

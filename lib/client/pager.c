@@ -1,0 +1,136 @@
+#include "base/error.h"
+#include "client/request.h"
+#include "content/link.h"
+#include "transport/url.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <steady/client.h>
+#include <steady/pager.h>
+#include <steady/result.h>
+#include <string.h>
+
+struct steady_pager {
+    steady_client *client;
+    steady_cursor_fn *cursor;
+    void *user;
+    steady_request *request; /* of the latest page; NULL after the last */
+    steady_result *page;
+    json_t *visited; /* the URLs of linked pages, as keys */
+};
+
+/* Under the previous page's key, a server that dedupes would send that page again. */
+static void forget_key(steady_request *next, const char *key)
+{
+    struct sy_request *contents = key ? sy_request_edit(next) : NULL;
+    struct sy_extras *extras = contents ? sy_request_edit_extras(next) : NULL;
+    if (!extras)
+        return;
+    free(extras->key);
+    extras->key = NULL;
+    extras->key_is_restored = extras->is_replay = false;
+    steady_headers kept = {0};
+    const char *name = NULL;
+    const char *value = NULL;
+    for (size_t cursor = 0; steady_headers_next(&contents->headers, &cursor, &name, &value);)
+        if (strcmp(value, key) != 0)
+            sy_headers_add(&kept, name, value);
+    if (kept.packed.failed)
+        sy_fail_no_memory(sy_request_error_slot(next));
+    sy_headers_free(&contents->headers);
+    contents->headers = kept;
+}
+
+/* The request's headers and credentials go wherever its URL points, so a link may not leave the
+ * origin that was asked, even if a redirect did. */
+static void follow(steady_request *next, const steady_result *page, const char *link, size_t length)
+{
+    steady_error **error = sy_request_error_slot(next);
+    char *reference = strndup(link, length);
+    struct sy_url *base = sy_url_parse(steady_result_url(page), NULL, error);
+    struct sy_url *url = reference && base ? sy_url_parse(reference, base, error) : NULL;
+    if (!url)
+        sy_fail_no_memory(error);
+    else if (strcmp(url->origin, base->origin) != 0)
+        sy_fail(error, STEADY_FAULT_INVALID, "the link to the next page leaves the origin, for %s",
+                url->origin);
+    else if (strcmp(url->target, base->target) == 0)
+        sy_fail(error, STEADY_FAULT_INVALID, "the link to the next page points at the page itself");
+    else
+        steady_request_set_url(next, url->text);
+    sy_url_release(url);
+    sy_url_release(base);
+    free(reference);
+}
+
+steady_request *steady_request_next_page(const steady_request *request, const steady_result *page,
+                                         steady_cursor_fn *cursor, void *user)
+{
+    if (!page || steady_result_outcome(page) != STEADY_SUCCEEDED)
+        return NULL;
+    size_t length = 0;
+    const char *link =
+        cursor ? NULL : sy_web_link_find(steady_result_headers(page), "next", &length);
+    if (!cursor && !link)
+        return NULL;
+    steady_request *next = steady_request_copy(request);
+    if (!next)
+        return sy_request_no_memory();
+    forget_key(next, steady_result_idempotency_key(page));
+    if (link) {
+        follow(next, page, link, length);
+    } else if (!cursor(page, next, user)) {
+        steady_request_free(next);
+        return NULL;
+    }
+    return next;
+}
+
+steady_pager *steady_pager_new(steady_client *client, const steady_request *first,
+                               steady_cursor_fn *cursor, void *user)
+{
+    steady_pager *pager = malloc(sizeof *pager);
+    if (!pager)
+        return NULL;
+    *pager = (steady_pager){client, cursor, user, steady_request_copy(first), NULL, json_object()};
+    if (pager->request && pager->visited)
+        return pager;
+    steady_pager_free(pager);
+    return NULL;
+}
+
+/* Links that lead in a circle would deliver the same pages for ever. */
+static void refuse_circle(steady_pager *pager)
+{
+    steady_error **error = sy_request_error_slot(pager->request);
+    if (json_object_set_new_nocheck(pager->visited, steady_result_url(pager->page), json_null()))
+        sy_fail_no_memory(error);
+    else if (json_object_get(pager->visited, steady_request_url(pager->request)))
+        sy_fail(error, STEADY_FAULT_INVALID,
+                "the link to the next page leads back to an earlier page");
+}
+
+const steady_result *steady_pager_next(steady_pager *pager)
+{
+    if (pager->page) {
+        steady_request *next =
+            steady_request_next_page(pager->request, pager->page, pager->cursor, pager->user);
+        steady_request_free(pager->request);
+        pager->request = next;
+        if (next && !pager->cursor)
+            refuse_circle(pager);
+        steady_result_free(pager->page);
+    }
+    pager->page = pager->request ? steady_client_send(pager->client, pager->request) : NULL;
+    return pager->page;
+}
+
+void steady_pager_free(steady_pager *pager)
+{
+    if (!pager)
+        return;
+    steady_request_free(pager->request);
+    steady_result_free(pager->page);
+    json_decref(pager->visited);
+    free(pager);
+}

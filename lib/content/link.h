@@ -1,0 +1,10 @@
+/* The Link header of RFC 8288. */
+#ifndef SY_CONTENT_LINK_H
+#define SY_CONTENT_LINK_H
+
+#include <steady/headers.h>
+
+/* The target of the first link with this relation, as written, and its length; or NULL. */
+const char *sy_web_link_find(const steady_headers *headers, const char *relation, size_t *length);
+
+#endif

@@ -1,0 +1,158 @@
+#include "transport/url.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <steady/headers.h>
+#include <string.h>
+
+static struct sy_url *refuse(const char *text, const char *reason, steady_error **error)
+{
+    char shown[200];
+    const bool is_cut = steady_redact_url(text, shown, sizeof shown) >= sizeof shown;
+    sy_fail(error, STEADY_FAULT_INVALID, "bad URL \"%s%s\": %s", shown, is_cut ? "..." : "",
+            reason);
+    return NULL;
+}
+
+static bool has_scheme(const char *reference)
+{
+    return reference[strcspn(reference, ":/?#")] == ':';
+}
+
+/* What libcurl would accept or explain poorly. It reads "http:/a" and "http:///a" as host a. */
+static const char *objection(const char *text, bool has_base)
+{
+    if (strlen(text) > SY_MAX_URL_BYTES)
+        return "it is longer than 256 KiB";
+    if (!sy_is_header_value(text) || strchr(text, '\t') || (!has_base && strchr(text, ' ')))
+        return "it holds a space or control character, which must be percent-encoded";
+    if (has_base && !has_scheme(text) && !sy_has_prefix(text, "//"))
+        return NULL;
+    if (!(has_base && text[0] == '/') && !sy_has_prefix(text, "http://") &&
+        !sy_has_prefix(text, "https://"))
+        return "it must start with http:// or https://";
+    return strchr("/?#", strstr(text, "//")[2]) ? "it names no host" : NULL;
+}
+
+/* Lays out the text and origin, from a URL as libcurl writes it: with a path, and no fragment. */
+static struct sy_url *describe(const char *text)
+{
+    const bool is_https = sy_has_prefix(text, "https:");
+    const char *scheme = is_https ? "https://" : "http://";
+    const char *host = text + strlen(scheme);
+    const char *target = strchrnul(host, '/');
+    const char *at_sign = memrchr(host, '@', (size_t)(target - host));
+    if (at_sign)
+        host = at_sign + 1;
+    const size_t host_length = (size_t)(target - host);
+    const size_t text_size = strlen(text) + 1;
+    struct sy_url *url = malloc(sizeof *url + text_size + host_length + sizeof "https://:443");
+    if (!url)
+        return NULL;
+
+    char *origin = mempcpy(url->text, text, text_size);
+    char *end = stpcpy(origin, scheme);
+    for (const char *at = host; at < target; at++)
+        *end++ = sy_lower(*at);
+    *end = '\0';
+    if (target[-1] == ']' || !memchr(host, ':', host_length))
+        stpcpy(end, is_https ? ":443" : ":80");
+    atomic_init(&url->references, 1);
+    url->is_https = is_https;
+    url->origin = origin;
+    url->target = url->text + (target - text);
+    return url;
+}
+
+/* A fragment is never sent, and versions of libcurl disagree on it and on an empty query. */
+static CURLUcode set_without_fragment(CURLU *parsed, const char *text, bool has_base)
+{
+    size_t length = strcspn(text, "#");
+    const bool query_is_empty = length > 0 && strcspn(text, "?") == length - 1;
+    length -= query_is_empty;
+    if (length == 0)
+        return query_is_empty ? curl_url_set(parsed, CURLUPART_QUERY, NULL, 0) : CURLUE_OK;
+    char *cut = text[length] ? strndup(text, length) : NULL;
+    if (text[length] && !cut)
+        return CURLUE_OUT_OF_MEMORY;
+    const unsigned flags = CURLU_URLENCODE | (has_base ? CURLU_ALLOW_SPACE : 0);
+    const CURLUcode code = curl_url_set(parsed, CURLUPART_URL, cut ? cut : text, flags);
+    free(cut);
+    return code;
+}
+
+struct sy_url *sy_url_parse(const char *text, const struct sy_url *base, steady_error **error)
+{
+    const char *reason = objection(text, base != NULL);
+    if (reason)
+        return refuse(text, reason, error);
+
+    CURLU *parsed = base ? curl_url_dup(base->parsed) : curl_url();
+    char *absolute = NULL;
+    CURLUcode code = parsed ? set_without_fragment(parsed, text, base) : CURLUE_OUT_OF_MEMORY;
+    if (code == CURLUE_OK)
+        code = curl_url_get(parsed, CURLUPART_URL, &absolute, 0);
+    struct sy_url *url = code == CURLUE_OK ? describe(absolute) : NULL;
+    curl_free(absolute);
+    if (url) {
+        url->parsed = parsed;
+        return url;
+    }
+    curl_url_cleanup(parsed);
+    if (code != CURLUE_OK && code != CURLUE_OUT_OF_MEMORY)
+        return refuse(text, curl_url_strerror(code), error);
+    sy_fail_no_memory(error);
+    return NULL;
+}
+
+struct sy_url *sy_url_retain(struct sy_url *url)
+{
+    if (url)
+        atomic_fetch_add_explicit(&url->references, 1, memory_order_relaxed);
+    return url;
+}
+
+void sy_url_release(struct sy_url *url)
+{
+    if (url && atomic_fetch_sub_explicit(&url->references, 1, memory_order_acq_rel) == 1) {
+        curl_url_cleanup(url->parsed);
+        free(url);
+    }
+}
+
+bool sy_url_escape(struct sy_buffer *buffer, const char *text, size_t length)
+{
+    enum {
+        PIECE_BYTES = 1024 * 1024 /* libcurl refuses more than a few megabytes at once */
+    };
+    for (size_t done = 0; done < length && !buffer->failed; done += PIECE_BYTES) {
+        const size_t piece = length - done < PIECE_BYTES ? length - done : PIECE_BYTES;
+        char *escaped = curl_easy_escape(NULL, text + done, (int)piece);
+        if (escaped)
+            sy_buffer_append_text(buffer, escaped);
+        else
+            buffer->failed = true;
+        curl_free(escaped);
+    }
+    return !buffer->failed;
+}
+
+bool sy_url_unescape(struct sy_buffer *buffer, const char *text, size_t length)
+{
+    const size_t start = buffer->length;
+    if (!sy_buffer_append(buffer, text, length) || length == 0)
+        return !buffer->failed;
+    char *copy = buffer->bytes + start;
+    for (char *plus = strchr(copy, '+'); plus; plus = strchr(plus, '+'))
+        *plus = ' ';
+    int plain_length = 0;
+    char *plain = curl_easy_unescape(NULL, copy, 0, &plain_length);
+    sy_buffer_truncate(buffer, start);
+    buffer->failed = !plain;
+    sy_buffer_append(buffer, plain, (size_t)plain_length);
+    curl_free(plain);
+    return !buffer->failed;
+}
