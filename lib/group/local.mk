@@ -1,1 +1,10 @@
+lib_libcore_la_SOURCES += lib/group/change.c
+lib_libcore_la_SOURCES += lib/group/file.c
+lib_libcore_la_SOURCES += lib/group/file.h
+lib_libcore_la_SOURCES += lib/group/group.c
 lib_libcore_la_SOURCES += lib/group/group.h
+lib_libcore_la_SOURCES += lib/group/lock.c
+lib_libcore_la_SOURCES += lib/group/lock.h
+lib_libcore_la_SOURCES += lib/group/rows.h
+lib_libcore_la_SOURCES += lib/group/table.c
+lib_libcore_la_SOURCES += lib/group/table.h

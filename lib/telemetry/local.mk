@@ -1,4 +1,16 @@
+lib_libcore_la_SOURCES += lib/telemetry/context.c
 lib_libcore_la_SOURCES += lib/telemetry/context.h
+lib_libcore_la_SOURCES += lib/telemetry/event.c
 lib_libcore_la_SOURCES += lib/telemetry/event.h
+lib_libcore_la_SOURCES += lib/telemetry/metrics.c
 lib_libcore_la_SOURCES += lib/telemetry/metrics.h
+lib_libcore_la_SOURCES += lib/telemetry/prometheus.c
+lib_libcore_la_SOURCES += lib/telemetry/snapshot.c
+lib_libcore_la_SOURCES += lib/telemetry/snapshot.h
+lib_libcore_la_SOURCES += lib/telemetry/spans.c
+lib_libcore_la_SOURCES += lib/telemetry/spans.h
+lib_libcore_la_SOURCES += lib/telemetry/status.c
+lib_libcore_la_SOURCES += lib/telemetry/text.c
+lib_libcore_la_SOURCES += lib/telemetry/text.h
+lib_libcore_la_SOURCES += lib/telemetry/tracer.c
 lib_libcore_la_SOURCES += lib/telemetry/tracer.h

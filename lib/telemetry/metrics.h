@@ -9,4 +9,7 @@
  * ref serves one service name. */
 void sy_metrics_record(steady_group *group, struct sy_slot_ref *ref, const steady_event *event);
 
+/* Where each of a service's duration buckets ends. */
+extern const int64_t sy_duration_bounds_us[SY_DURATION_BUCKETS];
+
 #endif

@@ -1,0 +1,238 @@
+#include "group/file.h"
+
+#include "base/error.h"
+#include "os/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    JOIN_TRIES = 5000,
+    JOIN_PAUSE_NS = 1000000
+};
+
+/* Record locks, which the kernel drops with their process, say who is there. Every member shares
+ * one on the first byte, and marks are bytes far past the end. */
+#define MEMBERS_BYTE 0
+#define MARK_MASK ((UINT64_C(1) << (8 * sizeof(off_t) - 2)) - 1)
+
+static const struct sy_file_label our_label = {
+    .magic = "libsteady group",
+    .version = 1,
+    .size = sizeof(struct sy_file_layout),
+    .mutex_size = sizeof(pthread_mutex_t),
+};
+
+struct opening {
+    struct sy_file *file;
+    const char *path;
+    bool create;
+    bool alone; /* no other member has the file open, or can until we say so */
+    steady_error **error;
+};
+
+static bool refuse(const struct opening *opening, const char *reason)
+{
+    return sy_fail(opening->error, STEADY_FAULT_INVALID, "cannot use %s as a group: %s",
+                   opening->path, reason);
+}
+
+static bool fail(const struct opening *opening, int os_error)
+{
+    return sy_fail_errno(opening->error, STEADY_FAULT_LOCAL, os_error, "cannot use %s as a group",
+                         opening->path);
+}
+
+static bool lock_byte(int fd, int command, short type, uint64_t byte)
+{
+    const struct flock range = {
+        .l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)byte, .l_len = 1};
+    return fcntl(fd, command, &range) == 0;
+}
+
+static bool open_regular(struct opening *opening)
+{
+    const int flags = O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | (opening->create ? O_CREAT : 0);
+    struct stat facts;
+    opening->file->fd = open(opening->path, flags, S_IRUSR | S_IWUSR);
+    if (opening->file->fd < 0 || fstat(opening->file->fd, &facts) != 0)
+        return fail(opening, errno);
+    if (!S_ISREG(facts.st_mode))
+        return refuse(opening, "it is not a regular file");
+    if (facts.st_uid != geteuid() && (facts.st_mode & S_IWOTH))
+        return refuse(opening, "it belongs to another user, and anyone can write to it");
+    return true;
+}
+
+static bool join(struct opening *opening)
+{
+    for (int tries = 0; tries < JOIN_TRIES; tries++) {
+        opening->alone = lock_byte(opening->file->fd, F_OFD_SETLK, F_WRLCK, MEMBERS_BYTE);
+        if (opening->alone || lock_byte(opening->file->fd, F_OFD_SETLK, F_RDLCK, MEMBERS_BYTE))
+            return true;
+        if (errno != EAGAIN && errno != EACCES)
+            return fail(opening, errno);
+        nanosleep(&(struct timespec){.tv_nsec = JOIN_PAUSE_NS}, NULL);
+    }
+    return refuse(opening, "another process keeps it locked");
+}
+
+/* The label goes first, so whoever comes after a crash knows the file and finishes the job. Its
+ * blocks are reserved because a full disk under a mapping is a signal, not an error. */
+static bool build(const struct opening *opening)
+{
+    const int fd = opening->file->fd;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < our_label.size)
+        return fail(opening, EFBIG);
+    if (pwrite(fd, &our_label, sizeof our_label, 0) < 0 || fdatasync(fd) != 0)
+        return fail(opening, errno);
+    const int status = posix_fallocate(fd, 0, our_label.size);
+    if (status != 0)
+        return fail(opening, status);
+    return fdatasync(fd) == 0 || fail(opening, errno);
+}
+
+static bool check_label(const struct opening *opening)
+{
+    struct sy_file_label label = {0};
+    struct stat facts;
+    const ssize_t length = pread(opening->file->fd, &label, sizeof label, 0);
+    if (length < 0 || fstat(opening->file->fd, &facts) != 0)
+        return fail(opening, errno);
+    if (length == 0)
+        return opening->create && opening->alone ? build(opening) : refuse(opening, "it is empty");
+    if (memcmp(label.magic, our_label.magic, sizeof label.magic) != 0)
+        return refuse(opening, "it is not a group file");
+    if (label.version > our_label.version)
+        return refuse(opening, "its format is newer than this version of libsteady");
+    if (length < (ssize_t)sizeof label)
+        return refuse(opening, "it is truncated; remove it to start afresh");
+    if (memcmp(&label, &our_label, offsetof(struct sy_file_label, is_built)) != 0)
+        return refuse(opening, "it is damaged, or from another kind of machine");
+    if (!label.is_built && opening->alone)
+        return build(opening);
+    if (facts.st_size < (off_t)label.size)
+        return refuse(opening, "it is truncated; remove it to start afresh");
+    return true;
+}
+
+static void place_table(struct sy_file *file, enum sy_table_id id, sy_tag *tags, void *rows)
+{
+    struct sy_table *table = &file->tables[id];
+    *table = sy_table_of(id, &file->map->uses[id]);
+    table->tags = tags;
+    table->rows = rows;
+    table->capacity = table->limit + 1;
+}
+
+static bool map(const struct opening *opening)
+{
+    struct sy_file *file = opening->file;
+    void *memory = mmap(NULL, sizeof *file->map, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, 0);
+    if (memory == MAP_FAILED)
+        return fail(opening, errno);
+    /* Most groups use a few pages, and reading ahead would fill memory with the empty ones. */
+    (void)madvise(memory, sizeof *file->map, MADV_RANDOM);
+    file->map = memory;
+    place_table(file, SY_GUARDS, file->map->guard_tags, file->map->guards);
+    place_table(file, SY_SERVICES, file->map->service_tags, file->map->services);
+    if (!sy_os_random(&file->mark_base, sizeof file->mark_base))
+        return fail(opening, errno);
+    return sy_process_lock_attach(&file->lock, &file->map->mutex) || fail(opening, ENOTSUP);
+}
+
+/* Leaves it alone if the system does not say. */
+static void read_boot_id(char *boot_id, size_t size)
+{
+    const int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    const ssize_t length = read(fd, boot_id, size);
+    if (length > 0)
+        memset(boot_id + length, 0, size - (size_t)length);
+    close(fd);
+}
+
+/* The stored times count from a boot, and a power cut may have saved only some pages. So after a
+ * reboot the group starts afresh. */
+static bool check_content(const struct opening *opening)
+{
+    struct sy_file_layout *stored = opening->file->map;
+    char boot_id[sizeof stored->boot_id];
+    memcpy(boot_id, stored->boot_id, sizeof boot_id);
+    read_boot_id(boot_id, sizeof boot_id);
+    const int64_t now_us = sy_clock_monotonic_us();
+    const bool is_other_boot = stored->boot_id[0] != '\0'
+                                   ? memcmp(boot_id, stored->boot_id, sizeof boot_id) != 0
+                                   : now_us < stored->reset_at_us;
+    if (stored->label.is_built && !is_other_boot)
+        return sy_file_is_whole(opening->file, opening->alone) ||
+               refuse(opening, "it is damaged; remove it to start afresh");
+    if (!opening->alone)
+        return refuse(opening, "it is damaged, or in use on another machine");
+    memset(stored->uses, 0, sizeof stored->uses);
+    stored->undo.is_pending = false;
+    sy_process_lock_reset(&opening->file->lock);
+    atomic_signal_fence(memory_order_seq_cst);
+    stored->reset_at_us = now_us;
+    memcpy(stored->boot_id, boot_id, sizeof boot_id);
+    stored->label.is_built = true;
+    return true;
+}
+
+/* With nobody else there, a mutex that looks held is a copy's or a leftover. */
+static bool admit_others(const struct opening *opening)
+{
+    if (!opening->alone)
+        return true;
+    sy_process_lock_reset(&opening->file->lock);
+    return lock_byte(opening->file->fd, F_OFD_SETLK, F_RDLCK, MEMBERS_BYTE) || fail(opening, errno);
+}
+
+struct sy_file *sy_file_open(const char *path, bool create, steady_error **error)
+{
+    struct opening opening = {calloc(1, sizeof *opening.file), path, create, false, error};
+    if (!opening.file) {
+        sy_fail_no_memory(error);
+        return NULL;
+    }
+    if (open_regular(&opening) && join(&opening) && check_label(&opening) && map(&opening) &&
+        check_content(&opening) && admit_others(&opening))
+        return opening.file;
+    sy_file_close(opening.file);
+    return NULL;
+}
+
+void sy_file_close(struct sy_file *file)
+{
+    if (!file)
+        return;
+    if (file->map)
+        munmap(file->map, sizeof *file->map);
+    if (file->fd >= 0)
+        close(file->fd);
+    free(file);
+}
+
+/* Unlike a process id, a lock is not fooled by zombies, reuse or containers. This is the kind that
+ * a forked child does not inherit. */
+uint64_t sy_file_mark(const struct sy_file *file)
+{
+    const uint64_t mark = ((file->mark_base + (uint64_t)getpid()) & MARK_MASK) + 1;
+    return lock_byte(file->fd, F_SETLK, F_RDLCK, mark) ? mark : 0;
+}
+
+bool sy_file_mark_is_alive(const struct sy_file *file, uint64_t mark)
+{
+    struct flock range = {
+        .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = (off_t)mark, .l_len = 1};
+    return fcntl(file->fd, F_OFD_GETLK, &range) != 0 || range.l_type != F_UNLCK;
+}

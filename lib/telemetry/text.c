@@ -1,0 +1,58 @@
+#include "telemetry/text.h"
+
+#include <inttypes.h>
+#include <steady/headers.h>
+#include <string.h>
+
+enum {
+    MILLION = 1000000,
+    LONGEST_URL = 1024,
+    LONGEST_QUOTE = 2048
+};
+
+static void append_escaped(struct sy_buffer *out, const char *printable)
+{
+    sy_buffer_append_text(out, "\"");
+    for (;;) {
+        const size_t plain = strcspn(printable, "\"\\");
+        sy_buffer_append(out, printable, plain);
+        if (!printable[plain])
+            break;
+        sy_buffer_append(out, (const char[]){'\\', printable[plain]}, 2);
+        printable += plain + 1;
+    }
+    sy_buffer_append_text(out, "\"");
+}
+
+void sy_append_quoted(struct sy_buffer *out, const char *text)
+{
+    size_t ascii = 0;
+    while (text[ascii] >= ' ' && text[ascii] <= '~')
+        ascii++;
+    if (!text[ascii] && ascii <= LONGEST_QUOTE) {
+        append_escaped(out, text);
+        return;
+    }
+    struct sy_buffer printable = {0};
+    out->failed |= !sy_buffer_append_printable(&printable, text, LONGEST_QUOTE);
+    append_escaped(out, sy_buffer_text(&printable));
+    sy_buffer_free(&printable);
+}
+
+void sy_append_millionths(struct sy_buffer *out, uint64_t millionths)
+{
+    int places = 6;
+    uint64_t fraction = millionths % MILLION;
+    for (; places > 0 && fraction % 10 == 0; fraction /= 10)
+        places--;
+    sy_buffer_printf(out, "%" PRIu64, millionths / MILLION);
+    if (places > 0)
+        sy_buffer_printf(out, ".%0*" PRIu64, places, fraction);
+}
+
+void sy_append_redacted_url(struct sy_buffer *out, const char *url)
+{
+    char redacted[LONGEST_URL + 8]; /* with room for the last character, and a sign of more */
+    steady_redact_url(url, redacted, sizeof redacted);
+    sy_buffer_append_printable(out, redacted, LONGEST_URL);
+}
