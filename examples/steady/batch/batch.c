@@ -1,0 +1,112 @@
+#include "batch.h"
+
+#include "../command.h"
+#include "../headers.h"
+#include "../input.h"
+#include "../say.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    PROBLEMS_SHOWN = 10
+};
+
+static const struct {
+    const char *name;
+    const char *value;
+} defaults[] = {
+    {"concurrency", "auto"},
+    {"deadline-includes-queue", "false"},
+    {"wait-for-ready", "true"},
+};
+
+bool batch_refuse_line(struct batch *batch, size_t line, const char *cause)
+{
+    complain("%s, line %zu: %s", input_name(batch->path), line, cause);
+    return ++batch->problems < PROBLEMS_SHOWN;
+}
+
+bool batch_row(struct batch *batch, uint32_t number, struct row *row)
+{
+    return spool_get(&batch->spool, number, row) ||
+           complain_errno("cannot read back the rows from %s", spool_folder());
+}
+
+steady_plan batch_plan(const struct batch *batch, uint32_t number)
+{
+    return batch->plans ? (steady_plan)batch->plans[number] : STEADY_PLAN_SEND;
+}
+
+static bool open_session(struct batch *batch, struct arguments *arguments)
+{
+    if (flag_value(arguments, "journal") && flag_is_on(arguments, "no-journal"))
+        return complain("--journal and --no-journal contradict each other");
+    if ((fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY)
+        return complain("standard output is closed, so the results would be lost");
+    for (size_t i = 0; i < COUNT(defaults); i++)
+        if (!steady_options_is_set(arguments->options, defaults[i].name) &&
+            !set_option(arguments, defaults[i].name, defaults[i].value))
+            return false;
+    return add_headers_to_options(arguments) &&
+           session_open(&batch->session, arguments, NULL, NULL);
+}
+
+static int run(struct arguments *arguments)
+{
+    struct batch batch = {.arguments = arguments,
+                          .path = arguments->operands[0],
+                          .is_dry_run = flag_is_on(arguments, "dry-run")};
+    const bool is_ready =
+        open_session(&batch, arguments) && batch_load(&batch) && batch_open_journal(&batch);
+    int status = EXIT_USAGE;
+    if (is_ready)
+        status = batch.is_dry_run ? batch_show(&batch) : batch_run(&batch);
+    else if (batch.problems > 0)
+        complain("nothing was sent%s",
+                 batch.problems < PROBLEMS_SHOWN ? "" : "; the later lines were not checked");
+    /* The metrics of an earlier run stay, unless this one made calls. */
+    if (!is_ready || batch.is_dry_run)
+        output_close(&batch.session.metrics);
+
+    steady_journal_close(batch.journal);
+    session_close(&batch.session);
+    spool_free(&batch.spool);
+    feed_free(&batch.feed);
+    free(batch.journal_path);
+    free(batch.plans);
+    return status;
+}
+
+static const struct flag flags[] = {
+    {"journal", 0, "PATH", .help = "Keep the journal here.", .initial = "FILE.journal",
+     .topic = "Batches"},
+    {"no-journal", 0, NULL, .help = "Keep no journal: running again sends every row again."},
+    {"dry-run", 0, NULL, .help = "Check the rows and print what would be sent, without sending."},
+    {0},
+};
+
+const struct command batch_command = {
+    .name = "batch",
+    .operands = "FILE",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Make a call for each line of a JSON Lines file, and never pay twice.",
+    .description =
+        "FILE, or - for standard input, holds an object on each line: url, and optionally id, "
+        "method, headers, idempotency_key, and one of json, form and body.\n"
+        " {\"id\": \"order-7\", \"url\": \"https://api.example/charges\", \"json\": {\"cents\": "
+        "500}}\n"
+        "The whole file is checked before anything is sent. Each row's result is printed as a line "
+        "of JSON, in the order in which they end.\n"
+        "A batch with writes keeps a journal, and each write needs a unique id. Running it again "
+        "sends only what is left and safe to send.\n"
+        "Here --wait-for-ready is on, --concurrency is auto, and a row's deadline starts when it "
+        "is first sent.\n"
+        "One interrupt lets the rows in flight finish, and a second cancels them. The exit status "
+        "is 3 if any row is unknown, else 1 if any failed, else 0; 2 means that nothing was sent.",
+    .flags = flags,
+    .shares = SHARES_SENDING,
+    .run = run,
+};

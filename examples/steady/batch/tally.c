@@ -1,0 +1,111 @@
+#include "tally.h"
+
+#include "../say.h"
+
+#include <stdio.h>
+#include <time.h>
+
+int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static bool was_sent(const steady_result *result)
+{
+    for (size_t i = 0; result && i < steady_result_attempt_count(result); i++)
+        if (steady_attempt_was_sent(steady_result_attempt(result, i)))
+            return true;
+    return false;
+}
+
+void tally_count(struct tally *tally, const struct ending *ending)
+{
+    const steady_outcome outcome = ending->outcome;
+    tally->ended++;
+    tally->outcomes[outcome]++;
+    tally->from_journal += ending->is_from_journal;
+    tally->may_have_written |= ending->is_write && outcome != STEADY_FAILED;
+    if (outcome == STEADY_SUCCEEDED)
+        return;
+    if (outcome == STEADY_FAILED && !ending->is_from_journal && !was_sent(ending->result))
+        tally->unsent++;
+    if (ending->result && !tally->first_lines[outcome]) {
+        tally->first_lines[outcome] = ending->line;
+        (void)snprintf(tally->first_messages[outcome], MESSAGE_SIZE, "%s",
+                       steady_result_message(ending->result));
+    }
+}
+
+void tally_show_progress(struct tally *tally)
+{
+    const int64_t at_ms = now_ms();
+    const double period_s = (double)(at_ms - tally->shown_ms) / 1000;
+    if (at_ms - tally->shown_ms < PROGRESS_PERIOD_MS)
+        return;
+    /* An average over about five seconds, of calls alone: stored rows take no time. */
+    const size_t calls = tally->ended - tally->from_journal;
+    const double run_s = (double)(at_ms - tally->started_ms) / 1000;
+    const double span_s = run_s < 5 + period_s ? run_s : 5 + period_s;
+    tally->calls_per_s +=
+        ((double)(calls - tally->shown_calls) - tally->calls_per_s * period_s) / span_s;
+    tally->shown_ms = at_ms;
+    tally->shown_calls = calls;
+
+    char left[48] = "--:--";
+    const double rows_left = (double)(tally->rows - tally->ended);
+    if (rows_left < tally->calls_per_s * 360000) {
+        const long left_s = (long)(rows_left / tally->calls_per_s) + 1;
+        (void)snprintf(left, sizeof left, "%ld:%02ld", left_s / 60, left_s % 60);
+    }
+    say_in_passing("%zu/%zu rows, %zu failed, %zu unknown, %.1f/s, %s left", tally->ended,
+                   tally->rows, tally->outcomes[STEADY_FAILED], tally->outcomes[STEADY_UNKNOWN],
+                   tally->calls_per_s, left);
+}
+
+static void say_example(const struct tally *tally, steady_outcome outcome)
+{
+    if (tally->first_lines[outcome])
+        say("  For example line %zu: %s", tally->first_lines[outcome],
+            tally->first_messages[outcome]);
+}
+
+static void advise_on_failed(const struct tally *tally, const char *journal_path)
+{
+    say("Failed rows changed nothing, and %zu of them were never sent.", tally->unsent);
+    say_example(tally, STEADY_FAILED);
+    if (journal_path)
+        say("  Run the same command again to send them. One that the server refused for good is "
+            "not sent again: correct it and give it a new id.");
+    else
+        say("  There is no journal, so a rerun sends every row: put the failed ones in a file of "
+            "their own.");
+}
+
+static void advise_on_unknown(const struct tally *tally, const char *journal_path)
+{
+    say("Unknown rows may have been applied: do not send them under a new id or key.");
+    say_example(tally, STEADY_UNKNOWN);
+    if (journal_path)
+        say("  If the server honours idempotency keys, run again with --server-dedupes. Otherwise "
+            "look each one up there, and record what you find with `steady journal resolve %s`.",
+            journal_path);
+    else
+        say("  Look each one up at the server; its idempotency_key is in the output.");
+}
+
+void tally_summarise(const struct tally *tally, const char *journal_path)
+{
+    char stored[64] = "";
+    if (tally->from_journal > 0)
+        (void)snprintf(stored, sizeof stored, " (%zu from the journal)", tally->from_journal);
+    say("%zu %s in %.1f s%s: %zu succeeded, %zu failed, %zu unknown", tally->rows,
+        tally->rows == 1 ? "row" : "rows", (double)(now_ms() - tally->started_ms) / 1000, stored,
+        tally->outcomes[STEADY_SUCCEEDED], tally->outcomes[STEADY_FAILED],
+        tally->outcomes[STEADY_UNKNOWN]);
+    if (tally->outcomes[STEADY_FAILED] > 0)
+        advise_on_failed(tally, journal_path);
+    if (tally->outcomes[STEADY_UNKNOWN] > 0)
+        advise_on_unknown(tally, journal_path);
+}
