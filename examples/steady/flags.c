@@ -177,6 +177,14 @@ const char *flag_value(const struct arguments *arguments, const char *name)
     return NULL;
 }
 
+size_t flag_count(const struct arguments *arguments, const char *name)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < arguments->given_count; i++)
+        count += strcmp(arguments->given[i].name, name) == 0 ? 1 : 0;
+    return count;
+}
+
 bool flag_is_on(const struct arguments *arguments, const char *name)
 {
     const char *value = flag_value(arguments, name);

@@ -66,6 +66,9 @@ void arguments_free(struct arguments *arguments);
 /* The last value given to a flag, or NULL. */
 const char *flag_value(const struct arguments *arguments, const char *name);
 
+/* How often a flag was given. */
+size_t flag_count(const struct arguments *arguments, const char *name);
+
 /* Whether a switch was given, and not turned off again. */
 bool flag_is_on(const struct arguments *arguments, const char *name);
 

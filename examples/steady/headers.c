@@ -124,11 +124,6 @@ bool apply_cookie(struct arguments *arguments, const struct flag *flag, char *va
     return is_set;
 }
 
-bool mentions_header(const struct arguments *arguments, const char *name)
-{
-    return find(arguments, name) != NULL;
-}
-
 void add_headers_to_request(const struct arguments *arguments, steady_request *request)
 {
     for (size_t i = 0; i < arguments->header_count; i++) {

@@ -10,9 +10,6 @@ bool apply_header_from_environment(struct arguments *arguments, const struct fla
 bool apply_named_header(struct arguments *arguments, const struct flag *flag, char *value);
 bool apply_cookie(struct arguments *arguments, const struct flag *flag, char *value);
 
-/* Whether the command line sets or removes a header. */
-bool mentions_header(const struct arguments *arguments, const char *name);
-
 /* Puts the headers on one request. */
 void add_headers_to_request(const struct arguments *arguments, steady_request *request);
 

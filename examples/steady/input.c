@@ -1,6 +1,7 @@
 #include "input.h"
 
 #include "say.h"
+#include "signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -49,7 +50,9 @@ bool read_pieces(int fd, const char *path, piece_fn *take, void *user)
     char piece[PIECE_BYTES];
     bool is_good = true;
     for (ssize_t length = 0; is_good && (length = read(fd, piece, sizeof piece)) != 0;) {
-        if (length > 0)
+        if (signals_caught() > 0)
+            is_good = complain("interrupted while reading %s", input_name(path));
+        else if (length > 0)
             is_good = take(piece, (size_t)length, user);
         else if (errno != EAGAIN || poll(&(struct pollfd){fd, POLLIN, 0}, 1, -1) < 0)
             is_good = complain_errno("cannot read %s", input_name(path));
@@ -58,7 +61,7 @@ bool read_pieces(int fd, const char *path, piece_fn *take, void *user)
     return is_good;
 }
 
-static bool take_text(char *bytes, size_t length, void *user)
+static bool take_text(const char *bytes, size_t length, void *user)
 {
     struct text *text = user;
     if (memchr(bytes, '\0', length))
@@ -68,6 +71,11 @@ static bool take_text(char *bytes, size_t length, void *user)
     memcpy(text->bytes + text->length, bytes, length);
     text->length += length;
     return true;
+}
+
+size_t mark_length(const char *bytes, size_t length)
+{
+    return length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }
 
 char *read_text(const char *path)
@@ -81,9 +89,8 @@ char *read_text(const char *path)
         free(text.bytes);
         return NULL;
     }
-    if (strncmp(text.bytes, "\xEF\xBB\xBF", 3) == 0)
-        memmove(text.bytes, text.bytes + 3, text.length - 2);
-    return text.bytes;
+    const size_t skipped = mark_length(text.bytes, text.length);
+    return memmove(text.bytes, text.bytes + skipped, text.length + 1 - skipped);
 }
 
 const char *read_variable(const char *flag_name, const char *name)

@@ -11,12 +11,15 @@ const char *input_name(const char *path);
 /* A descriptor for the caller to close, or -1 after a complaint. Standard input is given once. */
 int open_input(const char *path);
 
-/* Takes the next bytes of a file, and may change them. False after a complaint. */
-typedef bool piece_fn(char *bytes, size_t length, void *user);
+/* Takes the next bytes of a file. False after a complaint. */
+typedef bool piece_fn(const char *bytes, size_t length, void *user);
 
 /* Hands over the rest of an open file in pieces, and closes it. False after a complaint, also for
  * a descriptor of -1. */
 bool read_pieces(int fd, const char *path, piece_fn *take, void *user);
+
+/* The length of the UTF-8 byte order mark that the bytes start with, or 0. */
+size_t mark_length(const char *bytes, size_t length);
 
 /* A text file of at most 1 MiB without its byte order mark, for the caller to free(). NULL after a
  * complaint. */

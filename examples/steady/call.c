@@ -1,0 +1,158 @@
+#include "call.h"
+
+#include "command.h"
+#include "compose.h"
+#include "pages.h"
+#include "progress.h"
+#include "reply.h"
+#include "say.h"
+#include "session.h"
+#include "signals.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct call {
+    struct session session;
+    steady_cancel *cancel;
+    steady_request *request;
+    struct reply reply;
+    struct pages pages;
+    struct progress progress;
+    struct output report;
+};
+
+static void watch(const steady_event *event, void *user)
+{
+    const struct session *session = user;
+    if (session->is_verbose) {
+        log_event(event, NULL);
+    } else if (!session->is_silent && steady_event_kind(event) == STEADY_EVENT_WAIT) {
+        char text[1024];
+        steady_event_format(event, text, sizeof text);
+        complain("%s", text);
+    }
+}
+
+static void cancel_on_signal(void *cancel)
+{
+    steady_cancel_trigger(cancel);
+}
+
+static bool wants_progress(const struct call *call, const struct arguments *arguments)
+{
+    const char *path = call->reply.path;
+    return !call->session.is_silent && !flag_is_on(arguments, "no-progress-meter") &&
+           isatty(STDERR_FILENO) && !(path && is_standard_output(path) && isatty(STDOUT_FILENO));
+}
+
+/* Does all that can go wrong before anything is sent. */
+static bool prepare(struct call *call, const struct arguments *arguments)
+{
+    call->request = start_request(arguments);
+    if (!call->request || !pages_open(&call->pages, arguments) ||
+        !output_open(&call->report, flag_value(arguments, "report"), OUTPUT_REPLACE) ||
+        !reply_open(&call->reply, arguments, call->request) ||
+        !session_open(&call->session, arguments, watch, &call->session))
+        return false;
+    call->reply.ends_line = call->pages.is_wanted;
+    session_trace(&call->session, call->request);
+    if (wants_progress(call, arguments))
+        steady_request_set_progress(call->request, show_progress, &call->progress);
+
+    call->cancel = steady_cancel_new(call->session.client);
+    if (!call->cancel)
+        return complain_no_memory();
+    steady_request_set_cancel(call->request, call->cancel);
+    catch_signals(cancel_on_signal, call->cancel);
+    /* A signal that cuts the reading of a body short has cancelled the call already. Sending it
+     * then reaches no server, and gives the result to report. */
+    return finish_request(arguments, call->request) || signals_caught() > 0;
+}
+
+static bool write_report(struct call *call, const steady_result *result, bool is_complete)
+{
+    if (!call->report.path)
+        return true;
+    json_t *report = steady_result_report(result);
+    size_t length = 0;
+    char *text = NULL;
+    if (report && (is_complete || json_object_set_new(report, "incomplete", json_true()) == 0))
+        text = steady_json_dump(report, &length);
+    json_decref(report);
+    if (!text)
+        return complain("cannot write %s: out of memory", call->report.path);
+    text[length] = '\n';
+    const bool is_written = output_write(&call->report, text, length + 1);
+    free(text);
+    return is_written;
+}
+
+static bool is_write(const steady_request *request)
+{
+    static const char *const reads[] = {"GET", "HEAD", "OPTIONS"};
+    const char *method = steady_request_method(request);
+    for (size_t i = 0; method && i < COUNT(reads); i++)
+        if (strcmp(method, reads[i]) == 0)
+            return false;
+    return true;
+}
+
+/* Tells how the last request ended. 1 and 2 invite a second run, so they never follow a write that
+ * may have been applied. */
+static int conclude(struct call *call, const steady_result *result, bool is_delivered, bool wrote)
+{
+    const steady_outcome outcome = steady_result_outcome(result);
+    const bool is_refused = outcome == STEADY_FAILED && call->pages.count == 0 &&
+                            steady_result_fault(result) == STEADY_FAULT_INVALID &&
+                            steady_result_attempt_count(result) == 0;
+    if (is_refused || (outcome != STEADY_SUCCEEDED && call->session.shows_errors))
+        complain("%s", steady_result_message(result));
+    if (is_refused)
+        return EXIT_USAGE;
+    const bool is_complete = is_delivered && !call->pages.has_failed;
+    if (write_report(call, result, is_complete) && is_complete && outcome == STEADY_SUCCEEDED)
+        return EXIT_SUCCEEDED;
+    if (wrote && outcome == STEADY_SUCCEEDED) {
+        const char *key = steady_result_idempotency_key(result);
+        complain("the write itself succeeded (status %d%s%s); do not send it again",
+                 steady_result_status(result), key ? ", idempotency key " : "", key ? key : "");
+    }
+    return wrote || outcome == STEADY_UNKNOWN ? EXIT_UNKNOWN : EXIT_FAILED;
+}
+
+static int perform(struct call *call)
+{
+    for (bool wrote = false;;) {
+        steady_result *result = steady_client_send(call->session.client, call->request);
+        const bool is_success = steady_result_outcome(result) == STEADY_SUCCEEDED;
+        wrote |= is_success && is_write(call->request);
+        const bool is_delivered = reply_deliver(&call->reply, result);
+        steady_request *next =
+            is_success && is_delivered ? pages_next(&call->pages, call->request, result) : NULL;
+        if (!next) {
+            const int status = conclude(call, result, is_delivered, wrote);
+            steady_result_free(result);
+            return status;
+        }
+        steady_result_free(result);
+        steady_request_free(call->request);
+        call->request = next;
+        session_flush_spans(&call->session);
+    }
+}
+
+int run_call(struct arguments *arguments)
+{
+    struct call call = {0};
+    const int status = prepare(&call, arguments) ? perform(&call) : EXIT_USAGE;
+    session_close(&call.session);
+    steady_cancel_free(call.cancel);
+    steady_request_free(call.request);
+    reply_close(&call.reply);
+    pages_close(&call.pages);
+    output_close(&call.report);
+    return status;
+}

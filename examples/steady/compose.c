@@ -1,0 +1,118 @@
+#include "compose.h"
+
+#include "data.h"
+#include "headers.h"
+#include "say.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool has_form(const struct arguments *arguments)
+{
+    return flag_value(arguments, "form") || flag_value(arguments, "form-string");
+}
+
+static bool has_data_body(const struct arguments *arguments)
+{
+    return has_data(arguments) && !flag_is_on(arguments, "get");
+}
+
+static const char *choose_method(const struct arguments *arguments)
+{
+    if (flag_value(arguments, "request"))
+        return flag_value(arguments, "request");
+    if (flag_is_on(arguments, "head"))
+        return "HEAD";
+    if (flag_value(arguments, "upload-file"))
+        return "PUT";
+    return has_form(arguments) || has_data_body(arguments) ? "POST" : "GET";
+}
+
+/* curl pairs repeats of these with several URLs. Letting the last one win would drop a file. */
+static bool check_counts(const struct arguments *arguments)
+{
+    if (arguments->operand_count + flag_count(arguments, "url") != 1)
+        return complain("give one URL; usage: steady [flags] URL (see steady --help)");
+    static const char *const singles[] = {"upload-file", "output", "idempotency-key"};
+    for (size_t i = 0; i < COUNT(singles); i++)
+        if (flag_count(arguments, singles[i]) > 1)
+            return complain("--%s is given twice, for one call", singles[i]);
+    const size_t kinds = (size_t)has_data_body(arguments) + (size_t)has_form(arguments) +
+                         flag_count(arguments, "upload-file") +
+                         (size_t)flag_is_on(arguments, "head");
+    return kinds <= 1 || complain("-d or --json, -F, -T and -I exclude each other");
+}
+
+steady_request *start_request(const struct arguments *arguments)
+{
+    if (!check_counts(arguments))
+        return NULL;
+    const char *url = flag_value(arguments, "url");
+    steady_request *request =
+        steady_request_new(choose_method(arguments), url ? url : arguments->operands[0]);
+    if (!request)
+        complain_no_memory();
+    return request;
+}
+
+static bool lacks_file_name(const char *url)
+{
+    const char *end = url + strcspn(url, "?#");
+    const char *scheme_end = strstr(url, "://");
+    const char *path = scheme_end && scheme_end < end ? strchr(scheme_end + 3, '/') : url;
+    return !path || path >= end || end[-1] == '/';
+}
+
+static bool set_upload(const char *path, steady_request *request)
+{
+    const bool is_stdin = strcmp(path, "-") == 0 || strcmp(path, ".") == 0;
+    if (!set_file_body(is_stdin ? "-" : path, NULL, request))
+        return false;
+    const char *url = steady_request_url(request);
+    if (!is_stdin && url && lacks_file_name(url))
+        steady_request_add_path(request, basename(path));
+    return true;
+}
+
+/* A Content-Type given with -F would lose the boundary, so that is appended, as curl does. */
+static bool add_headers_keeping_boundary(const struct arguments *arguments, steady_request *request)
+{
+    const char *type = steady_headers_get(steady_request_headers(request), "Content-Type");
+    const char *found = type ? strstr(type, "boundary=") : NULL;
+    char boundary[128];
+    (void)snprintf(boundary, sizeof boundary, "%s", found ? found : "");
+    add_headers_to_request(arguments, request);
+    type = steady_headers_get(steady_request_headers(request), "Content-Type");
+    if (!type || strstr(type, boundary))
+        return true;
+    if (strcasestr(type, "boundary="))
+        return complain("-F chooses the boundary; leave it out of Content-Type");
+    char *joined = NULL;
+    if (asprintf(&joined, "%s; %s", type, boundary) < 0)
+        return complain_no_memory();
+    steady_request_set_header(request, "Content-Type", joined);
+    free(joined);
+    return true;
+}
+
+static bool set_body(const struct arguments *arguments, steady_request *request)
+{
+    if (flag_value(arguments, "upload-file"))
+        return set_upload(flag_value(arguments, "upload-file"), request);
+    if (has_form(arguments))
+        return set_multipart_body(arguments, request);
+    return !has_data_body(arguments) || set_data_body(arguments, request);
+}
+
+bool finish_request(const struct arguments *arguments, steady_request *request)
+{
+    if (!extend_query(arguments, flag_is_on(arguments, "get"), request) ||
+        !set_body(arguments, request))
+        return false;
+    if (flag_value(arguments, "json"))
+        steady_request_set_header(request, "Accept", "application/json");
+    if (flag_value(arguments, "idempotency-key"))
+        steady_request_set_idempotency_key(request, flag_value(arguments, "idempotency-key"));
+    return add_headers_keeping_boundary(arguments, request);
+}

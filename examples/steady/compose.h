@@ -1,0 +1,14 @@
+/* The single call's request, from its flags. */
+#ifndef COMMAND_COMPOSE_H
+#define COMMAND_COMPOSE_H
+
+#include "flags.h"
+
+/* The request with its method and URL only. NULL after a complaint. */
+steady_request *start_request(const struct arguments *arguments);
+
+/* Adds the query, body, headers and key, which may mean reading a pipe to its end. False after a
+ * complaint. */
+bool finish_request(const struct arguments *arguments, steady_request *request);
+
+#endif

@@ -1,0 +1,27 @@
+/* --paginate and its kin: which request, if any, comes after a page. */
+#ifndef COMMAND_PAGES_H
+#define COMMAND_PAGES_H
+
+#include "flags.h"
+
+struct pages {
+    bool is_wanted;
+    int64_t count; /* of those that succeeded */
+    int64_t max_count;
+    char *parameter; /* that takes the cursor; NULL to follow links */
+    const char *cursor_path;
+    const char *while_path;
+    struct json_t *seen; /* URLs, as keys */
+    bool has_failed;     /* and said why: there may be pages that were not fetched */
+};
+
+/* False after a complaint. Close it either way. */
+bool pages_open(struct pages *pages, const struct arguments *arguments);
+
+/* A new request for what follows a page that succeeded, or NULL. */
+steady_request *pages_next(struct pages *pages, const steady_request *request,
+                           const steady_result *page);
+
+void pages_close(struct pages *pages);
+
+#endif
