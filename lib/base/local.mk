@@ -13,5 +13,7 @@ lib_libcore_la_SOURCES += lib/base/method.h
 lib_libcore_la_SOURCES += lib/base/random.h
 lib_libcore_la_SOURCES += lib/base/redact.c
 lib_libcore_la_SOURCES += lib/base/redact.h
+lib_libcore_la_SOURCES += lib/base/table.c
+lib_libcore_la_SOURCES += lib/base/table.h
 lib_libcore_la_SOURCES += lib/base/text.c
 lib_libcore_la_SOURCES += lib/base/text.h

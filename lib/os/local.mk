@@ -1,7 +1,14 @@
 lib_libcore_la_SOURCES += lib/os/clock.c
 lib_libcore_la_SOURCES += lib/os/clock.h
+lib_libcore_la_SOURCES += lib/os/fork.c
+lib_libcore_la_SOURCES += lib/os/fork.h
+lib_libcore_la_SOURCES += lib/os/mailbox.c
 lib_libcore_la_SOURCES += lib/os/mailbox.h
 lib_libcore_la_SOURCES += lib/os/outfile.c
 lib_libcore_la_SOURCES += lib/os/outfile.h
+lib_libcore_la_SOURCES += lib/os/poller.c
+lib_libcore_la_SOURCES += lib/os/poller.h
 lib_libcore_la_SOURCES += lib/os/replacement.c
 lib_libcore_la_SOURCES += lib/os/replacement.h
+lib_libcore_la_SOURCES += lib/os/socket.c
+lib_libcore_la_SOURCES += lib/os/socket.h

@@ -8,6 +8,7 @@
 #include "transport/url.h"
 
 #include <steady/auth.h>
+#include <steady/error.h>
 
 struct steady_outgoing {
     enum sy_method method;
@@ -63,7 +64,10 @@ struct sy_exchange {
 /* Records a fault unless there is one already, and returns false. */
 bool sy_exchange_fail(struct sy_exchange *exchange, steady_fault fault, const char *format, ...)
     SY_PRINTF(3);
+bool sy_exchange_fail_no_memory(struct sy_exchange *exchange);
+bool sy_exchange_fail_with(struct sy_exchange *exchange, steady_error *error); /* frees it */
 
+/* Leaves it empty. */
 void sy_reply_free(struct sy_reply *reply);
 
 #endif

@@ -47,8 +47,10 @@ struct sy_loop {
     struct sy_link tasks;
     struct sy_mailbox *mailbox;
     size_t expected_wakes;
-    uint64_t jitter; /* the state of sy_random_next */
-    bool busy;       /* inside a turn, at a point where another may not begin */
+    uint64_t jitter;  /* the state of sy_random_next */
+    size_t depth;     /* turns in progress */
+    bool busy;        /* inside a turn, at a point where another may not begin */
+    bool owes_a_look; /* the last turn ran tasks only */
 };
 
 /* False with errno set. */
@@ -61,6 +63,9 @@ void sy_loop_turn(struct sy_loop *loop, int64_t limit_us);
 
 /* When the next turn has work of its own: 0 if now, SY_NEVER if never. */
 int64_t sy_loop_due_us(const struct sy_loop *loop);
+
+/* A moment as a poll() time-out, rounded up. */
+int sy_loop_timeout_ms(const struct sy_loop *loop, int64_t until_us);
 
 /* Runs application code that may itself turn the loop. Only from a task, a timer or mail. */
 void sy_loop_call_out(struct sy_loop *loop, void (*function)(void *user), void *user);

@@ -1,0 +1,21 @@
+/* The few things done to sockets outside libcurl. */
+#ifndef SY_OS_SOCKET_H
+#define SY_OS_SOCKET_H
+
+#include "base/common.h"
+
+/* A socket that exec closes, or -1 with errno set. */
+int sy_socket_open(int family, int type, int protocol);
+
+/* Its local port: 0 until it has one, and -1 for a kind that has none. */
+int sy_socket_port(int fd);
+
+bool sy_socket_peer_has_closed(int fd);
+
+/* In a forked child: keeps the number in use, but cuts it off from the parent's connection. */
+bool sy_socket_disown(int fd);
+
+/* How many descriptors this process may have. */
+size_t sy_descriptor_limit(void);
+
+#endif

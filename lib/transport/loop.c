@@ -1,0 +1,84 @@
+#include "transport/loop.h"
+
+#include <limits.h>
+
+/* Tasks that keep making tasks must not shut out sockets, timers and cancellation. */
+enum {
+    TASKS_PER_TURN = 4096
+};
+
+bool sy_loop_init(struct sy_loop *loop, const struct sy_loop_driver *driver, uint64_t seed)
+{
+    *loop = (struct sy_loop){.driver = driver, .jitter = seed, .mailbox = sy_mailbox_new()};
+    sy_list_init(&loop->tasks);
+    return loop->mailbox != NULL;
+}
+
+void sy_loop_finish(struct sy_loop *loop)
+{
+    if (loop->mailbox)
+        sy_mailbox_close(loop->mailbox);
+    loop->mailbox = NULL;
+}
+
+int64_t sy_loop_due_us(const struct sy_loop *loop)
+{
+    if (!sy_list_is_empty(&loop->tasks) || sy_mailbox_has_mail(loop->mailbox))
+        return 0;
+    return loop->timers.least ? loop->timers.least->key : SY_NEVER;
+}
+
+int sy_loop_timeout_ms(const struct sy_loop *loop, int64_t until_us)
+{
+    if (until_us == SY_NEVER || until_us == 0)
+        return until_us ? -1 : 0;
+    const int64_t left_us = sy_max(until_us - sy_loop_now_us(loop), 0);
+    return (int)sy_min(sy_add(left_us, SY_MILLISECOND - 1) / SY_MILLISECOND, INT_MAX);
+}
+
+static void fire_timers(struct sy_loop *loop)
+{
+    if (!loop->timers.least)
+        return;
+    const int64_t now_us = sy_loop_now_us(loop);
+    while (loop->timers.least && loop->timers.least->key <= now_us) {
+        struct sy_timer *timer = SY_OWNER(loop->timers.least, struct sy_timer, node);
+        sy_heap_remove(&loop->timers, &timer->node);
+        timer->fire(timer);
+    }
+}
+
+static void run_tasks(struct sy_loop *loop)
+{
+    for (size_t done = 0; done < TASKS_PER_TURN && !sy_list_is_empty(&loop->tasks); done++) {
+        struct sy_task *task = SY_OWNER(sy_list_pop(&loop->tasks), struct sy_task, link);
+        task->run(task);
+    }
+}
+
+void sy_loop_turn(struct sy_loop *loop, int64_t limit_us)
+{
+    if (loop->busy)
+        return;
+    loop->busy = true;
+    loop->depth++;
+    /* A fresh submission goes out without first paying for a look at the sockets. Timers never run
+     * without that look, so that a reply which has arrived beats its deadline. */
+    loop->owes_a_look = !loop->owes_a_look && limit_us != 0 && !sy_list_is_empty(&loop->tasks);
+    if (!loop->owes_a_look) {
+        loop->driver->wait(loop, sy_min(limit_us, sy_loop_due_us(loop)));
+        sy_mailbox_deliver(loop->mailbox);
+        fire_timers(loop);
+    }
+    run_tasks(loop);
+    loop->depth--;
+    loop->busy = false;
+}
+
+void sy_loop_call_out(struct sy_loop *loop, void (*function)(void *user), void *user)
+{
+    const bool was_busy = loop->busy;
+    loop->busy = false;
+    function(user);
+    loop->busy = was_busy;
+}
