@@ -1,0 +1,164 @@
+#include "transport/handle.h"
+
+#include "base/text.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum {
+    BULK_BUFFER_BYTES = 512 * 1024,
+    /* libcurl adds "Expect: 100-continue" only to bodies of more than this. */
+    SMALL_BODY_BYTES = 1024
+};
+
+static CURLcode set_text_options(CURL *easy, const struct sy_connection *connection)
+{
+    const struct {
+        CURLoption option;
+        const char *value;
+    } texts[] = {
+        {CURLOPT_PROTOCOLS_STR, "http,https"},
+        {CURLOPT_CAINFO, connection->cacert},
+        {CURLOPT_SSLCERT, connection->cert},
+        {CURLOPT_SSLKEY, connection->key},
+        /* Without a password, OpenSSL would ask for one on the terminal. */
+        {CURLOPT_KEYPASSWD, connection->key_password ? connection->key_password : ""},
+        {CURLOPT_PINNEDPUBLICKEY, connection->pinned_pubkey},
+        {CURLOPT_PROXY, connection->proxy},
+        {CURLOPT_UNIX_SOCKET_PATH, connection->unix_socket},
+    };
+    CURLcode code = CURLE_OK;
+    for (size_t i = 0; i < SY_COUNT(texts) && code == CURLE_OK; i++)
+        if (texts[i].value)
+            code = curl_easy_setopt(easy, texts[i].option, texts[i].value);
+    return code;
+}
+
+CURLcode sy_handle_open(struct sy_handle *handle, const struct sy_connection *connection,
+                        CURLSH *caches)
+{
+    static const long versions[] = {
+        [SY_HTTP_AUTO] = CURL_HTTP_VERSION_NONE,
+        [SY_HTTP_1_1] = CURL_HTTP_VERSION_1_1,
+        [SY_HTTP_2_PRIOR_KNOWLEDGE] = CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE,
+    };
+    CURL *easy = handle->easy = curl_easy_init();
+    if (!easy)
+        return CURLE_OUT_OF_MEMORY;
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, handle->error);
+    curl_easy_setopt(easy, CURLOPT_SHARE, caches);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    /* Otherwise giving up on a transfer waits for its resolver. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+    /* With a folder of certificates as well, libcurl reads the bundle again for every connection,
+     * and would trust more than the caller's own CA. */
+    char *bundle = NULL;
+    curl_easy_getinfo(easy, CURLINFO_CAINFO, &bundle);
+    if (bundle || connection->cacert)
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    const CURLcode code =
+        connection->http_version == SY_HTTP_AUTO
+            ? CURLE_OK
+            : curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, versions[connection->http_version]);
+    return code == CURLE_OK ? set_text_options(easy, connection) : code;
+}
+
+static bool sends_body(const steady_outgoing *outgoing)
+{
+    return outgoing->has_body || sy_method_takes_key(outgoing->method);
+}
+
+struct list_writer {
+    struct curl_slist *node;
+    char *text;
+};
+
+static void write_header(struct list_writer *writer, const char *name, const char *separator,
+                         const char *value)
+{
+    *writer->node = (struct curl_slist){.data = writer->text, .next = writer->node + 1};
+    writer->node++;
+    writer->text = stpcpy(stpcpy(stpcpy(writer->text, name), separator), value) + 1;
+}
+
+/* Built in one reused block, where curl_slist_append would allocate twice for each header. In the
+ * list "Name;" sends an empty header, and "Name:" stops libcurl from adding its own. */
+static struct curl_slist *list_headers(struct sy_buffer *block, const steady_outgoing *outgoing)
+{
+    static const char most_extra_text[] = "Accept:.Content-Type:.Expect:";
+    const char *name = NULL;
+    const char *value = NULL;
+    size_t count = 3;
+    bool has_accept = false;
+    bool has_type = false;
+    for (size_t at = 0; steady_headers_next(&outgoing->headers, &at, &name, &value); count++) {
+        has_accept = has_accept || sy_same_name(name, "Accept");
+        has_type = has_type || sy_same_name(name, "Content-Type");
+    }
+    sy_buffer_truncate(block, 0);
+    if (!sy_buffer_reserve(block, count * (sizeof(struct curl_slist) + 1) + sizeof most_extra_text +
+                                      outgoing->headers.packed.length))
+        return NULL;
+    struct curl_slist *list = (void *)block->bytes;
+    struct list_writer writer = {list, (char *)(list + count)};
+    for (size_t at = 0; steady_headers_next(&outgoing->headers, &at, &name, &value);)
+        write_header(&writer, name, *value ? ": " : ";", value);
+    if (!has_accept)
+        write_header(&writer, "Accept", ":", "");
+    if (!has_type && sends_body(outgoing))
+        write_header(&writer, "Content-Type", ":", "");
+    /* A 417 to it would make libcurl send the request a second time. */
+    if (outgoing->has_body && (!outgoing->body || outgoing->body_length > SMALL_BODY_BYTES))
+        write_header(&writer, "Expect", ":", "");
+    writer.node[-1].next = NULL;
+    return list;
+}
+
+static CURLcode set_method(CURL *easy, const steady_outgoing *outgoing)
+{
+    enum sy_method implied = SY_GET;
+    curl_easy_setopt(easy, CURLOPT_HTTPGET, 1L);
+    if (outgoing->method == SY_HEAD) {
+        implied = SY_HEAD;
+        curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
+    } else if (sends_body(outgoing)) {
+        implied = SY_POST;
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE,
+                         (curl_off_t)(outgoing->has_body ? outgoing->body_length : 0));
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, outgoing->has_body ? outgoing->body : "");
+    }
+    return curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST,
+                            outgoing->method == implied ? NULL : outgoing->method_name);
+}
+
+CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exchange)
+{
+    CURL *easy = handle->easy;
+    const steady_outgoing *outgoing = &exchange->outgoing;
+    struct curl_slist *headers = list_headers(&handle->header_list, outgoing);
+    if (!headers)
+        return CURLE_OUT_OF_MEMORY;
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(easy, CURLOPT_CURLU, outgoing->url->parsed);
+    /* The transfer keeps its own time; libcurl needs this to share it among a host's addresses. */
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS,
+                     (long)sy_min(exchange->connect_timeout_us / SY_MILLISECOND + 1, INT_MAX));
+    if (exchange->is_bulk) {
+        curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)BULK_BUFFER_BYTES);
+        curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)BULK_BUFFER_BYTES);
+    }
+    CURLcode code = CURLE_OK;
+    if (handle->has_credentials || outgoing->basic_credentials)
+        code = curl_easy_setopt(easy, CURLOPT_USERPWD, outgoing->basic_credentials);
+    handle->has_credentials = outgoing->basic_credentials != NULL;
+    return code == CURLE_OK ? set_method(easy, outgoing) : code;
+}
+
+void sy_handle_close(struct sy_handle *handle)
+{
+    curl_easy_cleanup(handle->easy);
+    sy_buffer_free(&handle->header_list);
+    *handle = (struct sy_handle){0};
+}

@@ -1,0 +1,26 @@
+/* A libcurl easy handle, and how a request is put into it. */
+#ifndef SY_TRANSPORT_HANDLE_H
+#define SY_TRANSPORT_HANDLE_H
+
+#include "transport/exchange.h"
+
+#include <curl/curl.h>
+
+/* Zeroed, it is closed. */
+struct sy_handle {
+    CURL *easy;
+    struct sy_buffer header_list; /* the nodes of a curl_slist, followed by their text */
+    bool has_credentials;
+    char error[CURL_ERROR_SIZE];
+};
+
+/* Makes the easy handle, with all that stays the same from one transfer to the next. */
+CURLcode sy_handle_open(struct sy_handle *handle, const struct sy_connection *connection,
+                        CURLSH *caches);
+
+/* Sets everything that differs between transfers. The exchange must outlive the transfer. */
+CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exchange);
+
+void sy_handle_close(struct sy_handle *handle);
+
+#endif

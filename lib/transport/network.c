@@ -1,0 +1,163 @@
+#include "transport/network.h"
+
+#include "os/clock.h"
+#include "os/fork.h"
+#include "transport/pool.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <steady/version.h>
+#include <string.h>
+
+enum {
+    /* Enough for 64 keys, so that the kernel is not asked for each one. */
+    ENTROPY_BYTES = 1024
+};
+
+struct network {
+    struct sy_loop loop;
+    struct sy_pools pools;
+    struct sy_fork_mark fork_mark;
+    size_t concurrency;
+    size_t entropy_left;
+    unsigned char entropy[ENTROPY_BYTES];
+};
+
+static struct network *network_of(struct sy_loop *loop)
+{
+    return SY_OWNER(loop, struct network, loop);
+}
+
+static int64_t now_us(const struct sy_loop *loop)
+{
+    (void)loop;
+    return sy_clock_monotonic_us();
+}
+
+static int64_t wall_us(const struct sy_loop *loop)
+{
+    (void)loop;
+    return sy_clock_wall_us();
+}
+
+static bool random_bytes(struct sy_loop *loop, void *bytes, size_t length)
+{
+    struct network *network = network_of(loop);
+    if (network->entropy_left < length) {
+        if (!sy_os_random(network->entropy, ENTROPY_BYTES))
+            return false;
+        network->entropy_left = ENTROPY_BYTES;
+    }
+    network->entropy_left -= length;
+    memcpy(bytes, network->entropy + network->entropy_left, length);
+    return true;
+}
+
+static size_t handle_ready(struct network *network, int timeout_ms)
+{
+    struct sy_sockets *sockets = &network->pools.sockets;
+    struct sy_ready ready[SY_POLL_BATCH];
+    const size_t count = sy_poller_wait(sockets->poller, ready, timeout_ms);
+    for (size_t i = 0; i < count; i++) {
+        struct sy_socket *socket = sy_sockets_find(sockets, ready[i].fd);
+        const unsigned events = socket ? sy_sockets_filter(sockets, socket, ready[i].events) : 0;
+        if (events)
+            sy_lane_act(socket->lane, ready[i].fd, events);
+        else if (ready[i].fd == sy_mailbox_fd(network->loop.mailbox))
+            sy_mailbox_quiet(network->loop.mailbox);
+    }
+    return count;
+}
+
+static void wait_for_events(struct sy_loop *loop, int64_t until_us)
+{
+    struct network *network = network_of(loop);
+    size_t count = handle_ready(network, sy_loop_timeout_ms(loop, until_us));
+    /* Before a timer fires, every socket gets its turn: a reply that has arrived is not late. */
+    for (size_t seen = count; count == SY_POLL_BATCH && seen < network->pools.transfers &&
+                              loop->timers.least && loop->timers.least->key <= now_us(loop);
+         seen += count)
+        count = handle_ready(network, 0);
+}
+
+static bool start(struct sy_loop *loop, struct sy_exchange *exchange)
+{
+    return sy_transfer_start(&network_of(loop)->pools, exchange);
+}
+
+static void abort_exchange(struct sy_loop *loop, struct sy_exchange *exchange)
+{
+    (void)loop;
+    sy_transfer_abort(exchange->transfer);
+}
+
+static bool is_inherited(const struct sy_loop *loop)
+{
+    return sy_fork_happened(&((const struct network *)loop)->fork_mark);
+}
+
+static void release(struct sy_loop *loop)
+{
+    struct network *network = network_of(loop);
+    if (network->pools.loop)
+        sy_pools_free(&network->pools);
+    sy_fork_mark_free(&network->fork_mark);
+    sy_loop_finish(loop);
+    free(network);
+}
+
+static const struct sy_loop_driver driver = {
+    .now_us = now_us,
+    .wall_us = wall_us,
+    .random_bytes = random_bytes,
+    .wait = wait_for_events,
+    .start = start,
+    .abort = abort_exchange,
+    .is_inherited = is_inherited,
+    .release = release,
+};
+
+/* Takes all that must differ between a parent and its child. */
+static bool set_up(struct network *network, const struct sy_connection *connection)
+{
+    struct sy_loop *loop = &network->loop;
+    network->entropy_left = 0;
+    return sy_pools_init(&network->pools, loop, connection, network->concurrency) &&
+           sy_poller_change(sy_network_fd(loop), sy_mailbox_fd(loop->mailbox), 0, SY_READABLE) &&
+           random_bytes(loop, &loop->jitter, sizeof loop->jitter);
+}
+
+struct sy_loop *sy_network_new(const struct sy_connection *connection, size_t concurrency)
+{
+    struct network *network = calloc(1, sizeof *network);
+    if (!network)
+        return NULL;
+    network->concurrency = concurrency;
+    if (sy_loop_init(&network->loop, &driver, 0) && sy_fork_mark_init(&network->fork_mark) &&
+        set_up(network, connection))
+        return &network->loop;
+    const int cause = errno;
+    release(&network->loop);
+    errno = cause;
+    return NULL;
+}
+
+int sy_network_fd(struct sy_loop *loop)
+{
+    return network_of(loop)->pools.sockets.poller;
+}
+
+bool sy_network_after_fork(struct sy_loop *loop)
+{
+    struct network *network = network_of(loop);
+    sy_pools_disown(&network->pools);
+    if (!sy_mailbox_after_fork(loop->mailbox) || !set_up(network, network->pools.connection))
+        return false;
+    sy_fork_mark_set(&network->fork_mark);
+    return true;
+}
+
+const char *steady_transport_version(void)
+{
+    return curl_version();
+}

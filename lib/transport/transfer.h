@@ -1,0 +1,41 @@
+/* One exchange in libcurl's hands: sent at most once, with the facts kept true. */
+#ifndef SY_TRANSPORT_TRANSFER_H
+#define SY_TRANSPORT_TRANSFER_H
+
+#include "transport/handle.h"
+#include "transport/head.h"
+#include "transport/lane.h"
+
+struct sy_pool;
+struct sy_pools;
+
+/* Between exchanges it is an idle seat, which stands for a connection in its lane. */
+struct sy_transfer {
+    struct sy_link in_pool; /* idle, or waiting for a lane */
+    struct sy_link in_all;  /* idle by age, or in use */
+    struct sy_pool *pool;
+    struct sy_lane *lane;
+    struct sy_exchange *exchange; /* NULL when idle */
+    struct sy_timer timer;        /* until it is connected */
+    struct sy_head head;
+    bool is_running; /* in its lane's multi handle */
+    bool opened_socket;
+    bool met_stale_connection;
+    int socket_error;
+    struct sy_handle handle;
+};
+
+/* As the loop driver's start and abort. */
+bool sy_transfer_start(struct sy_pools *pools, struct sy_exchange *exchange);
+void sy_transfer_abort(struct sy_transfer *transfer);
+
+/* Goes on with a transfer that had to wait for a lane. */
+void sy_transfer_resume(struct sy_transfer *transfer);
+
+/* libcurl is done with it. */
+void sy_transfer_complete(struct sy_transfer *transfer, CURLcode code);
+
+/* From inside libcurl: has it end soon, with a local fault. NULL is allowed. */
+void sy_transfer_doom(struct sy_transfer *transfer, int os_error);
+
+#endif
