@@ -5,23 +5,21 @@ import shutil
 import socket
 import socketserver
 import subprocess
-import sys
 import tempfile
 import threading
 import time
 import unittest
 from pathlib import Path
 
-BUILD = Path(os.environ.get("STEADY_BUILD", ".")).resolve()
+from support import BUILD
+
 STEADY = BUILD / "examples/steady/steady"
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
-SKIPPED = 77
 
 
 def need(found, what):
     if not found:
-        print(f"skipped: {what} is missing; ./bootstrap installs it")
-        sys.exit(SKIPPED)
+        raise unittest.SkipTest(f"{what} is missing; ./bootstrap check installs it")
     return found
 
 
@@ -49,7 +47,7 @@ def scratch_folder():
 
 
 def start_server(command, is_ready, **options):
-    """Runs a server until the test module ends."""
+    """Runs a server until the test module ends, and returns its process."""
     log = unittest.enterModuleContext(tempfile.TemporaryFile())
     server = subprocess.Popen([str(word) for word in command], stdin=subprocess.DEVNULL,
                               stdout=log, stderr=log, env=ENVIRONMENT, **options)
@@ -61,6 +59,7 @@ def start_server(command, is_ready, **options):
             log.seek(0)
             raise RuntimeError(f"{command[0]} did not start:\n{log.read().decode()}")
         time.sleep(0.02)
+    return server
 
 
 def listening(port):

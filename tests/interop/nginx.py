@@ -7,10 +7,10 @@ import subprocess
 from interop import free_ports, listening, need_program, scratch_folder, start_server
 
 CONFIGURATION = """
-daemon off; master_process off; pid {folder}/nginx.pid; error_log stderr;
+daemon off; master_process {master}; pid {folder}/nginx.pid; error_log stderr;
 events {{}}
 http {{
-    access_log off;
+    access_log off; log_format paid $uri;
     client_body_temp_path {folder}/temp; proxy_temp_path {folder}/temp;
     fastcgi_temp_path {folder}/temp; uwsgi_temp_path {folder}/temp; scgi_temp_path {folder}/temp;
     ssl_protocols TLSv1.2 TLSv1.3;
@@ -24,6 +24,7 @@ http {{
         location = /about {{ return 200 "$server_protocol $connection"; }}
         location = /slow {{ limit_req zone=paced burst=100; try_files /missing /about; }}
         location = /text {{ gzip on; gzip_types *; }}
+        location /pay/ {{ access_log {folder}/paid.log paid; return 200 paid; }}
         location /put/ {{ dav_methods PUT; create_full_put_path on; client_max_body_size 0; }}
     }}
     server {{
@@ -36,8 +37,9 @@ http {{
 
 
 class Nginx:
-    def __init__(self):
+    def __init__(self, has_workers=False):
         nginx, self.openssl_path = need_program("nginx"), need_program("openssl")
+        self.master = "on" if has_workers else "off"
         self.folder = scratch_folder()
         self.plain, self.tls, self.mutual = free_ports(3)
         self.http, self.https = f"http://127.0.0.1:{self.plain}", f"https://127.0.0.1:{self.tls}"
@@ -56,7 +58,8 @@ class Nginx:
         (self.files / "text").write_bytes(self.text)
 
         (self.folder / "nginx.conf").write_text(CONFIGURATION.format(**vars(self)))
-        start_server([nginx, "-c", self.folder / "nginx.conf"], listening(self.mutual))
+        self.process = start_server([nginx, "-e", "stderr", "-c", self.folder / "nginx.conf"],
+                                    listening(self.mutual))
 
     def openssl(self, *arguments):
         return subprocess.run([self.openssl_path, *arguments], cwd=self.folder, check=True,

@@ -2,7 +2,6 @@
 import os
 import pwd
 import subprocess
-import unittest
 from pathlib import Path
 
 from interop import Case, need, need_example, scratch_folder, start_server
@@ -36,7 +35,3 @@ class Deadlock(Case):
         self.assertRegex(self.run_program(example, conninfo),
                          rb"^6 transactions committed after [1-9]\d* retries")
         self.assertEqual(self.sql("SELECT cents FROM accounts ORDER BY name"), ["-297", "297"])
-
-
-if __name__ == "__main__":
-    unittest.main()

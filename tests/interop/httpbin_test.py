@@ -2,7 +2,6 @@
 import importlib.util
 import json
 import sys
-import unittest
 
 from interop import Case, free_ports, listening, need, start_server
 
@@ -65,7 +64,3 @@ class Httpbin(Case):
     def test_the_deadline_cuts_off_a_dripping_body(self):
         self.steady("-m", "0.3", base + "/drip?duration=60&numbytes=600&delay=0", status=1)
         self.assertEqual(self.report["stop"], "deadline")
-
-
-if __name__ == "__main__":
-    unittest.main()

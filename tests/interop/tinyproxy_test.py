@@ -1,6 +1,4 @@
 """Calls to nginx through tinyproxy, which wants a password."""
-import unittest
-
 from interop import Case, free_ports, listening, need_program, start_server
 from nginx import Nginx
 
@@ -42,7 +40,3 @@ class Proxy(Case):
                     nginx.https + "/about", status=1)
         self.assertEqual((self.report["stop"], self.report["attempts"]), ("permanent", 1))
         self.assertIn("407", self.report["message"])
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -1,7 +1,6 @@
 """Payments against stripe-stateful-mock, judged by its own list of charges."""
 import json
 import os
-import unittest
 import urllib.request
 import uuid
 from pathlib import Path
@@ -88,7 +87,3 @@ class CheckoutExample(Shop):
         self.assertIn("pending", self.checkout(self.lossy(lambda _: 0), "tok_visa", status=3))
         self.checkout(base, "tok_visa")
         self.assertEqual(len(self.charges()), 1)
-
-
-if __name__ == "__main__":
-    unittest.main()

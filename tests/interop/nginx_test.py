@@ -1,6 +1,4 @@
 """TLS, HTTP/2, ranges, compression and Unix sockets against nginx."""
-import unittest
-
 from interop import Case, LossyLink
 from nginx import Nginx
 
@@ -95,7 +93,3 @@ class Bodies(Case):
     def test_a_unix_socket_replaces_the_address(self):
         body = self.steady("--unix-socket", nginx.folder / "socket", "http://localhost/text")
         self.assertEqual(body, nginx.text)
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -1,0 +1,136 @@
+"""The journal: running a batch again never pays twice."""
+import collections
+import resource
+
+from case import Case, Gate, as_lines, charges
+from support.server import drop, hang, reply
+
+
+class Reruns(Case):
+    def test_rows_may_be_reordered_respaced_and_added(self):
+        api = self.server(lambda request: reply(201, request.body))
+        rows = charges(api, 5)
+        first = self.batch(rows[:3])
+        second = self.batch(as_lines(rows[::-1]).replace(b": ", b":").replace(b"\n", b"\r\n"))
+        self.assertEqual(len(api.requests), 5)
+        self.assertEqual(second.column("from_journal"), [None, None, True, True, True])
+        for name in ("id", "body", "status", "idempotency_key"):
+            self.assertEqual(second.column(name)[:1:-1], first.column(name))
+
+    def test_a_changed_row_stops_the_new_ones_too(self):
+        api = self.server()
+        rows = charges(api, 3)
+        self.batch(rows[2:])
+        rows[2]["json"]["order"] = 99
+        self.assertRegex(self.batch(rows, status=2).stderr, "line 3: .*order-2")
+        self.assertEqual(len(api.requests), 1)
+
+    def test_only_rows_that_could_yet_succeed_are_sent_again(self):
+        api = self.server(reply(200), reply(400), reply(401), reply(429), drop, reply(200))
+        flags = ("--concurrency", 1, "--max-attempts", 1)
+        first = self.batch(charges(api, 5), *flags, status=3)
+        self.assertIn("1 succeeded, 3 failed, 1 unknown", first.stderr)
+        self.assertIn("steady journal resolve rows.jsonl.journal", first.stderr)
+        self.assertEqual(self.batch(None, *flags, status=3).column("outcome"),
+                         ["succeeded", "failed", "succeeded", "succeeded", "unknown"])
+        self.assertEqual(len(api.requests), 7)
+
+    def test_an_unknown_row_is_repeated_under_its_key_only_while_the_server_keeps_it(self):
+        api = self.server(drop, reply())
+        self.batch(charges(api, 1), status=3)
+        self.batch(None, "--server-dedupes", "--key-retention", "1us", status=3)
+        self.batch(None, "--server-dedupes")
+        first, second = (request.headers["Idempotency-Key"] for request in api.requests)
+        self.assertEqual(first, second)
+
+    def test_a_killed_run_leaves_its_sent_rows_unknown_and_the_rest_to_send(self):
+        api = self.server(hang, hang, reply())
+        process = self.start(charges(api, 6), "--concurrency", 2)
+        api.await_requests(2)
+        process.kill()
+        process.wait()
+        self.assertEqual(self.batch(None, status=3).column("outcome"),
+                         ["unknown"] * 2 + ["succeeded"] * 4)
+        self.assertEqual(len(api.requests), 6)
+
+    def test_a_second_run_is_locked_out(self):
+        gate = Gate()
+        api = self.server(gate)
+        first = self.start(charges(api, 1))
+        api.await_requests(1)
+        self.assertIn("rows.jsonl.journal", self.batch(None, status=2).stderr)
+        gate.set()
+        self.finish(first)
+
+    def test_a_link_shares_the_journal_of_its_file(self):
+        api = self.server()
+        self.batch(charges(api, 1))
+        (self.folder / "latest").symlink_to(self.file)
+        self.batch(None, file="latest")
+        self.assertEqual(len(api.requests), 1)
+
+    def test_reads_keep_no_journal_and_those_without_an_id_are_always_sent(self):
+        api = self.server()
+        reads = [{"url": api.url("/anonymous")}, {"url": api.url("/named"), "id": 1}]
+        self.batch(reads)
+        self.assertFalse(self.journal.exists())
+        for _ in range(2):
+            self.batch(reads + charges(api, 1))
+        self.assertEqual(collections.Counter(request.target for request in api.requests),
+                         {"/anonymous": 3, "/named": 2, "/": 1})
+
+    def test_writes_from_a_pipe_need_a_choice_about_the_journal(self):
+        api = self.server()
+        piped = as_lines(charges(api, 1))
+        for name in ("-", "/dev/stdin"):
+            self.assertIn("--journal", self.batch(None, file=name, piped=piped, status=2).stderr)
+        for flags, total in [("--journal j", 1), ("--journal j", 1), ("--no-journal", 2)]:
+            self.batch(None, *flags.split(), file="-", piped=piped)
+            self.assertEqual(len(api.requests), total)
+        self.batch(None, file="-", piped=as_lines([{"url": api.url()}]))
+
+    def test_a_foreign_file_is_no_journal_and_stays_as_it_is(self):
+        api = self.server()
+        self.journal.write_text("notes")
+        self.assertIn("rows.jsonl.journal", self.batch(charges(api, 1), status=2).stderr)
+        self.assertEqual((self.journal.read_text(), api.requests), ("notes", []))
+
+    def test_a_journal_that_fills_up_stops_the_batch_and_nothing_is_paid_twice(self):
+        api = self.server(reply(200, "x" * 4000))
+        run = self.batch(charges(api, 300), "--concurrency", 4, status=3, preexec_fn=lambda:
+                         resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000)))
+        self.assertIn("rows.jsonl.journal", run.stderr)
+        self.assertEqual((len(run.rows), run.count("succeeded")), (300, len(api.requests)))
+        self.assertGreater(run.count("failed"), 0)
+        self.batch(None, "--server-dedupes")
+        self.assertEqual(len({(r.body, r.headers["Idempotency-Key"]) for r in api.requests}), 300)
+
+    def test_credentials_may_change_and_reach_neither_the_journal_nor_any_output(self):
+        api = self.server(reply(401), reply())
+        for secret, status in (("hush-1", 1), ("hush-2", 0)):
+            row = {"id": 1, "url": api.url(f"/?api_key={secret}"), "json": {},
+                   "headers": {"X-Api-Key": secret}}
+            shown = self.batch([row], "--dry-run", "--bearer", secret)
+            run = self.batch(None, "-v", "--bearer", secret, "--metrics", "m", status=status)
+            self.assertNotIn("hush", f"{shown.rows} {shown.stderr} {run.rows} {run.stderr}")
+            for path in set(self.folder.iterdir()) - {self.file}:
+                self.assertNotIn(b"hush", path.read_bytes(), path)
+        self.assertEqual(api.requests[1].headers["X-Api-Key"], "hush-2")
+
+
+class DryRuns(Case):
+    def test_a_dry_run_sends_and_creates_nothing(self):
+        api = self.server()
+        run = self.batch([{"id": 1, "url": "/a", "json": 1}], "--dry-run", "--base-url", api.url())
+        self.assertEqual(run.rows, [{"id": 1, "line": 1, "plan": "send", "method": "POST",
+                                     "url": api.url("/a")}])
+        self.assertEqual((api.requests, list(self.folder.iterdir())), ([], [self.file]))
+
+    def test_a_dry_run_consults_the_journal_and_leaves_it_alone(self):
+        api = self.server(reply(), drop)
+        rows = charges(api, 3)
+        self.batch(rows[:2], "--concurrency", 1, status=3)
+        before = self.journal.read_bytes()
+        self.assertEqual(self.batch(rows, "--dry-run").column("plan"), ["stored", "replay", "send"])
+        self.batch([rows[0] | {"json": 0}], "--dry-run", status=2)
+        self.assertEqual((self.journal.read_bytes(), len(api.requests)), (before, 2))
