@@ -7,3 +7,17 @@ noinst_PROGRAMS += examples/demo/payment-server
 examples_demo_payment_server_CPPFLAGS = $(LOOPBACK_CPPFLAGS)
 examples_demo_payment_server_LDADD = examples/demo/libpayments.la
 examples_demo_payment_server_SOURCES = examples/demo/payment_server.c
+
+noinst_PROGRAMS += examples/demo/demo
+examples_demo_demo_CPPFLAGS = $(LOOPBACK_CPPFLAGS)
+examples_demo_demo_LDADD = examples/demo/libpayments.la lib/libsteady.la
+examples_demo_demo_SOURCES =
+examples_demo_demo_SOURCES += examples/demo/careful.c
+examples_demo_demo_SOURCES += examples/demo/main.c
+examples_demo_demo_SOURCES += examples/demo/naive.c
+examples_demo_demo_SOURCES += examples/demo/orders.c
+examples_demo_demo_SOURCES += examples/demo/orders.h
+
+.PHONY: demo
+demo: examples/demo/demo$(EXEEXT)
+	@echo && examples/demo/demo

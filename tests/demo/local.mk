@@ -1,0 +1,1 @@
+PYTHON_TESTS += tests/demo/demo_test.py
