@@ -37,4 +37,7 @@ include examples/demo/local.mk
 include examples/loopback/local.mk
 include examples/steady/local.mk
 include tests/support/local.mk
+include tests/demo/local.mk
+include tests/shipping/local.mk
+include tests/transport/local.mk
 include tests/policy/local.mk

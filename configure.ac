@@ -24,8 +24,9 @@ STEADY_OPTIONAL([LIBUV], [libuv], [the event loop example])
 STEADY_OPTIONAL([LIBPQ], [libpq], [the PostgreSQL example])
 STEADY_OPTIONAL([LIBCRYPTO], [libcrypto], [the signing example])
 
-AC_ARG_VAR([PYTHON], [Python 3, for the black-box tests])
+AC_ARG_VAR([PYTHON], [Python 3, for the API's man pages and the black-box tests])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
+AM_CONDITIONAL([HAVE_PYTHON], ["$PYTHON" -c '' 2>/dev/null])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
@@ -35,6 +36,10 @@ AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers@<:@=LIST@:>@],
 AS_CASE([$enable_sanitizers], [yes], [enable_sanitizers=address,undefined], [no], [enable_sanitizers=])
 AS_IF([test -n "$enable_sanitizers"], [AC_SUBST([SANITIZER_CFLAGS],
     ["-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"])])
+
+AC_ARG_ENABLE([coverage], [AS_HELP_STRING([--enable-coverage], [build for make coverage])])
+AM_CONDITIONAL([COVERAGE], [test "$enable_coverage" = yes])
+AM_COND_IF([COVERAGE], [CFLAGS="$CFLAGS -O0 --coverage -fprofile-update=atomic"])
 
 AC_CONFIG_FILES([Makefile lib/libsteady.pc])
 AC_OUTPUT

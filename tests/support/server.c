@@ -159,17 +159,22 @@ void server_stop(struct server *server)
     free(server);
 }
 
-const char *refusing_url(void)
+int bind_loopback(char url[static LOOPBACK_URL_SIZE])
 {
-    static char url[sizeof "http://127.0.0.1:65535/"];
-    static int fd = -1; /* bound but not listening, until the process ends */
-    if (fd >= 0)
-        return url;
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
-    fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     ck_assert_int_eq(bind(fd, (struct sockaddr *)&address, size), 0);
     ck_assert_int_eq(getsockname(fd, (struct sockaddr *)&address, &size), 0);
-    (void)snprintf(url, sizeof url, "http://127.0.0.1:%d/", ntohs(address.sin_port));
+    (void)snprintf(url, LOOPBACK_URL_SIZE, "http://127.0.0.1:%d/", ntohs(address.sin_port));
+    return fd;
+}
+
+const char *refusing_url(void)
+{
+    static char url[LOOPBACK_URL_SIZE];
+    static int fd = -1; /* bound but not listening, until the process ends */
+    if (fd < 0)
+        fd = bind_loopback(url);
     return url;
 }

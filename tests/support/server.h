@@ -55,6 +55,13 @@ void server_hang_up(struct server *server);
 /* Closes everything and frees the server. */
 void server_stop(struct server *server);
 
+enum {
+    LOOPBACK_URL_SIZE = sizeof "http://127.0.0.1:65535/"
+};
+
+/* A new socket on a free port, not yet listening, and its URL. */
+int bind_loopback(char url[static LOOPBACK_URL_SIZE]);
+
 /* A URL whose port refuses connections, and is reserved so that it always will. */
 const char *refusing_url(void);
 

@@ -1,0 +1,79 @@
+"""The shared libraries export what the public headers declare, and nothing else."""
+
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from support import BUILD, SOURCE
+
+sys.path.insert(0, str(SOURCE / "build-aux"))
+from api import read_headers
+
+HEADERS = read_headers(SOURCE / "include/steady")
+LIBRARIES = {
+    "libsteady": [header for header in HEADERS if header.name != "journal"],
+    "libsteady-journal": [header for header in HEADERS if header.name == "journal"],
+}
+
+
+def inspect(library, *tool):
+    path = next(BUILD.glob(f"lib/**/.libs/{library}.so"))
+    return subprocess.check_output([*tool, path], text=True)
+
+
+def exports(library):
+    """Each name with its version. An absolute symbol only names a version."""
+    listing = inspect(library, "nm", "--dynamic", "--defined-only")
+    return dict(re.findall(r"^\w+ [^A] (\w+)@*(\S*)$", listing, re.MULTILINE))
+
+
+class Exports(unittest.TestCase):
+    maxDiff = None
+
+    def test_exports_match_the_headers(self):
+        for library, headers in LIBRARIES.items():
+            with self.subTest(library):
+                declared = {name for header in headers for name in header.functions}
+                self.assertEqual(set(exports(library)), declared)
+
+    def test_every_export_has_a_version(self):
+        for library in LIBRARIES:
+            for name, version in exports(library).items():
+                self.assertRegex(version, r"^STEADY_", name)
+
+    def test_each_library_has_a_soname(self):
+        for library in LIBRARIES:
+            self.assertRegex(inspect(library, "objdump", "-p"), rf"SONAME +{library}\.so\.\d+\n")
+
+    def test_the_library_never_exits_prints_or_handles_a_signal(self):
+        forbidden = {"abort", "exit", "_exit", "__assert_fail", "signal", "sigaction", "printf",
+                     "__printf_chk", "puts", "perror", "stdout", "stderr"}
+        for library in LIBRARIES:
+            listing = inspect(library, "nm", "--dynamic", "--undefined-only")
+            self.assertEqual(set(re.findall(r" U (\w+)", listing)) & forbidden, set())
+
+
+class Headers(unittest.TestCase):
+    def test_the_version_is_the_packages(self):
+        version = re.search(r"^Version: (.*)", (BUILD / "lib/libsteady.pc").read_text(), re.M)[1]
+        number = "".join(f"{int(part):02x}" for part in version.split("."))
+        header = (SOURCE / "include/steady/version.h").read_text()
+        self.assertIn(f'#define STEADY_VERSION "{version}"\n', header)
+        self.assertIn(f"#define STEADY_VERSION_NUMBER 0x{number}\n", header)
+
+    def test_every_function_has_a_comment(self):
+        entries = [entry for header in HEADERS for entry in header.entries]
+        self.assertEqual([entry.code for entry in entries if entry.functions and not entry.comment],
+                         [])
+
+    def test_every_function_has_a_man_page_that_declares_it(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        subprocess.run([sys.executable, "-B", SOURCE / "build-aux/make-man-pages",
+                        SOURCE / "include/steady", "1.0", folder / "man3"], check=True)
+        for library in LIBRARIES:
+            for name in exports(library):
+                target = (folder / f"man3/{name}.3").read_text().removeprefix(".so ").strip()
+                self.assertIn(f"{name}(", (folder / target).read_text())

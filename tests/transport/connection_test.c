@@ -1,0 +1,152 @@
+/* Connections are reused, but never with another call's bytes on them. */
+#include "transport/trial.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+TEST(calls_in_a_row_share_one_connection_whatever_their_status)
+{
+    struct trial trial = trial_begin(SERVER({.status = 404}, {.status = 503}, {0}), "GET", "");
+    for (int call = 0; call < 20; call++)
+        trial_send(&trial);
+    assert_received(&trial, 21);
+    ck_assert_uint_eq(server_connection_count(trial.server), 1);
+    trial_end(&trial);
+}
+
+TEST(many_calls_need_no_more_connections_than_the_concurrency)
+{
+    struct trial trial = trial_begin(SERVER({0}), "POST", "concurrency=40");
+    for (int wave = 0; wave < 3; wave++) {
+        for (int call = 0; call < 200; call++)
+            trial_submit(&trial);
+        steady_client_run(trial.client);
+    }
+    assert_received(&trial, 600);
+    ck_assert_uint_le(server_connection_count(trial.server), 40);
+    trial_end(&trial);
+}
+
+TEST(two_origins_in_turn_each_keep_their_connection)
+{
+    struct server *servers[] = {SERVER({0}), SERVER({0})};
+    struct trial trial = trial_begin(servers[0], "GET", "");
+    for (int call = 0; call < 10; call++) {
+        steady_request_set_url(trial.request, server_url(servers[call % 2], "/"));
+        trial_send(&trial);
+    }
+    ck_assert_uint_eq(server_connection_count(servers[0]), 1);
+    ck_assert_uint_eq(server_connection_count(servers[1]), 1);
+    trial_end(&trial);
+    server_stop(servers[1]);
+}
+
+#define REPLY(body) "HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\n" body
+
+TEST(a_second_reply_to_one_request_does_not_answer_the_next)
+{
+    struct trial trial = trial_begin(
+        SERVER({.kind = STEP_RAW, .body = REPLY("paid") REPLY("paid")}, {.status = 402}), "POST",
+        "");
+    trial_send(&trial);
+    trial_send(&trial);
+    assert_ended(&trial, "failed permanent none 1");
+    trial_end(&trial);
+}
+
+TEST(the_connection_of_a_cancelled_call_is_not_used_again)
+{
+    struct trial trial = trial_begin(SERVER({.kind = STEP_HANG}, {0}), "POST", "");
+    trial_submit(&trial);
+    trial_run_until_received(&trial, 1);
+    steady_client_cancel_all(trial.client);
+    steady_client_run(trial.client);
+    trial_send(&trial);
+    assert_succeeded(&trial);
+    ck_assert_uint_eq(server_request(trial.server, 1)->connection, 1);
+    trial_end(&trial);
+}
+
+enum {
+    DESCRIPTORS_SEEN = 1024
+};
+
+static int count_descriptors(void)
+{
+    int count = 0;
+    for (int fd = 0; fd < DESCRIPTORS_SEEN; fd++)
+        count += fcntl(fd, F_GETFD) >= 0;
+    return count;
+}
+
+static bool is_connection_that_passes_exec(int fd)
+{
+    struct sockaddr address = {0};
+    socklen_t size = sizeof address;
+    return getsockname(fd, &address, &size) == 0 && address.sa_family == AF_INET &&
+           fcntl(fd, F_GETFD) == 0;
+}
+
+TEST(no_connection_passes_an_exec_and_no_descriptor_outlives_the_client)
+{
+    const int open = count_descriptors();
+    struct trial trial =
+        trial_begin(SERVER({.kind = STEP_RESET}, {0}, {.kind = STEP_HANG}), "GET", "");
+    trial_send(&trial);
+    trial_submit(&trial);
+    trial_run_until_received(&trial, 3);
+    for (int fd = STDERR_FILENO + 1; fd < DESCRIPTORS_SEEN; fd++)
+        ck_assert(!is_connection_that_passes_exec(fd));
+    trial_end(&trial);
+    ck_assert_int_eq(count_descriptors(), open);
+}
+
+/* Lets only that many more descriptors be opened. Returns the limit to restore. */
+static struct rlimit leave_descriptors(rlim_t spare)
+{
+    struct rlimit before;
+    const int lowest_free = dup(STDERR_FILENO);
+    close(lowest_free);
+    ck_assert_int_eq(getrlimit(RLIMIT_NOFILE, &before), 0);
+    const struct rlimit tight = {(rlim_t)lowest_free + spare, before.rlim_max};
+    ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &tight), 0);
+    return before;
+}
+
+TEST(without_descriptors_a_post_fails_unsent_and_the_client_recovers)
+{
+    struct trial trial = trial_begin(SERVER({0}), "POST", "");
+    const struct rlimit before = leave_descriptors(0);
+    trial_send(&trial);
+    setrlimit(RLIMIT_NOFILE, &before);
+    assert_ended(&trial, "failed * local *");
+    assert_contains(steady_result_message(trial.result), "open files");
+    trial_send(&trial);
+    assert_succeeded(&trial);
+    assert_received(&trial, 1);
+    trial_end(&trial);
+}
+
+TEST_ROWS(with_few_descriptors_there_is_an_error_or_a_client_whose_calls_end, 8)
+{
+    const char *url = refusing_url();
+    const int open = count_descriptors();
+    const struct rlimit before = leave_descriptors((rlim_t)row);
+    steady_error *error = NULL;
+    steady_options *options = trial_options("");
+    struct trial trial = {.client = steady_client_new(options, &error),
+                          .request = steady_request_new("POST", url)};
+    if (trial.client)
+        trial_send(&trial);
+    setrlimit(RLIMIT_NOFILE, &before);
+    if (trial.client)
+        assert_ended(&trial, "failed * @(local|connect) *");
+    else
+        ck_assert_int_eq(steady_error_fault(error), STEADY_FAULT_LOCAL);
+    steady_error_free(error);
+    steady_options_free(options);
+    trial_end(&trial);
+    ck_assert_int_eq(count_descriptors(), open);
+}

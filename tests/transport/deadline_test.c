@@ -1,0 +1,89 @@
+/* The deadline ends whatever would go on for ever. A miss shows as a test that times out. */
+#include "transport/trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define SHORT_DEADLINE "deadline=80ms min-attempt-time=0"
+#define OK "HTTP/1.1 200 OK\r\n"
+
+static const struct step stalls[] = {
+    {.kind = STEP_HANG},
+    {.kind = STEP_HANG, .body = OK "Content-Length: 9\r\n\r\npa"},
+    {.kind = STEP_ENDLESS, .headers = OK "X-Drip: ", .body = "x", .delay_ms = 2},
+    {.kind = STEP_ENDLESS, .headers = OK "\r\n", .body = "x", .delay_ms = 2},
+    {.kind = STEP_ENDLESS, .body = "HTTP/1.1 102 Processing\r\n\r\n", .delay_ms = 10},
+    {.kind = STEP_ENDLESS,
+     .headers = OK "Transfer-Encoding: chunked\r\n\r\n1;",
+     .body = "an extension that comes at full speed and that no limit counts"},
+};
+
+TEST_EACH(the_deadline_ends_a_stall_or_a_drip, stalls)
+{
+    struct trial trial = trial_begin(SERVER(stalls[row]), "POST", SHORT_DEADLINE);
+    trial_send(&trial);
+    /* On a busy machine the time can run out before anything is sent. */
+    const steady_attempt *attempt = trial_last_attempt(&trial);
+    if (attempt && steady_attempt_was_sent(attempt)) {
+        assert_ended(&trial, "unknown deadline timeout 1");
+        server_await(trial.server, 1);
+    } else {
+        assert_ended(&trial, "failed deadline timeout *");
+        assert_received(&trial, 0);
+    }
+    trial_end(&trial);
+}
+
+TEST(the_deadline_runs_while_a_call_is_queued)
+{
+    struct trial trial =
+        trial_begin(SERVER({.kind = STEP_HANG}), "POST", "concurrency=1 deadline=1h");
+    trial_submit(&trial);
+    steady_request_set_option(trial.request, "deadline", "30ms");
+    trial_send(&trial);
+    assert_ended(&trial, "failed deadline * 0");
+    ck_assert_uint_eq(trial.completions, 0);
+    trial_run_until_received(&trial, 1);
+    trial_end(&trial);
+}
+
+TEST(the_attempt_timeout_leaves_time_to_retry)
+{
+    struct trial trial =
+        trial_begin(SERVER({.kind = STEP_HANG}), "GET", "attempt-timeout=20ms deadline=1h");
+    trial_send(&trial);
+    assert_ended(&trial, "failed attempts timeout 3");
+    trial_end(&trial);
+}
+
+TEST(a_handshake_that_stalls_has_sent_nothing)
+{
+    char plain[LOOPBACK_URL_SIZE];
+    const int silent = bind_loopback(plain);
+    ck_assert_int_eq(listen(silent, 8), 0);
+    char url[LOOPBACK_URL_SIZE + 1];
+    (void)snprintf(url, sizeof url, "https%s", strchr(plain, ':'));
+    struct trial trial = trial_begin_at(url, "POST", "connect-timeout=30ms deadline=1h");
+    trial_send(&trial);
+    close(silent);
+    assert_ended(&trial, "failed attempts timeout 3");
+    ck_assert(!steady_attempt_was_sent(trial_last_attempt(&trial)));
+    trial_end(&trial);
+}
+
+TEST(each_attempt_tells_the_server_how_much_time_is_left)
+{
+    struct trial trial =
+        trial_begin(SERVER({.status = 503}, {0}), "GET", "deadline=1h base-delay=20ms jitter=none");
+    trial_send(&trial);
+    long left_ms[2];
+    for (size_t i = 0; i < 2; i++)
+        left_ms[i] = strtol(
+            http_request_header(server_request(trial.server, i), "X-Request-Timeout-Ms"), NULL, 10);
+    ck_assert_int_le(left_ms[0], 3600000);
+    ck_assert_int_lt(left_ms[1], left_ms[0]);
+    ck_assert_int_gt(left_ms[1], 0);
+    trial_end(&trial);
+}
