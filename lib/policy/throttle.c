@@ -3,22 +3,25 @@
 enum {
     RATE_UNIT = 1000,
     LOWEST_RATE = 2 * RATE_UNIT,
+    MEASURABLE_RATE = 3 * RATE_UNIT,
     FIRST_STEP = RATE_UNIT / 100,
     LARGEST_STEP = RATE_UNIT,
     MOST_DOUBLINGS = 7,
     KEPT_PERCENT = 85,
 
-    REMEMBERED_REPLIES = 10,
+    REMEMBERED_REPLIES = 64,
+    LATEST_REPLIES = 10,
     REFUSED_PERCENT = 40,
     REFUSALS_PAST_THE_LIMIT = 2,
 
-    /* Fewer accepted replies than these, before a first cut, say little about the limit. */
-    SAMPLE_WITH_HINT = 3,
-    SAMPLE_WITHOUT_HINT = 100
+    FEWEST_STRAYS = 3,
+    MOST_SAMPLES = 1024,
+    REFUSALS_BEYOND_STRAYS = 8
 };
 
 #define TICK_US (SY_SECOND / SY_WINDOW_TICKS)
 #define DEFAULT_HOLD_US (100 * SY_MILLISECOND)
+#define LONGEST_GUESSED_HOLD_US (5 * SY_SECOND)
 #define STEP_DOUBLES_US (3 * SY_SECOND)
 #define PACING_ENDS_US (60 * SY_SECOND)
 #define CATCH_UP_US (10 * SY_MILLISECOND)
@@ -48,26 +51,55 @@ void sy_throttle_take_turn(struct sy_throttle *throttle, double pace_per_s, int6
     throttle->next_ns = (uint32_t)(ahead_ns % 1000);
 }
 
-static void remember(struct sy_throttle *throttle, bool pushed_back)
+static bool has_strays(const struct sy_throttle *throttle)
 {
-    const unsigned full = 1U << (unsigned)REMEMBERED_REPLIES;
-    const unsigned before = throttle->replies ? throttle->replies : 1U;
-    const unsigned after = before << 1U | (unsigned)pushed_back;
-    throttle->replies = (uint16_t)(after < full ? after : full | after % full);
+    return throttle->strays >= FEWEST_STRAYS;
+}
+
+/* Push-back that goes on under the limit, too thinly for another cut, is not caused by our rate.
+ * Finding that out discredits the latest cut. */
+static void sample(struct sy_throttle *throttle)
+{
+    if (throttle->searching || throttle->rate > sy_max(throttle->limit, MEASURABLE_RATE))
+        return;
+    const bool had_strays = has_strays(throttle);
+    /* It must stand alone, too: a window that is only just used up refuses a few in a row. */
+    throttle->strays += (throttle->refusals >> (unsigned)LATEST_REPLIES & 7U) == 2U;
+    throttle->searching = has_strays(throttle) && !had_strays;
+    if (++throttle->samples >= MOST_SAMPLES) {
+        throttle->samples /= 2;
+        throttle->strays /= 2;
+    }
+}
+
+static void remember(struct sy_throttle *throttle, bool paced, bool pushed_back)
+{
+    throttle->refusals = throttle->refusals << 1U | (unsigned)pushed_back;
+    throttle->replies = (uint16_t)sy_min(throttle->replies + 1, REMEMBERED_REPLIES);
+    if (paced)
+        sample(throttle);
+}
+
+/* More than twice the usual strays, which chance alone all but never brings. */
+static bool exceeds_strays(const struct sy_throttle *throttle)
+{
+    const int64_t usual = (int64_t)throttle->strays * REMEMBERED_REPLIES /
+                          sy_max(throttle->samples, REMEMBERED_REPLIES);
+    return __builtin_popcountll(throttle->refusals) >=
+           sy_min(REFUSALS_BEYOND_STRAYS + 2 * usual, REMEMBERED_REPLIES / 2);
 }
 
 /* Stray push-back comes at any rate, and cutting for it would starve a healthy origin. So it takes
  * much of it, except above the rate that was too high before. */
 static bool is_over_limit(const struct sy_throttle *throttle, bool paced)
 {
-    int replies = 0;
-    int refusals = 0;
-    for (unsigned bits = throttle->replies; bits > 1; bits >>= 1U) {
-        replies++;
-        refusals += (int)(bits & 1U);
-    }
-    if (paced && throttle->rate > throttle->limit && refusals >= REFUSALS_PAST_THE_LIMIT)
-        return true;
+    if (has_strays(throttle))
+        return exceeds_strays(throttle);
+    const int64_t refusals =
+        __builtin_popcountll(throttle->refusals % (1U << (unsigned)LATEST_REPLIES));
+    if (paced && !throttle->searching && throttle->rate > throttle->limit)
+        return refusals >= REFUSALS_PAST_THE_LIMIT;
+    const int64_t replies = paced ? LATEST_REPLIES : sy_min(throttle->replies, LATEST_REPLIES);
     return refusals * 100 >= replies * REFUSED_PERCENT;
 }
 
@@ -76,20 +108,31 @@ static void set_rate(struct sy_throttle *throttle, int64_t rate)
     throttle->rate = (uint32_t)sy_min(sy_max(rate, LOWEST_RATE), UINT32_MAX);
 }
 
+/* Without a hint, the hold grows with the time for which the origin has accepted nothing. */
+static void hold(struct sy_throttle *throttle, int64_t hint_us, int64_t now_us)
+{
+    const int64_t guess_us =
+        sy_min(sy_max(sy_span_us(throttle->cut_at_us, now_us) / 2, DEFAULT_HOLD_US),
+               LONGEST_GUESSED_HOLD_US);
+    throttle->held_at_us = now_us;
+    throttle->held_until_us =
+        sy_add(now_us, hint_us < 0 ? guess_us : sy_min(hint_us, SY_LONGEST_HOLD_US));
+}
+
 static void cut(struct sy_throttle *throttle, bool paced, int64_t hint_us, int64_t now_us)
 {
     const uint32_t accepted = (uint32_t)sy_window_advance(&throttle->accepted, now_us / TICK_US);
-    const uint32_t sample = hint_us < 0 ? SAMPLE_WITHOUT_HINT : SAMPLE_WITH_HINT;
     const int64_t limit =
         sy_min((int64_t)accepted * RATE_UNIT, paced ? throttle->rate : UINT32_MAX);
-    throttle->searching = accepted < (paced ? 1 : sample);
+    /* What gets through unpaced may be only a burst allowance, far below the limit. */
+    throttle->searching = !paced || accepted == 0;
     throttle->limit = (uint32_t)limit;
     set_rate(throttle, limit * KEPT_PERCENT / 100);
-
-    const int64_t hold_us = hint_us < 0 ? DEFAULT_HOLD_US : sy_min(hint_us, SY_LONGEST_HOLD_US);
-    throttle->held_until_us = sy_add(now_us, hold_us);
+    throttle->refusals = 0;
+    throttle->replies = 0;
     throttle->cut_at_us = now_us;
     throttle->cuts++;
+    hold(throttle, hint_us, now_us);
 }
 
 static int64_t step(const struct sy_throttle *throttle, int64_t now_us)
@@ -103,23 +146,27 @@ static int64_t step(const struct sy_throttle *throttle, int64_t now_us)
 void sy_throttle_count_accepted(struct sy_throttle *throttle, int64_t started_us, int64_t now_us)
 {
     sy_window_add(&throttle->accepted, now_us / TICK_US, 1);
-    if (started_us <= throttle->cut_at_us)
-        return;
-    remember(throttle, false);
-    if (is_paced(throttle, now_us))
+    const bool paced = is_paced(throttle, now_us);
+    const bool is_news = started_us > throttle->held_at_us;
+    if (is_news)
+        remember(throttle, paced, false);
+    /* Refusals often overtake slower successes, which the first cut then did not count. */
+    if (paced && (is_news || throttle->searching))
         set_rate(throttle, throttle->rate + step(throttle, now_us));
 }
 
 void sy_throttle_count_push_back(struct sy_throttle *throttle, int64_t started_us, int64_t hint_us,
                                  int64_t now_us)
 {
-    if (started_us <= throttle->cut_at_us)
+    if (started_us <= throttle->held_at_us)
         return;
-    remember(throttle, true);
     const bool paced = is_paced(throttle, now_us);
-    if (is_over_limit(throttle, paced)) {
-        cut(throttle, paced, hint_us, now_us);
-        /* The new rate starts with a clean record, in which one push-back is not a majority. */
-        throttle->replies = 1U << (unsigned)REMEMBERED_REPLIES;
+    /* If the first reply after a hold is refused, the hold was too short, whatever the rate. */
+    if (paced && throttle->replies == 0) {
+        hold(throttle, hint_us, now_us);
+        return;
     }
+    remember(throttle, paced, true);
+    if (is_over_limit(throttle, paced))
+        cut(throttle, paced, hint_us, now_us);
 }

@@ -11,13 +11,18 @@ struct sy_throttle {
     struct sy_window accepted; /* by the tenth of a second */
     int64_t next_us;           /* the next attempt's turn */
     int64_t cut_at_us;
+    int64_t held_at_us; /* by that cut, or since */
     int64_t held_until_us;
     uint64_t cuts;
+    uint64_t
+        refusals; /* a bit for each reply since the cut, the latest lowest: set if pushed back */
     uint32_t next_ns;   /* the fraction of next_us, which matters at high rates */
     uint32_t rate;      /* 0 until the first cut */
     uint32_t limit;     /* the rate at which the latest cut was made */
-    uint16_t replies;   /* the latest ten, as bits after a leading 1: set for a push-back */
+    uint16_t replies;   /* how many of those bits are in use */
     uint16_t searching; /* not 0 if that cut did not measure a limit */
+    uint32_t samples;   /* recent replies that came while we kept under the limit */
+    uint32_t strays;    /* the push-backs among them */
 };
 
 /* The learnt pace, or 0 if there is none. */
