@@ -40,4 +40,5 @@ include tests/support/local.mk
 include tests/demo/local.mk
 include tests/shipping/local.mk
 include tests/transport/local.mk
+include tests/guard/local.mk
 include tests/policy/local.mk

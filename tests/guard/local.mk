@@ -1,0 +1,15 @@
+CHECK_SUITES += tests/guard/suite
+tests_guard_suite_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_guard_suite_LDADD = $(TEST_LDADD)
+tests_guard_suite_SOURCES =
+tests_guard_suite_SOURCES += tests/guard/breaker_test.c
+tests_guard_suite_SOURCES += tests/guard/budget_test.c
+tests_guard_suite_SOURCES += tests/guard/damage_test.c
+tests_guard_suite_SOURCES += tests/guard/latency_test.c
+tests_guard_suite_SOURCES += tests/guard/learning_test.c
+tests_guard_suite_SOURCES += tests/guard/limiter.c
+tests_guard_suite_SOURCES += tests/guard/limiter.h
+tests_guard_suite_SOURCES += tests/guard/origin.c
+tests_guard_suite_SOURCES += tests/guard/origin.h
+tests_guard_suite_SOURCES += tests/guard/quota_test.c
+tests_guard_suite_SOURCES += tests/guard/throttle_test.c
