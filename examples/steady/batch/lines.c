@@ -28,11 +28,11 @@ static bool end_line(struct cutter *cutter)
            cutter->take((struct span){text + skipped, length - skipped}, number, cutter->user);
 }
 
-static bool cut(char *bytes, size_t length, void *user)
+static bool cut(const char *bytes, size_t length, void *user)
 {
     struct cutter *cutter = user;
     for (const char *end = bytes + length;;) {
-        char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
+        const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
         bytes_add(&cutter->line, bytes, (size_t)((newline ? newline : end) - bytes));
         if (cutter->line.failed)
             return complain_no_memory();

@@ -1,7 +1,6 @@
 /* The first stage: every line is checked on its own and against the lines before it. */
 #include "batch.h"
 
-#include "../headers.h"
 #include "../input.h"
 #include "../say.h"
 #include "lines.h"
@@ -53,7 +52,7 @@ static bool check_unique(struct search search, struct index *index, const struct
         return complain_no_memory();
     if (!search.found_line)
         return !search.failed;
-    struct problem problem;
+    struct problem problem = {0};
     problem_set(&problem, "duplicate %s: line %zu has the same", what, search.found_line);
     return batch_refuse_line(search.batch, row->line, problem.text);
 }
@@ -82,8 +81,7 @@ static bool keep(struct loader *loader, const struct row *row, const char *url)
 static bool take_line(struct span line, size_t number, void *user)
 {
     struct loader *loader = user;
-    struct problem problem;
-    problem.spoils_file = false;
+    struct problem problem = {0};
     if (!pack_row(&loader->record, line, number, &loader->rules, &problem))
         return batch_refuse_line(loader->batch, number, problem.text) && !problem.spoils_file;
 
@@ -130,7 +128,9 @@ bool batch_load(struct batch *batch)
     const steady_options *options = batch->arguments->options;
     steady_options_get(options, "key-header", rules->key_header, sizeof rules->key_header);
     steady_options_get(options, "key-field", rules->key_field, sizeof rules->key_field);
-    rules->has_content_type = mentions_header(batch->arguments, "Content-Type");
+    for (size_t i = 0; i < batch->arguments->header_count; i++)
+        rules->has_content_type |=
+            strcasecmp(batch->arguments->headers[i].name, "Content-Type") == 0;
 
     const bool is_read = read_lines(fd, batch->path, take_line, &loader);
     bytes_free(&loader.record);

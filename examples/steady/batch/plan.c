@@ -62,7 +62,7 @@ static bool check_id(struct batch *batch, uint32_t number, const struct row *row
                                  "a write needs a unique \"id\", by which the journal knows it "
                                  "when the batch is run again; --no-journal does without");
     if (row->parts[ROW_ID] && strlen(row->parts[ROW_ID]) > STEADY_JOURNAL_ID_MAX) {
-        struct problem problem;
+        struct problem problem = {0};
         problem_set(&problem, "\"id\" is longer than %d bytes", STEADY_JOURNAL_ID_MAX);
         return batch_refuse_line(batch, row->line, problem.text);
     }
