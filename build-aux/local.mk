@@ -1,4 +1,7 @@
-EXTRA_DIST += bootstrap build-aux/packages.sh
+EXTRA_DIST += bootstrap build-aux/packages.sh doc
+
+dist-hook:
+	cp -f $(srcdir)/*.md $(distdir)
 
 # The suites that are worth running under ThreadSanitizer.
 .PHONY: check-threaded

@@ -8,3 +8,10 @@ if HAVE_SQLITE
 PYTHON_TESTS += tests/shipping/documents_test.py
 PYTHON_TESTS += tests/shipping/exports_test.py
 endif
+
+EXTRA_DIST += tests/shipping/consumer/CMakeLists.txt tests/shipping/consumer/pay.c
+EXTRA_DIST += tests/shipping/release-check
+
+.PHONY: release-check
+release-check: distcheck examples/demo/payment-server$(EXEEXT)
+	$(srcdir)/tests/shipping/release-check $(distdir).tar.gz examples/demo/payment-server
