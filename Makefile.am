@@ -33,6 +33,7 @@ PY_LOG_COMPILER = $(PYTHON) -B -m support
 include build-aux/local.mk
 include include/local.mk
 include lib/local.mk
+include lib/journal/local.mk
 include examples/demo/local.mk
 include examples/loopback/local.mk
 include examples/steady/local.mk

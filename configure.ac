@@ -41,5 +41,5 @@ AC_ARG_ENABLE([coverage], [AS_HELP_STRING([--enable-coverage], [build for make c
 AM_CONDITIONAL([COVERAGE], [test "$enable_coverage" = yes])
 AM_COND_IF([COVERAGE], [CFLAGS="$CFLAGS -O0 --coverage -fprofile-update=atomic"])
 
-AC_CONFIG_FILES([Makefile lib/libsteady.pc])
+AC_CONFIG_FILES([Makefile lib/libsteady.pc lib/journal/libsteady-journal.pc])
 AC_OUTPUT

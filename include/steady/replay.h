@@ -6,6 +6,15 @@
 
 STEADY_BEGIN_DECLS
 
+/* The names of the headers that the request has set to NULL, each with an empty value. */
+const steady_headers *steady_request_omitted_headers(const steady_request *request);
+
+/* Whether the request is tied to a cancel token. */
+bool steady_request_has_cancel(const steady_request *request);
+
+/* The headers given to steady_options_set_header. */
+const steady_headers *steady_options_headers(const steady_options *options);
+
 /* Reuses a key that this library generated. Unlike the caller's own key, it does not make the
  * request safe to repeat. */
 void steady_request_restore_key(steady_request *request, const char *key);

@@ -1,3 +1,4 @@
+lib_libcore_la_SOURCES += lib/client/inspect.c
 lib_libcore_la_SOURCES += lib/client/option_endpoints.c
 lib_libcore_la_SOURCES += lib/client/option_setters.c
 lib_libcore_la_SOURCES += lib/client/option_table.c

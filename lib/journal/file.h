@@ -1,0 +1,42 @@
+/* A journal as files: its lock, its privacy, and what can be told without running SQL. */
+#ifndef SY_JOURNAL_FILE_H
+#define SY_JOURNAL_FILE_H
+
+#include <sqlite3.h>
+#include <steady/error.h>
+
+enum {
+    SY_JOURNAL_VERSION = 1,
+    /* SQLite's application_id. The main file says SPLIT while its log may hold later records, so
+     * that a copy made without the log cannot pass for the whole journal. */
+    SY_JOURNAL_WHOLE = 0x53746479, /* "Stdy" */
+    SY_JOURNAL_SPLIT = 0x5374642b, /* "Std+" */
+};
+
+struct sy_journal_file {
+    char *name;  /* as the caller gave it, for messages */
+    char *path;  /* absolute, so that SQLite cannot take it for a URI or ":memory:" */
+    int lock_fd; /* -1 if read-only */
+    bool had_log;
+};
+
+/* Finds the file, and creates and locks it as the STEADY_JOURNAL_ flags say. Release it always. */
+bool sy_journal_file_claim(struct sy_journal_file *file, const char *name, unsigned flags,
+                           steady_error **error);
+
+/* Refuses a foreign, newer or incomplete file before SQLite can recover or otherwise change it. db
+ * is a connection that has run nothing. */
+bool sy_journal_file_inspect(const struct sy_journal_file *file, sqlite3 *db, steady_error **error);
+
+bool sy_journal_file_check_version(const struct sy_journal_file *file, int64_t version,
+                                   steady_error **error);
+
+/* Takes away the group's and others' access to the file and those beside it. */
+bool sy_journal_file_make_private(const struct sy_journal_file *file, steady_error **error);
+
+/* While pinned, no connection can fold the log into the file and delete it. */
+void sy_journal_file_pin(const struct sy_journal_file *file, bool is_pinned);
+
+void sy_journal_file_release(struct sy_journal_file *file);
+
+#endif

@@ -1,0 +1,267 @@
+/* One call through the client: holding its first attempt until it is recorded, and its result. */
+#include "state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* It lives until the client completes the call, which may be after the journal was closed. */
+struct sy_flight {
+    struct sy_job *job; /* NULL once abandoned */
+    steady_request *request;
+    struct sy_secrets secrets;
+    int64_t key_scope;
+    steady_hold *hold;
+    bool is_marked;   /* the record says that the call may have been sent */
+    bool is_released; /* and that is on disk */
+    /* What stays true if nothing is sent. */
+    steady_outcome earlier_outcome;
+    struct sy_stamp earlier_first_sent;
+};
+
+static const char closed[] = "the journal was closed";
+static const char other_scope[] =
+    "it may have been applied, and was not repeated: the shared headers or the key's options "
+    "differ "
+    "from those it was sent with, so the server might not recognise its key";
+
+static bool is_read(const steady_request *request)
+{
+    const char *method = steady_request_method(request);
+    return strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0 ||
+           strcmp(method, "OPTIONS") == 0;
+}
+
+/* A generated key is random, so the request can only contain the caller's own. */
+static bool contains(const steady_request *request, const char *key)
+{
+    const char *name = NULL;
+    const char *value = NULL;
+    for (size_t at = 0; steady_headers_next(steady_request_headers(request), &at, &name, &value);)
+        if (strstr(value, key))
+            return true;
+    size_t length = 0;
+    const char *body = steady_request_body(request, &length);
+    return steady_request_idempotency_key(request) || memmem(body, length, key, strlen(key));
+}
+
+/* Records that the call is about to be sent under this key, or says why it must not be. */
+static const char *mark(struct sy_flight *flight, const char *key)
+{
+    struct sy_job *job = flight->job;
+    struct sy_record *record = &job->entry.record;
+    const bool is_replay = record->outcome == STEADY_UNKNOWN;
+    if (record->key ? !key || strcmp(key, record->key) != 0 : key && is_replay)
+        return "it would not carry the idempotency key that it was first sent under";
+    if (key && !record->key) {
+        record->key = strdup(key);
+        if (!record->key)
+            return "out of memory";
+        record->key_is_generated = !contains(flight->request, key);
+    }
+    if (!is_replay)
+        record->key_scope = flight->key_scope;
+    if (record->first_sent.wall_ms == 0)
+        record->first_sent = sy_stamp_now(job->journal->boot);
+    if (!is_read(flight->request))
+        record->outcome = STEADY_UNKNOWN;
+    flight->is_marked = true;
+    /* Also for a replay: a killed process may have left its record written but not synced. */
+    sy_job_touch(job);
+    return NULL;
+}
+
+static void hold_attempt(steady_hold *hold, void *user)
+{
+    struct sy_flight *flight = user;
+    const char *obstacle = NULL;
+    if (!flight->job)
+        obstacle = closed;
+    else if (!flight->is_released && flight->job->journal->error)
+        obstacle = steady_error_message(flight->job->journal->error);
+    else if (!flight->is_marked)
+        obstacle = mark(flight, steady_hold_idempotency_key(hold));
+
+    if (obstacle)
+        steady_hold_refuse(hold, obstacle);
+    else if (flight->is_released)
+        steady_hold_release(hold);
+    else
+        flight->hold = hold;
+}
+
+void sy_flight_proceed(struct sy_flight *flight)
+{
+    const steady_error *error = flight->job->journal->error;
+    steady_hold *hold = flight->hold;
+    if (!hold)
+        return;
+    flight->hold = NULL;
+    flight->is_released = !error;
+    if (error)
+        steady_hold_refuse(hold, steady_error_message(error));
+    else
+        steady_hold_release(hold);
+}
+
+void sy_flight_abandon(struct sy_flight *flight)
+{
+    struct sy_job *job = flight->job;
+    steady_hold *hold = flight->hold;
+    if (!flight->is_released) {
+        job->entry.record.outcome = flight->earlier_outcome;
+        job->entry.record.first_sent = flight->earlier_first_sent;
+    }
+    sy_job_touch(job);
+    job->flight = NULL;
+    flight->job = NULL;
+    if (hold)
+        steady_hold_refuse(hold, closed);
+}
+
+static bool was_sent(const steady_result *result)
+{
+    for (size_t i = 0; i < steady_result_attempt_count(result); i++)
+        if (steady_attempt_was_sent(steady_result_attempt(result, i)))
+            return true;
+    return false;
+}
+
+/* Fresh credentials may well get past a 401, 403 or 407. */
+static bool is_refused_for_good(const steady_result *result)
+{
+    const int status = steady_result_status(result);
+    return steady_result_outcome(result) == STEADY_FAILED &&
+           steady_result_stop(result) == STEADY_STOP_PERMANENT &&
+           steady_result_fault(result) == STEADY_FAULT_NONE && status != 0 && status != 401 &&
+           status != 403 && status != 407;
+}
+
+static void keep_reply(struct sy_flight *flight, const steady_result *result)
+{
+    steady_journal *journal = flight->job->journal;
+    steady_entry *entry = &flight->job->entry;
+    size_t length = 0;
+    const char *body = steady_result_body(result, &length);
+    length = length <= SY_BODY_MAX_BYTES ? length : 0;
+    entry->record.status = steady_result_status(result);
+    free(entry->run.body);
+    entry->run.body = calloc(1, length + 1);
+    entry->run.body_length = entry->run.body ? length : 0;
+    if (!entry->run.body) {
+        sy_journal_break(journal, NULL);
+        return;
+    }
+    memcpy(entry->run.body, body, length);
+    sy_secrets_mask(&flight->secrets, entry->run.body, length);
+    sy_secrets_mask(&journal->secrets, entry->run.body, length);
+    sy_secrets_mask_schemes(entry->run.body, length);
+}
+
+static void record_result(struct sy_flight *flight, const steady_result *result)
+{
+    struct sy_job *job = flight->job;
+    struct sy_record *record = &job->entry.record;
+    const bool has_reply = steady_result_status(result) != 0;
+    /* Only the server can settle what an earlier run left unknown. */
+    if (has_reply || flight->earlier_outcome != STEADY_UNKNOWN)
+        record->outcome = steady_result_outcome(result);
+    if (record->outcome != STEADY_UNKNOWN && !has_reply && !was_sent(result))
+        record->first_sent = flight->earlier_first_sent;
+    record->is_final = record->outcome == STEADY_SUCCEEDED || is_refused_for_good(result);
+    if (has_reply)
+        keep_reply(flight, result);
+    job->entry.result = steady_result_copy(result);
+    job->flight = NULL;
+    job->has_new_result = true;
+    job->was_cancelled = steady_result_stop(result) == STEADY_STOP_CANCELLED;
+    json_t *report = sy_entry_amend_report(record, steady_result_report(result));
+    if (steady_result_stop(result) == STEADY_STOP_UNSAFE && record->key_scope != flight->key_scope)
+        (void)json_string_set(json_object_get(report, "message"), other_scope);
+    sy_job_add_run(job, report);
+}
+
+static void free_flight(struct sy_flight *flight)
+{
+    steady_request_free(flight->request);
+    sy_secrets_clear(&flight->secrets);
+    free(flight);
+}
+
+static void end_flight(const steady_result *result, void *user)
+{
+    struct sy_flight *flight = user;
+    if (flight->job)
+        record_result(flight, result);
+    free_flight(flight);
+}
+
+/* Tells the client what the journal knows about earlier sends. */
+static void continue_from_record(struct sy_flight *flight)
+{
+    const steady_journal *journal = flight->job->journal;
+    const struct sy_record *record = &flight->job->entry.record;
+    if (record->key && record->key_is_generated)
+        steady_request_restore_key(flight->request, record->key);
+    if (record->outcome != STEADY_UNKNOWN)
+        return;
+    const struct sy_stamp now = sy_stamp_now(journal->boot);
+    steady_request_set_replay(flight->request, record->key_scope == flight->key_scope
+                                                   ? sy_stamp_age_ms(&record->first_sent, &now)
+                                                   : SY_AGE_UNKNOWN_MS);
+}
+
+static void accept_call(struct sy_job *job, struct sy_recipe *recipe)
+{
+    struct sy_record *record = &job->entry.record;
+    record->updated_ms = sy_stamp_wall_ms();
+    if (record->number == 0) {
+        record->number = ++job->journal->last_number;
+        record->created_ms = record->updated_ms;
+        uuid_copy(record->fingerprint, recipe->fingerprint);
+    }
+    record->is_finished = record->is_final = record->is_acknowledged = false;
+    steady_error_free(job->entry.trouble);
+    job->entry.trouble = NULL;
+    job->flight->secrets = recipe->secrets;
+    job->recipe = recipe->bytes;
+    job->recipe_length = recipe->length;
+    job->is_recipe_dirty = true;
+    *recipe = (struct sy_recipe){0};
+    sy_job_touch(job);
+}
+
+bool sy_flight_start(struct sy_job *job, const steady_request *request, struct sy_recipe *recipe,
+                     steady_error **error)
+{
+    steady_journal *journal = job->journal;
+    const steady_options *overrides = steady_request_options(request);
+    struct sy_flight *flight = malloc(sizeof *flight);
+    if (!flight)
+        return sy_journal_no_memory(error);
+    *flight = (struct sy_flight){
+        .job = job,
+        .request = steady_request_copy(request),
+        .key_scope = overrides ? sy_key_scope(steady_client_options(journal->client), overrides)
+                               : journal->key_scope,
+        .earlier_outcome = job->entry.record.outcome,
+        .earlier_first_sent = job->entry.record.first_sent,
+    };
+    continue_from_record(flight);
+    steady_request_set_hold(flight->request, hold_attempt, flight);
+    if (!steady_request_has_cancel(request))
+        steady_request_set_cancel(flight->request, journal->cancel);
+
+    if (steady_request_error(flight->request)) {
+        sy_journal_no_memory(error);
+    } else if (!steady_client_submit(journal->client, flight->request, end_flight, flight)) {
+        sy_journal_fail(error, STEADY_FAULT_LOCAL,
+                        "the client takes no more calls: it is out of memory, has \"max-calls\" "
+                        "pending, or is being freed");
+    } else {
+        job->flight = flight;
+        accept_call(job, recipe);
+        return true;
+    }
+    free_flight(flight);
+    return false;
+}
