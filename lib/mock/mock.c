@@ -2,7 +2,6 @@
 #include "base/random.h"
 #include "mock/state.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 #define FIRST_READING_US (1000 * SY_SECOND)
@@ -45,8 +44,7 @@ static void wait_until(struct sy_loop *loop, int64_t until_us)
         mock->now_us = until_us;
         return;
     }
-    const int64_t wait_ms = (until_us - mock->now_us) / SY_MILLISECOND + 1;
-    sy_mailbox_wait(loop->mailbox, (int)sy_min(wait_ms, INT_MAX));
+    sy_mailbox_wait(loop->mailbox, sy_loop_timeout_ms(loop, until_us));
     sy_mailbox_quiet(loop->mailbox);
 }
 
@@ -140,11 +138,6 @@ bool steady_mock_schedule(steady_mock *mock, double delay_ms, void (*run)(void *
     return true;
 }
 
-static bool is_due_by(const struct sy_loop *loop, int64_t until_us)
-{
-    return sy_loop_due_us(loop) <= until_us || sy_mailbox_has_mail(loop->mailbox);
-}
-
 void steady_mock_advance_ms(steady_mock *mock, double duration_ms)
 {
     const int64_t until_us = after_us(mock, duration_ms);
@@ -153,7 +146,7 @@ void steady_mock_advance_ms(steady_mock *mock, double duration_ms)
         return;
     }
     sy_mock_retain(mock); /* a callback may give up the caller's reference */
-    while (mock->now_us < until_us || is_due_by(&mock->loop, until_us))
+    while (mock->now_us < until_us || sy_loop_due_us(&mock->loop) <= until_us)
         sy_loop_turn(&mock->loop, until_us);
     steady_mock_free(mock);
 }
@@ -163,7 +156,7 @@ void steady_mock_run(steady_mock *mock)
     if (mock->loop.busy)
         return;
     sy_mock_retain(mock);
-    while (mock->loop.expected_wakes > 0 || is_due_by(&mock->loop, LAST_READING_US))
+    while (mock->loop.expected_wakes > 0 || sy_loop_due_us(&mock->loop) <= LAST_READING_US)
         sy_loop_turn(&mock->loop, SY_NEVER);
     steady_mock_free(mock);
 }

@@ -59,7 +59,7 @@ static bool send_head(struct sy_exchange *exchange, const steady_mock_step *step
     if (!sy_headers_add_all(&reply->headers, &step->headers) ||
         (has_length && !steady_headers_get(&step->headers, "Content-Length") &&
          !sy_headers_add(&reply->headers, "Content-Length", length)))
-        return sy_exchange_fail(exchange, STEADY_FAULT_NO_MEMORY, "out of memory");
+        return sy_exchange_fail_no_memory(exchange);
     reply->status = step->status;
     sy_write_integer(stpcpy(reply->status_line, "HTTP/1.1 "), step->status);
     return exchange->callbacks->on_head(exchange);
@@ -166,7 +166,7 @@ bool sy_mock_start(struct sy_loop *loop, struct sy_exchange *exchange)
 {
     struct transfer *transfer = malloc(sizeof *transfer);
     if (!transfer)
-        return sy_exchange_fail(exchange, STEADY_FAULT_NO_MEMORY, "out of memory");
+        return sy_exchange_fail_no_memory(exchange);
     *transfer = (struct transfer){.mock = sy_mock_of(loop),
                                   .exchange = exchange,
                                   .task.run = arrive,
