@@ -37,5 +37,6 @@ extern const struct command *const commands[];
 extern const struct command call_command;
 extern const struct command completion_command;
 extern const struct command manual_command;
+extern const struct command simulate_command;
 
 #endif

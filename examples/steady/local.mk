@@ -1,5 +1,5 @@
 bin_PROGRAMS += examples/steady/steady
-examples_steady_steady_LDADD = lib/libsteady.la $(DEPS_LIBS)
+examples_steady_steady_LDADD = lib/libsteady.la $(DEPS_LIBS) -lm
 # Our own libraries are linked in, unless configured with --disable-static. The command then starts
 # sooner, and in the build tree it is the program itself instead of a libtool script.
 examples_steady_steady_LDFLAGS = -static
@@ -41,5 +41,13 @@ examples_steady_steady_SOURCES += examples/steady/session.h
 examples_steady_steady_SOURCES += examples/steady/shared_flags.c
 examples_steady_steady_SOURCES += examples/steady/signals.c
 examples_steady_steady_SOURCES += examples/steady/signals.h
+examples_steady_steady_SOURCES += examples/steady/simulate/chart.c
+examples_steady_steady_SOURCES += examples/steady/simulate/chart.h
+examples_steady_steady_SOURCES += examples/steady/simulate/delays.c
+examples_steady_steady_SOURCES += examples/steady/simulate/herd.c
+examples_steady_steady_SOURCES += examples/steady/simulate/lab.c
+examples_steady_steady_SOURCES += examples/steady/simulate/scenario.c
+examples_steady_steady_SOURCES += examples/steady/simulate/scenario.h
+examples_steady_steady_SOURCES += examples/steady/simulate/simulate.c
 examples_steady_steady_SOURCES += examples/steady/spool.c
 examples_steady_steady_SOURCES += examples/steady/spool.h

@@ -12,6 +12,7 @@ const struct command *const commands[] = {
     &call_command, /* first, since it is the default */
     &completion_command,
     &manual_command,
+    &simulate_command,
     NULL,
 };
 
