@@ -23,7 +23,7 @@ static bool next_endpoint(const char **list, struct endpoint *endpoint)
     return endpoint->method_length > 0;
 }
 
-/* Braces enclose a whole segment, and there is no query. */
+/* Braces enclose a whole segment, a star is the whole of the last one, and there is no query. */
 static bool is_valid_path(const char *path, const char *end)
 {
     if (*path != '/')
@@ -31,7 +31,8 @@ static bool is_valid_path(const char *path, const char *end)
     while (path < end) {
         const size_t length = strcspn(++path, "/, \t");
         const bool is_variable = length > 2 && path[0] == '{' && path[length - 1] == '}';
-        if (!is_variable && strcspn(path, "{}?#*") < length)
+        const bool is_rest = path[0] == '*' && path + 1 == end;
+        if (!is_variable && !is_rest && strcspn(path, "{}?#*") < length)
             return false;
         path += length;
     }
@@ -51,6 +52,8 @@ bool sy_endpoints_are_valid(const char *endpoints)
 static bool path_matches(const char *pattern, const char *end, const char *target)
 {
     while (pattern < end) {
+        if (*pattern == '*')
+            return true;
         if (*pattern == '{') {
             const size_t length = strcspn(target, "/?");
             if (length == 0)

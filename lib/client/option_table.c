@@ -86,8 +86,7 @@ static const struct sy_option table[] = {
      .help = "A provider's idempotency contract, as defaults for the options of this section."},
     {"dedupe-endpoints", "LIST", NULL, TEXT(contract.dedupe_endpoints), .traits = SY_TAKES_EMPTY,
      .rule = &endpoint_list, .topic = safety,
-     .help =
-         "The only endpoints that honour keys, as in \"POST /charges, POST /orders/{id}/pay\"."},
+     .help = "The only endpoints that honour keys, as in \"POST /orders/{id}/pay, PATCH /v2/*\"."},
     {"key-header", "NAME", "Idempotency-Key", TEXT(contract.key_header), .rule = &header_name,
      .topic = safety, .help = "The header that carries the idempotency key."},
     {"key-field", "NAME", NULL, TEXT(contract.key_field), .traits = SY_EMPTY_UNSETS,

@@ -4,7 +4,7 @@
 
 #include "base/common.h"
 
-#define SY_PROFILE_NAMES "none|stripe|ietf"
+#define SY_PROFILE_NAMES "none|adyen|checkout|ietf|mollie|paypal|square|stripe"
 
 enum {
     SY_PROFILE_MAX_VALUES = 8

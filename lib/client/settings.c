@@ -34,6 +34,11 @@ static void override(struct sy_settings *settings, const steady_options *client,
     }
 }
 
+static bool is_set(const steady_options *client, const steady_options *request, const char *name)
+{
+    return steady_options_is_set(client, name) || steady_options_is_set(request, name);
+}
+
 void sy_settings_resolve(struct sy_settings *settings, const steady_options *client,
                          const steady_options *request)
 {
@@ -45,4 +50,8 @@ void sy_settings_resolve(struct sy_settings *settings, const steady_options *cli
     }
     if (client && request)
         override(settings, client, request);
+    /* Saying that the server does not dedupe also withdraws the profile's claim that it does. */
+    if (settings->contract.dedupe_endpoints && !settings->server_dedupes &&
+        is_set(client, request, "server-dedupes") && !is_set(client, request, "dedupe-endpoints"))
+        settings->contract.dedupe_endpoints = "";
 }
