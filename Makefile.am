@@ -38,8 +38,10 @@ include examples/demo/local.mk
 include examples/loopback/local.mk
 include examples/steady/local.mk
 include tests/support/local.mk
+include tests/command/local.mk
 include tests/demo/local.mk
 include tests/shipping/local.mk
 include tests/transport/local.mk
 include tests/guard/local.mk
+include tests/options/local.mk
 include tests/policy/local.mk

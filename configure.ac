@@ -8,6 +8,7 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([pic-only])
+AM_CONDITIONAL([CAN_RUN_PROGRAMS], [test "$cross_compiling" != yes])
 
 PKG_CHECK_MODULES([DEPS], [libcurl >= 7.88.0 jansson >= 2.14 uuid zlib])
 PKG_INSTALLDIR

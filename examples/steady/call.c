@@ -14,6 +14,10 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    LINE_SIZE = 1024
+};
+
 struct call {
     struct session session;
     steady_cancel *cancel;
@@ -22,17 +26,30 @@ struct call {
     struct pages pages;
     struct progress progress;
     struct output report;
+    char cause[LINE_SIZE + 2]; /* how the attempt before a wait ended */
 };
 
+/* The event's line without its "call 1: ", which tells nothing where there is one call. */
+static const char *describe(const steady_event *event, char line[LINE_SIZE])
+{
+    steady_event_format(event, line, LINE_SIZE);
+    const char *colon = strstr(line, ": ");
+    return colon ? colon + 2 : line;
+}
+
+/* Says why the call waits and for how long, in one line with the attempt that led to it. */
 static void watch(const steady_event *event, void *user)
 {
-    const struct session *session = user;
-    if (session->is_verbose) {
+    struct call *call = user;
+    char line[LINE_SIZE];
+    if (call->session.is_verbose) {
         log_event(event, NULL);
-    } else if (!session->is_silent && steady_event_kind(event) == STEADY_EVENT_WAIT) {
-        char text[1024];
-        steady_event_format(event, text, sizeof text);
-        complain("%s", text);
+    } else if (steady_event_kind(event) == STEADY_EVENT_ATTEMPT_ENDED) {
+        (void)snprintf(call->cause, sizeof call->cause, "%s; ", describe(event, line));
+    } else {
+        if (steady_event_kind(event) == STEADY_EVENT_WAIT && !call->session.is_silent)
+            complain("%s%s", call->cause, describe(event, line));
+        call->cause[0] = '\0';
     }
 }
 
@@ -48,14 +65,25 @@ static bool wants_progress(const struct call *call, const struct arguments *argu
            isatty(STDERR_FILENO) && !(path && is_standard_output(path) && isatty(STDOUT_FILENO));
 }
 
+/* The later one would destroy the earlier, such as the reply to a payment. */
+static bool outputs_differ(const struct arguments *arguments)
+{
+    static const char *const names[] = {"output", "dump-header", "report", "metrics", "spans"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        for (size_t j = 0; j < i; j++)
+            if (is_same_file(flag_value(arguments, names[j]), flag_value(arguments, names[i])))
+                return complain("--%s and --%s name the same file", names[j], names[i]);
+    return true;
+}
+
 /* Does all that can go wrong before anything is sent. */
 static bool prepare(struct call *call, const struct arguments *arguments)
 {
     call->request = start_request(arguments);
-    if (!call->request || !pages_open(&call->pages, arguments) ||
+    if (!call->request || !outputs_differ(arguments) || !pages_open(&call->pages, arguments) ||
         !output_open(&call->report, flag_value(arguments, "report"), OUTPUT_REPLACE) ||
         !reply_open(&call->reply, arguments, call->request) ||
-        !session_open(&call->session, arguments, watch, &call->session))
+        !session_open(&call->session, arguments, watch, call))
         return false;
     call->reply.ends_line = call->pages.is_wanted;
     session_trace(&call->session, call->request);
@@ -94,7 +122,7 @@ static bool is_write(const steady_request *request)
 {
     static const char *const reads[] = {"GET", "HEAD", "OPTIONS"};
     const char *method = steady_request_method(request);
-    for (size_t i = 0; method && i < COUNT(reads); i++)
+    for (size_t i = 0; i < COUNT(reads); i++)
         if (strcmp(method, reads[i]) == 0)
             return false;
     return true;
@@ -102,7 +130,7 @@ static bool is_write(const steady_request *request)
 
 /* Tells how the last request ended. 1 and 2 invite a second run, so they never follow a write that
  * may have been applied. */
-static int conclude(struct call *call, const steady_result *result, bool is_delivered, bool wrote)
+static int conclude(struct call *call, const steady_result *result, bool is_complete)
 {
     const steady_outcome outcome = steady_result_outcome(result);
     const bool is_refused = outcome == STEADY_FAILED && call->pages.count == 0 &&
@@ -112,9 +140,10 @@ static int conclude(struct call *call, const steady_result *result, bool is_deli
         complain("%s", steady_result_message(result));
     if (is_refused)
         return EXIT_USAGE;
-    const bool is_complete = is_delivered && !call->pages.has_failed;
     if (write_report(call, result, is_complete) && is_complete && outcome == STEADY_SUCCEEDED)
         return EXIT_SUCCEEDED;
+    const bool wrote =
+        is_write(call->request) && (outcome == STEADY_SUCCEEDED || call->pages.count > 0);
     if (wrote && outcome == STEADY_SUCCEEDED) {
         const char *key = steady_result_idempotency_key(result);
         complain("the write itself succeeded (status %d%s%s); do not send it again",
@@ -123,31 +152,42 @@ static int conclude(struct call *call, const steady_result *result, bool is_deli
     return wrote || outcome == STEADY_UNKNOWN ? EXIT_UNKNOWN : EXIT_FAILED;
 }
 
-static int perform(struct call *call)
+static int send_once(struct call *call)
 {
-    for (bool wrote = false;;) {
-        steady_result *result = steady_client_send(call->session.client, call->request);
-        const bool is_success = steady_result_outcome(result) == STEADY_SUCCEEDED;
-        wrote |= is_success && is_write(call->request);
-        const bool is_delivered = reply_deliver(&call->reply, result);
-        steady_request *next =
-            is_success && is_delivered ? pages_next(&call->pages, call->request, result) : NULL;
-        if (!next) {
-            const int status = conclude(call, result, is_delivered, wrote);
-            steady_result_free(result);
-            return status;
-        }
-        steady_result_free(result);
-        steady_request_free(call->request);
-        call->request = next;
+    steady_result *result = steady_client_send(call->session.client, call->request);
+    const int status = conclude(call, result, reply_deliver(&call->reply, result));
+    steady_result_free(result);
+    return status;
+}
+
+static int send_for_each_page(struct call *call)
+{
+    struct pages *pages = &call->pages;
+    steady_pager *pager = pages_start(pages, call->session.client, call->request);
+    steady_result *last = NULL; /* a copy, since the pager frees a page to look for the next */
+    bool is_delivered = pager != NULL;
+    for (const steady_result *page = NULL;
+         is_delivered && pages->count < pages->max_count && (page = steady_pager_next(pager));) {
+        pages->count += steady_result_outcome(page) == STEADY_SUCCEEDED ? 1 : 0;
+        steady_result_free(last);
+        last = steady_result_copy(page);
+        is_delivered = reply_deliver(&call->reply, page) && (last || complain_no_memory());
         session_flush_spans(&call->session);
     }
+    const int without_result = pager && is_write(call->request) ? EXIT_UNKNOWN : EXIT_FAILED;
+    const int status =
+        last ? conclude(call, last, is_delivered && !pages->has_failed) : without_result;
+    steady_result_free(last);
+    steady_pager_free(pager);
+    return status;
 }
 
 int run_call(struct arguments *arguments)
 {
     struct call call = {0};
-    const int status = prepare(&call, arguments) ? perform(&call) : EXIT_USAGE;
+    int status = EXIT_USAGE;
+    if (prepare(&call, arguments))
+        status = call.pages.is_wanted ? send_for_each_page(&call) : send_once(&call);
     session_close(&call.session);
     steady_cancel_free(call.cancel);
     steady_request_free(call.request);

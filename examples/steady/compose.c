@@ -4,8 +4,6 @@
 #include "headers.h"
 #include "say.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool has_form(const struct arguments *arguments)
@@ -69,30 +67,8 @@ static bool set_upload(const char *path, steady_request *request)
     const bool is_stdin = strcmp(path, "-") == 0 || strcmp(path, ".") == 0;
     if (!set_file_body(is_stdin ? "-" : path, NULL, request))
         return false;
-    const char *url = steady_request_url(request);
-    if (!is_stdin && url && lacks_file_name(url))
+    if (!is_stdin && lacks_file_name(steady_request_url(request)))
         steady_request_add_path(request, basename(path));
-    return true;
-}
-
-/* A Content-Type given with -F would lose the boundary, so that is appended, as curl does. */
-static bool add_headers_keeping_boundary(const struct arguments *arguments, steady_request *request)
-{
-    const char *type = steady_headers_get(steady_request_headers(request), "Content-Type");
-    const char *found = type ? strstr(type, "boundary=") : NULL;
-    char boundary[128];
-    (void)snprintf(boundary, sizeof boundary, "%s", found ? found : "");
-    add_headers_to_request(arguments, request);
-    type = steady_headers_get(steady_request_headers(request), "Content-Type");
-    if (!type || strstr(type, boundary))
-        return true;
-    if (strcasestr(type, "boundary="))
-        return complain("-F chooses the boundary; leave it out of Content-Type");
-    char *joined = NULL;
-    if (asprintf(&joined, "%s; %s", type, boundary) < 0)
-        return complain_no_memory();
-    steady_request_set_header(request, "Content-Type", joined);
-    free(joined);
     return true;
 }
 
@@ -114,5 +90,6 @@ bool finish_request(const struct arguments *arguments, steady_request *request)
         steady_request_set_header(request, "Accept", "application/json");
     if (flag_value(arguments, "idempotency-key"))
         steady_request_set_idempotency_key(request, flag_value(arguments, "idempotency-key"));
-    return add_headers_keeping_boundary(arguments, request);
+    add_headers_to_request(arguments, request);
+    return true;
 }

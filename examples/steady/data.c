@@ -144,7 +144,7 @@ static bool append_query(const struct spool *spool, steady_request *request)
 {
     const char *query = spool_in_memory(spool, "the query");
     const char *url = steady_request_url(request);
-    if (!query || !url || spool->length == 0)
+    if (!query || spool->length == 0)
         return query != NULL;
     if (strcspn(query, "#") < spool->length)
         return complain("a # or NUL would cut the query short; use --data-urlencode");

@@ -51,3 +51,17 @@ examples_steady_steady_SOURCES += examples/steady/simulate/scenario.h
 examples_steady_steady_SOURCES += examples/steady/simulate/simulate.c
 examples_steady_steady_SOURCES += examples/steady/spool.c
 examples_steady_steady_SOURCES += examples/steady/spool.h
+
+# The command prints its own man page and completion script, so it must be able to run here.
+if CAN_RUN_PROGRAMS
+nodist_man1_MANS = examples/steady/steady.1
+bashcompletiondir = $(datadir)/bash-completion/completions
+nodist_bashcompletion_DATA = examples/steady/completions/steady
+CLEANFILES += $(nodist_man1_MANS) $(nodist_bashcompletion_DATA)
+
+examples/steady/steady.1: examples/steady/steady$(EXEEXT)
+	$(AM_V_GEN)examples/steady/steady manual >$@.tmp && mv $@.tmp $@
+
+examples/steady/completions/steady: examples/steady/steady$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && examples/steady/steady completion >$@.tmp && mv $@.tmp $@
+endif

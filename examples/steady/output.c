@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,17 +34,42 @@ bool write_all(int fd, const void *bytes, size_t length)
     return true;
 }
 
+static bool is_same_inode(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 static bool names_descriptor(const char *path, int fd)
 {
     struct stat named;
     struct stat opened;
-    return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && named.st_dev == opened.st_dev &&
-           named.st_ino == opened.st_ino && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
+    return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && is_same_inode(&named, &opened) &&
+           (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
 }
 
 bool is_standard_output(const char *path)
 {
     return strcmp(path, "-") == 0 || names_descriptor(path, STDOUT_FILENO);
+}
+
+static bool stat_folder(const char *path, struct stat *status)
+{
+    char folder[PATH_MAX];
+    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(basename(path) - path), path);
+    return stat(folder, status) == 0;
+}
+
+bool is_same_file(const char *a, const char *b)
+{
+    if (!a || !b || is_standard_output(a) || names_descriptor(a, STDERR_FILENO))
+        return false;
+    struct stat first;
+    struct stat second;
+    const bool are_comparable = stat(a, &first) == 0
+                                    ? S_ISREG(first.st_mode) && stat(b, &second) == 0
+                                    : strcmp(basename(a), basename(b)) == 0 &&
+                                          stat_folder(a, &first) && stat_folder(b, &second);
+    return are_comparable && is_same_inode(&first, &second);
 }
 
 /* Returns its descriptor and its name, for the caller to free(), or -1 and NULL. */

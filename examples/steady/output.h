@@ -29,6 +29,9 @@ bool output_write(struct output *output, const void *bytes, size_t length);
 
 void output_close(struct output *output);
 
+/* Whether two paths, either of which may be NULL, lead to one regular file, present or future. */
+bool is_same_file(const char *a, const char *b);
+
 /* Whether the path is "-" or another name for standard output. */
 bool is_standard_output(const char *path);
 

@@ -71,12 +71,16 @@ static bool move_cursor(struct pages *pages, json_t *page, steady_request *next)
     char number[32];
     (void)snprintf(number, sizeof number, "%" JSON_INTEGER_FORMAT, json_integer_value(cursor));
     const char *text = json_is_integer(cursor) ? number : json_string_value(cursor);
-    if (text && *text) {
-        steady_request_set_query(next, pages->parameter, text);
-        return true;
+    if (!text || !*text) {
+        const bool is_end = !pages->while_path && (!cursor || json_is_null(cursor) || text);
+        return !is_end && give_up(pages, "it has no cursor at ", pages->cursor_path);
     }
-    const bool is_end = !pages->while_path && (!cursor || json_is_null(cursor) || text);
-    return !is_end && give_up(pages, "it has no cursor at ", pages->cursor_path);
+    if (json_object_get(pages->seen, text))
+        return give_up(pages, "it repeats an earlier cursor at ", pages->cursor_path);
+    if (json_object_set_new(pages->seen, text, json_null()) != 0)
+        return give_up(pages, "out of memory", "");
+    steady_request_set_query(next, pages->parameter, text);
+    return true;
 }
 
 static bool follow_cursor(const steady_result *page, steady_request *next, void *user)
@@ -90,25 +94,13 @@ static bool follow_cursor(const steady_result *page, steady_request *next, void 
     return goes_on;
 }
 
-steady_request *pages_next(struct pages *pages, const steady_request *request,
-                           const steady_result *page)
+steady_pager *pages_start(struct pages *pages, steady_client *client, const steady_request *first)
 {
-    if (!pages->is_wanted || ++pages->count == pages->max_count)
-        return NULL;
-    if (json_object_set_new_nocheck(pages->seen, steady_result_url(page), json_null()) != 0) {
-        give_up(pages, "out of memory", "");
-        return NULL;
-    }
-    steady_request *next =
-        steady_request_next_page(request, page, pages->parameter ? follow_cursor : NULL, pages);
-    const bool is_repeat = json_object_size(pages->seen) < (size_t)pages->count ||
-                           (next && !steady_request_error(next) &&
-                            json_object_get(pages->seen, steady_request_url(next)));
-    if (!is_repeat)
-        return next;
-    give_up(pages, "the pages go round in a circle", "");
-    steady_request_free(next);
-    return NULL;
+    steady_pager *pager =
+        steady_pager_new(client, first, pages->parameter ? follow_cursor : NULL, pages);
+    if (!pager)
+        complain_no_memory();
+    return pager;
 }
 
 void pages_close(struct pages *pages)

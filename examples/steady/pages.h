@@ -11,16 +11,15 @@ struct pages {
     char *parameter; /* that takes the cursor; NULL to follow links */
     const char *cursor_path;
     const char *while_path;
-    struct json_t *seen; /* URLs, as keys */
+    struct json_t *seen; /* cursors, as keys */
     bool has_failed;     /* and said why: there may be pages that were not fetched */
 };
 
 /* False after a complaint. Close it either way. */
 bool pages_open(struct pages *pages, const struct arguments *arguments);
 
-/* A new request for what follows a page that succeeded, or NULL. */
-steady_request *pages_next(struct pages *pages, const steady_request *request,
-                           const steady_result *page);
+/* Starts the walk. NULL after a complaint. */
+steady_pager *pages_start(struct pages *pages, steady_client *client, const steady_request *first);
 
 void pages_close(struct pages *pages);
 

@@ -1,0 +1,7 @@
+EXTRA_DIST += tests/command/case.py
+PYTHON_TESTS += tests/command/outcome_test.py
+PYTHON_TESTS += tests/command/pages_test.py
+PYTHON_TESTS += tests/command/reply_test.py
+PYTHON_TESTS += tests/command/request_test.py
+PYTHON_TESTS += tests/command/usage_test.py
+PYTHON_TESTS += tests/command/watching_test.py

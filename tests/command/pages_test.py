@@ -1,0 +1,65 @@
+"""--paginate and --page-cursor."""
+import json
+
+from case import Case
+from support.server import drop, reply
+
+
+def linking(body, target):
+    return reply(200, body, {"Link": f'<{target}>; rel="next"'})
+
+
+def page(**members):
+    return reply(200, json.dumps(members))
+
+
+class Links(Case):
+    def test_each_page_is_retried_on_its_own_and_gets_a_line(self):
+        api = self.server(linking("one", "/2"), drop, linking("two\n", "3"), reply(200, "three"))
+        self.assertEqual(self.steady("--paginate", "--base-delay=0", api.url()),
+                         b"one\ntwo\nthree\n")
+        self.assertEqual([r.target for r in api.requests], ["/", "/2", "/2", "/3"])
+
+    def test_max_pages_stops_early(self):
+        api = self.server(linking("one", "/2"), linking("two", "/3"))
+        self.assertEqual(self.steady("--paginate", "--max-pages=2", api.url()), b"one\ntwo\n")
+        self.assertEqual(len(api.requests), 2)
+
+    def test_a_walk_that_is_cut_short_is_no_success_and_no_usage_error(self):
+        other = self.server()
+        for step in (reply(404), linking("", "/"), linking("", other.url())):
+            self.steady("--paginate", self.server(linking("", "/2"), step).url(), status=1)
+        self.assertEqual(other.requests, [])
+
+    def test_a_write_that_was_applied_for_an_earlier_page_counts(self):
+        self.steady("--paginate", "-dq", self.server(linking("", "/2"), reply(400)).url(), status=3)
+
+
+class Cursors(Case):
+    STRIPE = ("--page-cursor", "starting_after=data.-1.id", "--page-while", "has_more")
+
+    def test_the_last_items_id_leads_on_while_there_is_more(self):
+        api = self.server(page(data=[{"id": "a"}, {"id": "b&c"}], has_more=True),
+                          page(data=[{"id": 7}], has_more=True), page(data=[], has_more=False))
+        self.assertEqual(len(self.steady(*self.STRIPE, api.url("/?n=2")).splitlines()), 3)
+        self.assertEqual([r.target for r in api.requests],
+                         ["/?n=2", "/?n=2&starting_after=b%26c", "/?n=2&starting_after=7"])
+
+    def test_an_absent_null_or_empty_cursor_ends_the_walk(self):
+        for last in (page(), page(meta={"next": None}), page(meta={"next": ""})):
+            api = self.server(page(meta={"next": "x"}), last)
+            self.steady("--page-cursor", "c=meta.next", api.url())
+            self.assertEqual(len(api.requests), 2)
+
+    def test_a_page_that_hides_its_successor_is_an_error(self):
+        for step, cause in ((reply(200, "<html>"), "JSON"), (page(data=[]), "has_more"),
+                            (page(data=[], has_more=True), "no cursor"),
+                            (page(data=[{"id": 1}], has_more=True), "repeats")):
+            self.steady(*self.STRIPE, self.server(step).url(), status=1)
+            self.assertIn(cause, self.stderr)
+
+    def test_flags_that_would_do_nothing_are_refused(self):
+        self.assert_refused("--page-cursor", "--page-while", "more")
+        self.assert_refused("--paginate", "--max-pages", "2")
+        self.assert_refused("NAME=MEMBER", "--page-cursor", "next")
+        self.assert_refused("-o", "--paginate", "-o", "out")
