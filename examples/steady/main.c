@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+/* clang-format off */
 const struct command *const commands[] = {
     &call_command, /* first, since it is the default */
     &completion_command,
@@ -15,6 +16,7 @@ const struct command *const commands[] = {
     &simulate_command,
     NULL,
 };
+/* clang-format on */
 
 /* A closed descriptor would be handed to the next socket or journal, which would then receive our
  * output. Its stand-in is open the wrong way round, so using it still fails. */

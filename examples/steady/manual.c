@@ -37,7 +37,7 @@ static const char *print_line(const char *text)
 static void print_paragraphs(const struct command *command)
 {
     print_line(command->summary);
-    for (const char *text = command->description; text && *text;) {
+    for (const char *text = command->description ? command->description : ""; *text;) {
         puts(".PP");
         if (*text != ' ') {
             text = print_line(text);
@@ -64,9 +64,9 @@ static void print_subcommand(const struct command *command)
 {
     static const char *const shared[] = {
         [SHARES_HELP] = "",
-        [SHARES_OPTIONS] = ".PP\nIt takes the flags above from Retries to Connections, \\-m and "
-                           "\\-\\-retry.\n",
-        [SHARES_SENDING] = ".PP\nIt takes the flags above from Retries on.\n",
+        [SHARES_OPTIONS] =
+            ".PP\nIt takes the flags from Retries to Connections, \\-m and \\-\\-retry.\n",
+        [SHARES_SENDING] = ".PP\nIt takes the flags from Retries on.\n",
     };
     printf(".SS steady %s\n", command->name);
     print_paragraphs(command);

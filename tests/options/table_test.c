@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef OPTIONS_MANUAL
+#define OPTIONS_MANUAL "doc/options.md"
+#endif
+
 static const char *fact(size_t index, steady_option_field field)
 {
     return steady_option_describe(index, field);
