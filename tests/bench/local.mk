@@ -1,0 +1,40 @@
+# `make check` only compiles the drivers. `make bench BENCH='...'` passes arguments on.
+BENCH_DRIVERS = tests/bench/curl tests/bench/measure tests/bench/steady
+BENCH_JOB = tests/bench/drivers/job.c tests/bench/drivers/job.h
+
+tests_bench_measure_SOURCES = tests/bench/drivers/measure.c
+
+tests_bench_curl_SOURCES = $(BENCH_JOB) tests/bench/drivers/curl.c
+tests_bench_curl_LDADD = $(DEPS_LIBS)
+
+tests_bench_steady_LDADD = lib/libsteady-journal.la lib/libsteady.la $(DEPS_LIBS)
+tests_bench_steady_SOURCES = $(BENCH_JOB)
+tests_bench_steady_SOURCES += tests/bench/drivers/calls.c
+tests_bench_steady_SOURCES += tests/bench/drivers/calls.h
+tests_bench_steady_SOURCES += tests/bench/drivers/steady.c
+
+EXTRA_DIST += tests/bench/__init__.py
+EXTRA_DIST += tests/bench/__main__.py
+EXTRA_DIST += tests/bench/batch.py
+EXTRA_DIST += tests/bench/calls.py
+EXTRA_DIST += tests/bench/contenders.py
+EXTRA_DIST += tests/bench/drivers/aws.c
+EXTRA_DIST += tests/bench/drivers/retryablehttp.go
+EXTRA_DIST += tests/bench/features.py
+EXTRA_DIST += tests/bench/fleet.py
+EXTRA_DIST += tests/bench/lab.py
+EXTRA_DIST += tests/bench/memory.py
+EXTRA_DIST += tests/bench/nginx.conf
+EXTRA_DIST += tests/bench/nginx.py
+EXTRA_DIST += tests/bench/programs.py
+EXTRA_DIST += tests/bench/streams.py
+EXTRA_DIST += tests/bench/table.py
+CLEANFILES += bench.md tests/bench/aws tests/bench/retryablehttp
+
+if HAVE_SQLITE
+check_PROGRAMS += $(BENCH_DRIVERS)
+
+.PHONY: bench
+bench: $(BENCH_DRIVERS) examples/steady/steady
+	@set -f; PYTHONPATH='$(abs_top_srcdir)/tests' $(PYTHON) -B -m bench $(BENCH)
+endif
