@@ -1,6 +1,7 @@
 #include "group/file.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "os/clock.h"
 
 #include <errno.h>
@@ -149,42 +150,46 @@ static bool map(const struct opening *opening)
     return sy_process_lock_attach(&file->lock, &file->map->mutex) || fail(opening, ENOTSUP);
 }
 
-/* Leaves it alone if the system does not say. */
-static void read_boot_id(char *boot_id, size_t size)
+static struct sy_boot this_boot(void)
 {
+    struct sy_boot boot = {.seen_at_us = sy_clock_monotonic_us()};
     const int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    const ssize_t length = read(fd, boot_id, size);
-    if (length > 0)
-        memset(boot_id + length, 0, size - (size_t)length);
-    close(fd);
+    if (fd >= 0) {
+        if (read(fd, boot.id, sizeof boot.id - 1) < 0)
+            boot.id[0] = '\0';
+        close(fd);
+    }
+    boot.checksum = sy_hash_text((uint64_t)boot.seen_at_us, boot.id);
+    return boot;
 }
 
-/* The stored times count from a boot, and a power cut may have saved only some pages. So after a
- * reboot the group starts afresh. */
-static bool check_content(const struct opening *opening)
+static void start_afresh(struct sy_file_layout *stored, const struct sy_boot *boot)
 {
-    struct sy_file_layout *stored = opening->file->map;
-    char boot_id[sizeof stored->boot_id];
-    memcpy(boot_id, stored->boot_id, sizeof boot_id);
-    read_boot_id(boot_id, sizeof boot_id);
-    const int64_t now_us = sy_clock_monotonic_us();
-    const bool is_other_boot = stored->boot_id[0] != '\0'
-                                   ? memcmp(boot_id, stored->boot_id, sizeof boot_id) != 0
-                                   : now_us < stored->reset_at_us;
-    if (stored->label.is_built && !is_other_boot)
-        return sy_file_is_whole(opening->file, opening->alone) ||
-               refuse(opening, "it is damaged; remove it to start afresh");
-    if (!opening->alone)
-        return refuse(opening, "it is damaged, or in use on another machine");
+    stored->label.is_built = false;
+    atomic_signal_fence(memory_order_seq_cst);
     memset(stored->uses, 0, sizeof stored->uses);
     stored->undo.is_pending = false;
-    sy_process_lock_reset(&opening->file->lock);
+    stored->boot = *boot;
     atomic_signal_fence(memory_order_seq_cst);
-    stored->reset_at_us = now_us;
-    memcpy(stored->boot_id, boot_id, sizeof boot_id);
     stored->label.is_built = true;
+}
+
+/* After a reboot the stored times mean nothing, and a power cut may have saved only some pages. */
+static bool check_content(const struct opening *opening)
+{
+    static const char damaged[] = "it is damaged; remove it to start afresh";
+    const struct sy_boot now = this_boot();
+    const struct sy_boot then = opening->file->map->boot;
+    if (opening->file->map->label.is_built) {
+        if (then.id[sizeof then.id - 1] != '\0' ||
+            then.checksum != sy_hash_text((uint64_t)then.seen_at_us, then.id))
+            return refuse(opening, damaged);
+        if (*now.id && *then.id ? strcmp(now.id, then.id) == 0 : now.seen_at_us >= then.seen_at_us)
+            return sy_file_is_whole(opening->file, opening->alone) || refuse(opening, damaged);
+    }
+    if (!opening->alone)
+        return refuse(opening, "it is damaged, or in use on another machine");
+    start_afresh(opening->file->map, &now);
     return true;
 }
 

@@ -5,13 +5,20 @@
 #include "group/lock.h"
 #include "group/table.h"
 
-/* Written once. Every version of the format starts with the first two fields. */
+/* Every version of the format starts with the first two fields. */
 struct sy_file_label {
     char magic[16];
     uint32_t version;
     uint32_t size;       /* of the whole file */
     uint32_t mutex_size; /* differs between machines that cannot share one */
-    uint32_t is_built;   /* 0 until the file has its size */
+    uint32_t is_built;   /* 0 while the file is being made or emptied */
+};
+
+/* The boot that the stored times count from. */
+struct sy_boot {
+    char id[40]; /* "" if the system does not say */
+    int64_t seen_at_us;
+    uint64_t checksum; /* tells damage from a reboot */
 };
 
 /* A row as it was before the change in progress. */
@@ -25,8 +32,7 @@ struct sy_undo {
 
 struct sy_file_layout {
     struct sy_file_label label;
-    char boot_id[40];
-    int64_t reset_at_us;
+    struct sy_boot boot;
     struct sy_table_use uses[SY_TABLE_COUNT];
     _Alignas(128) pthread_mutex_t mutex;
     _Alignas(64) struct sy_undo undo;

@@ -10,7 +10,9 @@ enum {
     YIELDS = 20,
     NAPS = 1000,
     NAP_NS = 100000,
-    LONGEST_WAIT_S = 1
+    SLEEPS = 100,
+    SLEEP_NS = 10000000,
+    SECOND_NS = 1000000000
 };
 
 static void relax(void)
@@ -86,6 +88,18 @@ static bool is_intact(const struct sy_process_lock *lock)
 #endif
 }
 
+/* Briefly, because a wake-up is lost if the waiter that it went to is killed. */
+static int sleep_on(pthread_mutex_t *mutex)
+{
+    struct timespec limit = {0};
+    (void)clock_gettime(CLOCK_REALTIME, &limit);
+    limit.tv_nsec += SLEEP_NS;
+    limit.tv_sec += limit.tv_nsec / SECOND_NS;
+    limit.tv_nsec %= SECOND_NS;
+    const int status = pthread_mutex_timedlock(mutex, &limit);
+    return status == ETIMEDOUT ? EBUSY : status;
+}
+
 bool sy_process_lock_take(struct sy_process_lock *lock)
 {
     if (!is_intact(lock))
@@ -95,12 +109,8 @@ bool sy_process_lock_take(struct sy_process_lock *lock)
         relax();
         status = pthread_mutex_trylock(lock->mutex);
     }
-    if (status == EBUSY && !lock->is_stuck) {
-        struct timespec limit = {0};
-        (void)clock_gettime(CLOCK_REALTIME, &limit);
-        limit.tv_sec += LONGEST_WAIT_S;
-        status = pthread_mutex_timedlock(lock->mutex, &limit);
-    }
+    for (int sleep = 0; status == EBUSY && sleep < SLEEPS && !lock->is_stuck; sleep++)
+        status = sleep_on(lock->mutex);
     if (status == EOWNERDEAD)
         status = pthread_mutex_consistent(lock->mutex);
     lock->is_stuck = status != 0;
