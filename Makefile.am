@@ -44,4 +44,5 @@ include tests/shipping/local.mk
 include tests/transport/local.mk
 include tests/guard/local.mk
 include tests/options/local.mk
+include tests/content/local.mk
 include tests/policy/local.mk

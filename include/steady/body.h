@@ -44,8 +44,9 @@ typedef ptrdiff_t steady_read_fn(void *buffer, size_t size, void *user);
 /* Goes back to the body's first byte. False if it cannot. */
 typedef bool steady_rewind_fn(void *user);
 
-/* Streams the body from a callback; length is -1 if unknown. Once any of it has been read, it is
- * sent again only after a rewind, so with a NULL rewind never. Use it in one call at a time. */
+/* Streams the body from a callback, which must end after length bytes; -1 is any length. Once any
+ * of it has been read, it is sent again only after a rewind, so with a NULL rewind never. Use it in
+ * one call at a time. */
 void steady_request_set_body_reader(steady_request *request, const char *content_type,
                                     int64_t length, steady_read_fn *read, steady_rewind_fn *rewind,
                                     void *user);

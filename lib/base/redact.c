@@ -89,8 +89,8 @@ static const char *find(const char *from, const char *end, const char *character
     return from;
 }
 
-/* Where the host starts. A password with a raw / ? or # in it makes the URL invalid, but that URL
- * is then quoted in an error, so what cannot be a host and port is taken for a login too. */
+/* Where the host starts, or NULL if that is in doubt: a password with a raw / ? or # in it runs on
+ * into what looks like the path. */
 static const char *skip_login(const char *authority, const char *end)
 {
     const char *path = find(authority, end, "/?#");
@@ -99,8 +99,7 @@ static const char *skip_login(const char *authority, const char *end)
     const char *colon = find(*host == '[' ? find(host, path, "]") : host, path, ":");
     const bool has_bad_port =
         colon < path && (colon + 1 == path || colon + 1 + strspn(colon + 1, "0123456789") < path);
-    at_sign = has_bad_port ? memrchr(host, '@', (size_t)(end - host)) : NULL;
-    return at_sign ? at_sign + 1 : host;
+    return (at_sign || has_bad_port) && find(path, end, "@") < end ? NULL : host;
 }
 
 /* A parameter without a name, as in "?c2VjcmV0==", is all value. */
@@ -129,6 +128,10 @@ static void put_url(struct writer *writer, const char *url, const char *end)
     put(writer, url, authority);
     const bool is_path = *url == '/' && authority == url + 1;
     const char *host = is_path ? authority : skip_login(authority, end);
+    if (!host) {
+        put_text(writer, SY_REDACTED);
+        return;
+    }
     end = find(host, end, "#");
     const char *query = find(host, end, "?");
     put(writer, host, query);

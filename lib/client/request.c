@@ -205,7 +205,7 @@ static void put_header(steady_request *request, const char *name, const char *va
     /* Putting a header may move the name, if it was lent from this request. */
     const bool is_type = sy_same_name(name, "Content-Type");
     if (steady_headers_get(&contents->extras->omitted, name))
-        sy_headers_remove(&sy_request_edit_extras(request)->omitted, name);
+        sy_headers_remove(sy_unconst(&contents->extras->omitted), name);
     replace = replace || (is_type && contents->type_is_from_body);
     if (sy_headers_put(&contents->headers, name, value, replace, &request->error) && is_type) {
         contents->type_is_from_body = false;

@@ -101,7 +101,7 @@ static bool read_callback(struct sy_source *reader, int64_t offset, void *buffer
     if (offset == 0 && !sy_source_rewind(reader))
         return sy_fail(error, STEADY_FAULT_LOCAL, "the body's reader cannot be rewound");
     reader->was_read = true;
-    const ptrdiff_t count = reader->read(buffer, *size, reader->user);
+    const ptrdiff_t count = *size > 0 ? reader->read(buffer, *size, reader->user) : 0;
     if (count < 0 || (size_t)count > *size)
         return sy_fail(error, STEADY_FAULT_LOCAL, "the body's reader failed");
     *size = (size_t)count;
@@ -122,7 +122,7 @@ ptrdiff_t sy_source_read(struct sy_source *source, int64_t offset, void *buffer,
 {
     if (source->length >= 0 && (uint64_t)(source->length - offset) < size)
         size = (size_t)(source->length - offset);
-    if (size == 0)
+    if (size == 0 && (offset > 0 || !source->read))
         return 0;
     const bool was_read = source->read ? read_callback(source, offset, buffer, &size, error)
                                        : read_file(source, offset, buffer, &size, error);

@@ -1,0 +1,123 @@
+/* Fails each allocation in turn: the library's own, through the linker's --wrap, and jansson's. */
+#include "client/request.h"
+#include "support/disk.h"
+#include "support/test.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <steady/steady.h>
+#include <string.h>
+
+void *real_malloc(size_t size) __asm__("__real_malloc");
+void *real_realloc(void *old, size_t size) __asm__("__real_realloc");
+void *failing_malloc(size_t size) __asm__("__wrap_malloc");
+void *failing_realloc(void *old, size_t size) __asm__("__wrap_realloc");
+void *failing_calloc(size_t count, size_t size) __asm__("__wrap_calloc");
+char *failing_strdup(const char *text) __asm__("__wrap_strdup");
+
+/* The allocation that brings it to 0 fails. */
+static long countdown;
+
+static bool fails(void)
+{
+    if (countdown == 0 || --countdown > 0)
+        return false;
+    errno = ENOMEM;
+    return true;
+}
+
+void *failing_malloc(size_t size)
+{
+    return fails() ? NULL : real_malloc(size);
+}
+
+void *failing_realloc(void *old, size_t size)
+{
+    return fails() ? NULL : real_realloc(old, size);
+}
+
+void *failing_calloc(size_t count, size_t size)
+{
+    void *block = failing_malloc(count * size);
+    return block ? memset(block, 0, count * size) : NULL;
+}
+
+char *failing_strdup(const char *text)
+{
+    char *copy = failing_malloc(strlen(text) + 1);
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
+}
+
+static void add_json(steady_request *request, const json_t *value)
+{
+    steady_request_set_json(request, value);
+}
+
+static void add_form(steady_request *request, const json_t *value)
+{
+    steady_request_set_body_file(request, "text/plain", "up");
+    steady_request_add_form(request, "a", "b c");
+    steady_request_add_form_json(request, "m", value);
+}
+
+static void add_parts(steady_request *request, const json_t *value)
+{
+    (void)value;
+    steady_request_add_part(request, "a", "b", "text/plain", "c", 1);
+    steady_request_add_part(request, "d", NULL, NULL, "e", 1);
+}
+
+static void (*const bodies[])(steady_request *, const json_t *) = {add_json, add_form, add_parts};
+
+static steady_request *build(int row, const json_t *value)
+{
+    steady_request *first = steady_request_new("POST", "/v1?x=1&y=2");
+    steady_request_set_header(first, "Accept", NULL);
+    steady_request_set_option(first, "scope", "tenant");
+    steady_request_set_idempotency_key(first, "k");
+    steady_request_set_output_file(first, "out");
+    bodies[row](first, value);
+    steady_request *request = steady_request_copy(first);
+    steady_request_add_path(request, "a b");
+    steady_request_add_query(request, "z", "3");
+    steady_request_set_query(request, "x", "4");
+    steady_request_set_header(request, "X-Note", "n");
+    steady_request_free(first);
+    return request;
+}
+
+static void assert_same(const struct sy_buffer *found, const struct sy_buffer *expected)
+{
+    ck_assert_uint_eq(found->length, expected->length);
+    ck_assert_mem_eq(found->bytes, expected->bytes, expected->length);
+}
+
+TEST_EACH(a_request_is_built_whole_or_reports_a_lack_of_memory, bodies)
+{
+    disk_write_text("up", "bytes");
+    json_t *value = json_pack("{s:[f,s],s:{s:i}}", "prices", 19.99, "free", "tax", "rate", 7);
+    json_set_alloc_funcs(failing_malloc, free);
+    steady_request *model = build(row, value);
+    const struct sy_request *expected = sy_request_edit(model);
+    long failures = 0;
+    for (bool was_whole = false; !was_whole; failures++) {
+        countdown = failures + 1;
+        steady_request *request = build(row, value);
+        was_whole = countdown > 0;
+        countdown = 0;
+        const struct sy_request *found = sy_request_edit(request);
+        if (found) {
+            assert_same(&found->url, &expected->url);
+            assert_same(&found->headers.packed, &expected->headers.packed);
+            assert_same(&found->body.bytes, &expected->body.bytes);
+            ck_assert(found->extras->key && found->extras->output_path && found->extras->options);
+        } else {
+            ck_assert_str_eq(steady_request_error(request), "out of memory");
+        }
+        steady_request_free(request);
+    }
+    ck_assert_int_gt(failures, 30);
+    steady_request_free(model);
+    json_decref(value);
+}

@@ -1,0 +1,58 @@
+#include "content/problem.h"
+
+#include "support/test.h"
+
+#include <string.h>
+
+static void assert_words(const char *json, const char *expected)
+{
+    steady_headers sent = {0};
+    sy_headers_add(&sent, "Authorization", "Bearer sk_live_1");
+    sy_headers_add(&sent, "Cookie", "theme=c00kie; id=YWJjZA==");
+    sy_headers_add(&sent, "Accept", "application/json");
+    const struct sy_buffer body = {.bytes = sy_unconst(json), .length = strlen(json)};
+    struct sy_buffer text = {0};
+    const char *const secrets[] = {"me:pa55 word", "", NULL};
+    ck_assert(sy_problem_describe(&text, &body, &sent, secrets) == (expected != NULL));
+    ck_assert_pstr_eq(text.bytes, expected);
+    sy_buffer_free(&text);
+    sy_headers_free(&sent);
+}
+
+static const struct {
+    const char *body, *words;
+} problems[] = {
+    {"{\"title\":\"No credit\",\"detail\":\"It costs 50.\",\"status\":403}",
+     "No credit: It costs 50."},
+    {"{\"error\":{\"code\":\"card_declined\",\"decline_code\":\"lost_card\",\"message\":\"No.\"}}",
+     "No. (lost_card)"},
+    {"{\"error\":\"invalid_grant\",\"error_description\":\"Expired\"}", "Expired (invalid_grant)"},
+    {"{\"error\":\"Not found\"}", "Not found"},
+    {"{\"errors\":[{\"code\":\"BAD\",\"detail\":\"Too low\"}]}", "Too low (BAD)"},
+    {"{\"message\":\"Invalid\",\"errors\":[\"amount\"]}", "Invalid: amount"},
+    {"[{\"message\":\"Locked\",\"errorCode\":\"L1\"}]", "Locked (L1)"},
+    {"{\"message\":\"a\\nb\\u001b[2J\"}", "a b?[2J"},
+    {"{\"message\":\"Bearer token sk_live_1 is not application/json\"}",
+     "Bearer token REDACTED is not application/json"},
+    {"{\"message\":\"theme c00kie, YWJjZA==, \\u0070a55 word\"}",
+     "theme REDACTED, REDACTED==, REDACTED REDACTED"},
+    {"{\"id\":7,\"message\":null}", NULL},
+    {"<html>Bad Gateway</html>", NULL},
+    {"", NULL},
+};
+
+TEST_EACH(a_servers_words_become_one_line_without_our_secrets, problems)
+{
+    assert_words(problems[row].body, problems[row].words);
+}
+
+TEST(a_secret_is_hidden_before_a_long_message_is_cut)
+{
+    struct sy_buffer body = {0};
+    struct sy_buffer words = {0};
+    sy_buffer_printf(&body, "{\"message\":\"%0295dsk_live_1%05000d\"}", 0, 0);
+    sy_buffer_printf(&words, "%0295dREDAC...", 0);
+    assert_words(body.bytes, words.bytes);
+    sy_buffer_free(&body);
+    sy_buffer_free(&words);
+}
