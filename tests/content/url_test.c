@@ -99,7 +99,7 @@ TEST(only_a_reference_may_be_relative_or_hold_a_space)
 TEST(escaped_bytes_are_unreserved_and_read_back_the_same)
 {
     for (int round = 0; round < 200; round++) {
-        const size_t length = round == 0 ? 1100 * 1000 : test_random_below(40);
+        const size_t length = round == 0 ? 1100000 : test_random_below(40);
         char *bytes = random_bytes(length);
         struct sy_buffer escaped = {0};
         struct sy_buffer plain = {0};

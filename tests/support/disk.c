@@ -49,13 +49,13 @@ void assert_file_text(const char *name, const char *text)
 
 size_t disk_entry_count(void)
 {
-    DIR *folder = opendir(test_folder());
-    ck_assert_ptr_nonnull(folder);
-    size_t count = 0;
-    while (readdir(folder))
-        count++;
-    closedir(folder);
-    return count - 2;
+    struct dirent **entries = NULL;
+    const int count = scandir(test_folder(), &entries, NULL, NULL);
+    ck_assert_int_ge(count, 2);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+    return (size_t)count - 2;
 }
 
 void disk_limit_file_size(size_t size)
