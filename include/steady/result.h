@@ -115,7 +115,7 @@ steady_fault steady_attempt_fault(const steady_attempt *attempt);
 /* The system's errno behind the fault, or 0. */
 int steady_attempt_errno(const steady_attempt *attempt);
 
-/* The fault in words, or "". */
+/* The fault in words, or the server's own account of an error, or "". */
 const char *steady_attempt_detail(const steady_attempt *attempt);
 
 /* Whether any of the request may have left this machine. */

@@ -89,6 +89,13 @@ static size_t printable_length(const unsigned char *text)
     return 0;
 }
 
+bool sy_is_printable(const char *text)
+{
+    for (size_t length = 0; (length = printable_length((const unsigned char *)text)) > 0;)
+        text += length;
+    return *text == '\0';
+}
+
 bool sy_buffer_append_printable(struct sy_buffer *buffer, const char *text, size_t limit)
 {
     size_t at = 0;
@@ -109,6 +116,15 @@ void sy_buffer_truncate(struct sy_buffer *buffer, size_t length)
     if (length < buffer->length) {
         buffer->length = length;
         buffer->bytes[length] = '\0';
+    }
+}
+
+void sy_buffer_shrink(struct sy_buffer *buffer)
+{
+    char *bytes = buffer->bytes ? realloc(buffer->bytes, buffer->length + 1) : NULL;
+    if (bytes) {
+        buffer->bytes = bytes;
+        buffer->capacity = buffer->length + 1;
     }
 }
 

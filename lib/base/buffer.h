@@ -25,8 +25,14 @@ bool sy_buffer_vprintf(struct sy_buffer *buffer, const char *format, va_list arg
 /* Appends a stranger's text as one printable line of valid UTF-8, cut after about limit bytes. */
 bool sy_buffer_append_printable(struct sy_buffer *buffer, const char *text, size_t limit);
 
+/* Whether sy_buffer_append_printable would change nothing. */
+bool sy_is_printable(const char *text);
+
 /* Shortens it, keeping its memory and forgetting a failure. */
 void sy_buffer_truncate(struct sy_buffer *buffer, size_t length);
+
+/* Gives back the room that it does not use. */
+void sy_buffer_shrink(struct sy_buffer *buffer);
 
 /* Hands the string over, leaving the buffer empty. NULL if an allocation failed. */
 char *sy_buffer_take(struct sy_buffer *buffer);

@@ -32,6 +32,13 @@ bool sy_exchange_fail_with(struct sy_exchange *exchange, steady_error *error)
     return false;
 }
 
+const char *sy_reply_body(const struct sy_reply *reply, size_t *length)
+{
+    if (length)
+        *length = reply ? reply->body.length : 0;
+    return reply ? sy_buffer_text(&reply->body) : "";
+}
+
 void sy_reply_free(struct sy_reply *reply)
 {
     sy_headers_free(&reply->headers);

@@ -67,6 +67,9 @@ bool sy_exchange_fail(struct sy_exchange *exchange, steady_fault fault, const ch
 bool sy_exchange_fail_no_memory(struct sy_exchange *exchange);
 bool sy_exchange_fail_with(struct sy_exchange *exchange, steady_error *error); /* frees it */
 
+/* The body of a reply that may be NULL, as the public getters give it. */
+const char *sy_reply_body(const struct sy_reply *reply, size_t *length);
+
 /* Leaves it empty. */
 void sy_reply_free(struct sy_reply *reply);
 

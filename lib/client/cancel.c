@@ -1,0 +1,158 @@
+#include "client/cancel.h"
+
+#include "client/attempt.h"
+
+#include <stdlib.h>
+
+struct steady_waker {
+    struct sy_letter letter;
+    struct sy_link link;
+    steady_client *client; /* NULL once either is freed */
+    steady_wake_fn *wake;
+    void *user;
+    bool is_expected;
+};
+
+bool sy_call_is_cancelled(const struct sy_call *call)
+{
+    const steady_client *client = call->client;
+    const steady_cancel *token = (const steady_cancel *)call->request->extras->cancel;
+    return client->is_closing || call->id <= atomic_load(&client->cancelled_through) ||
+           (call->id <= client->unstarted_cancelled_through && call->result.attempt_count == 0) ||
+           (token && atomic_load(&token->is_triggered));
+}
+
+static void end_if_cancelled(struct sy_call *call)
+{
+    if (call->state < SY_FINISHED && sy_call_is_cancelled(call))
+        sy_attempts_cut_off(call, STEADY_STOP_CANCELLED);
+}
+
+void sy_cancel_sweep(steady_client *client)
+{
+    /* Event callbacks run from here, and must not turn the loop. */
+    struct sy_loop *loop = client->loop;
+    const bool was_busy = loop->busy;
+    loop->busy = true;
+    SY_LIST_EACH(link, &client->calls)
+        end_if_cancelled(SY_OWNER(link, struct sy_call, in_client));
+    loop->busy = was_busy;
+}
+
+static void sweep(void *client)
+{
+    sy_cancel_sweep(client);
+}
+
+bool sy_cancel_attach(steady_client *client)
+{
+    sy_list_init(&client->wakers);
+    client->canceller = steady_waker_new(client, sweep, client);
+    return client->canceller != NULL;
+}
+
+static void detach(steady_waker *waker)
+{
+    steady_waker_expect(waker, false);
+    sy_link_remove(&waker->link);
+    waker->client = NULL;
+}
+
+void sy_cancel_detach(steady_client *client)
+{
+    steady_waker_free(client->canceller);
+    SY_LIST_EACH(link, &client->wakers)
+        detach(SY_OWNER(link, steady_waker, link));
+}
+
+void steady_client_cancel_all(steady_client *client)
+{
+    const uint64_t last_id = atomic_load(&client->last_id);
+    uint64_t through = atomic_load(&client->cancelled_through);
+    while (through < last_id &&
+           !atomic_compare_exchange_weak(&client->cancelled_through, &through, last_id)) {
+    }
+    steady_waker_wake(client->canceller);
+}
+
+void steady_client_cancel_unstarted(steady_client *client)
+{
+    client->unstarted_cancelled_through = atomic_load(&client->last_id);
+    steady_waker_wake(client->canceller);
+}
+
+static void on_trigger(struct sy_letter *letter)
+{
+    SY_LIST_EACH(link, &((steady_cancel *)letter)->calls)
+        end_if_cancelled(SY_OWNER(link, struct sy_call_extras, in_token)->call);
+}
+
+steady_cancel *steady_cancel_new(steady_client *client)
+{
+    steady_cancel *cancel = malloc(sizeof *cancel);
+    if (cancel) {
+        sy_letter_init(&cancel->letter, client->loop->mailbox, on_trigger);
+        atomic_init(&cancel->is_triggered, false);
+        sy_list_init(&cancel->calls);
+    }
+    return cancel;
+}
+
+void steady_cancel_trigger(steady_cancel *cancel)
+{
+    if (cancel && !atomic_exchange(&cancel->is_triggered, true))
+        sy_letter_post(&cancel->letter);
+}
+
+void steady_cancel_free(steady_cancel *cancel)
+{
+    sy_letter_release((struct sy_letter *)cancel);
+}
+
+static void on_wake(struct sy_letter *letter)
+{
+    const steady_waker *waker = (steady_waker *)letter;
+    steady_client *client = waker->client;
+    if (!client)
+        return;
+    sy_client_enter(client);
+    sy_loop_call_out(client->loop, waker->wake, waker->user);
+    sy_client_leave(client);
+}
+
+steady_waker *steady_waker_new(steady_client *client, steady_wake_fn *wake, void *user)
+{
+    steady_waker *waker = calloc(1, sizeof *waker);
+    if (waker) {
+        sy_letter_init(&waker->letter, client->loop->mailbox, on_wake);
+        sy_list_append(&client->wakers, &waker->link);
+        waker->client = client;
+        waker->wake = wake;
+        waker->user = user;
+    }
+    return waker;
+}
+
+void steady_waker_wake(steady_waker *waker)
+{
+    sy_letter_post(&waker->letter);
+}
+
+void steady_waker_expect(steady_waker *waker, bool expected)
+{
+    steady_client *client = waker->client;
+    if (!client || waker->is_expected == expected)
+        return;
+    waker->is_expected = expected;
+    const size_t change = expected ? 1 : SIZE_MAX;
+    client->expected_wakes += change;
+    client->loop->expected_wakes += change;
+}
+
+void steady_waker_free(steady_waker *waker)
+{
+    if (!waker)
+        return;
+    detach(waker);
+    sy_letter_release(&waker->letter);
+}

@@ -1,0 +1,172 @@
+/* A client's life: making it, carrying it across a fork, and freeing it. */
+#include "client/client.h"
+
+#include "base/error.h"
+#include "client/call.h"
+#include "client/cancel.h"
+#include "client/options.h"
+#include "client/prepare.h"
+#include "mock/mock.h"
+#include "transport/network.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <steady/version.h>
+
+static void destroy(steady_client *client)
+{
+    if (client->loop) {
+        sy_link_remove(&client->close_task.link);
+        sy_queue_free(&client->queue);
+        sy_token_free(&client->token);
+        sy_cancel_detach(client);
+        client->loop->driver->release(client->loop);
+    }
+    sy_url_release(client->base_url);
+    sy_url_release(client->last_url);
+    sy_buffer_free(&client->last_url_text);
+    steady_group_free(client->group);
+    steady_options_free(client->options);
+    free(client);
+}
+
+void sy_client_enter(steady_client *client)
+{
+    client->users++;
+}
+
+void sy_client_leave(steady_client *client)
+{
+    if (client->users > 1 || !client->is_closing) {
+        client->users--;
+        return;
+    }
+    sy_cancel_sweep(client);
+    while (!sy_list_is_empty(&client->calls))
+        sy_call_deliver(SY_OWNER(client->calls.next, struct sy_call, in_client));
+    destroy(client);
+}
+
+static void on_close(struct sy_task *task)
+{
+    steady_client *client = SY_OWNER(task, steady_client, close_task);
+    sy_client_enter(client);
+    sy_cancel_sweep(client);
+    sy_client_leave(client);
+}
+
+void steady_client_free(steady_client *client)
+{
+    if (!client || client->is_closing)
+        return;
+    sy_client_settle_fork(client);
+    client->is_closing = true;
+    if (client->loop->depth > 0)
+        sy_task_schedule(client->loop, &client->close_task);
+    else
+        on_close(&client->close_task);
+}
+
+bool sy_client_settle_fork(steady_client *client)
+{
+    if (!client->loop->driver->is_inherited(client->loop))
+        return true;
+    const bool is_settled = sy_network_after_fork(client->loop);
+    sy_group_after_fork(client->group);
+    SY_LIST_EACH(link, &client->calls)
+        sy_call_forget(SY_OWNER(link, struct sy_call, in_client));
+    return is_settled;
+}
+
+static bool join_group(steady_client *client, steady_error **error)
+{
+    const struct sy_settings *settings = &client->settings;
+    if (settings->group)
+        client->group = sy_group_retain(settings->group);
+    else if (settings->group_path)
+        client->group = steady_group_open(settings->group_path, true, error);
+    else
+        client->group = steady_group_new();
+    if (client->group && settings->mock)
+        sy_group_leave_real_time(client->group);
+    return client->group || sy_fail_no_memory(error);
+}
+
+static bool join_loop(steady_client *client, steady_error **error)
+{
+    const struct sy_settings *settings = &client->settings;
+    client->loop = settings->mock ? sy_mock_loop(settings->mock)
+                                  : sy_network_new(&settings->connection, sy_queue_width(settings));
+    if (!client->loop)
+        return sy_fail_errno(error, errno == ENOMEM ? STEADY_FAULT_NO_MEMORY : STEADY_FAULT_LOCAL,
+                             errno, "cannot set up the client");
+    client->close_task.run = on_close;
+    sy_list_init(&client->calls);
+    sy_queue_init(&client->queue);
+    sy_token_init(&client->token);
+    return sy_cancel_attach(client) || sy_fail_no_memory(error);
+}
+
+static bool set_up(steady_client *client, const steady_options *options, steady_error **error)
+{
+    if (options && !sy_options_check(options, error))
+        return false;
+    client->options = options ? steady_options_copy(options) : steady_options_new();
+    if (!client->options)
+        return sy_fail_no_memory(error);
+    sy_settings_resolve(&client->settings, client->options, NULL);
+    if (client->settings.base_url &&
+        !(client->base_url = sy_url_parse(client->settings.base_url, NULL, error)))
+        return false;
+    return sy_check_default_headers(client, &client->settings, error) &&
+           join_group(client, error) && join_loop(client, error);
+}
+
+steady_client *steady_client_new(const steady_options *options, steady_error **error)
+{
+    sy_error_reset(error);
+    steady_client *client = calloc(1, sizeof *client);
+    if (!client) {
+        sy_fail_no_memory(error);
+        return NULL;
+    }
+    if (set_up(client, options, error))
+        return client;
+    destroy(client);
+    return NULL;
+}
+
+const steady_options *steady_client_options(const steady_client *client)
+{
+    return client->options;
+}
+
+steady_group *steady_client_group(const steady_client *client)
+{
+    return client->group;
+}
+
+steady_deadline steady_deadline_after_ms(const steady_client *client, int64_t after_ms)
+{
+    return (steady_deadline){sy_add(sy_loop_now_us(client->loop), sy_from_ms(after_ms))};
+}
+
+bool steady_deadline_from_header(const steady_client *client, const char *name, const char *value,
+                                 steady_deadline *deadline)
+{
+    int64_t remaining_us = 0;
+    if (!name || !value || !sy_deadline_parse(name, value, &remaining_us))
+        return false;
+    deadline->at_us = sy_add(sy_loop_now_us(client->loop), remaining_us);
+    return true;
+}
+
+const char *steady_version(void)
+{
+    return STEADY_VERSION;
+}
+
+unsigned steady_version_number(void)
+{
+    return STEADY_VERSION_NUMBER;
+}

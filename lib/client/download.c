@@ -1,0 +1,231 @@
+#include "client/download.h"
+
+#include "base/error.h"
+#include "os/outfile.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct sy_download {
+    struct sy_outfile *file; /* NULL for a callback */
+    int64_t delivered;
+    int64_t total;  /* -1 if unknown */
+    int64_t repeat; /* bytes at the start of this reply that were delivered before */
+    /* What the delivered bytes belong to; NULL if the rest cannot be asked for. */
+    char *etag;
+    struct sy_url *url;
+};
+
+static struct sy_download *download_of(const struct sy_call *call)
+{
+    return call->extras ? call->extras->download : NULL;
+}
+
+bool sy_download_open(struct sy_call *call)
+{
+    const struct sy_extras *asked = call->request->extras;
+    if ((!asked->write && !asked->output_path) || download_of(call))
+        return true;
+    struct sy_download *download = call->extras->download = calloc(1, sizeof *download);
+    if (!download)
+        return sy_fail_no_memory(&call->error);
+    if (asked->output_path)
+        download->file = sy_outfile_open(asked->output_path, &call->error);
+    return !asked->output_path || download->file;
+}
+
+static void forget_version(struct sy_download *download)
+{
+    free(download->etag);
+    sy_url_release(download->url);
+    download->etag = NULL;
+    download->url = NULL;
+}
+
+/* An ETag tells versions of one URL apart, and says nothing about another URL's. */
+static bool can_resume_at(const struct sy_download *download, const struct sy_url *url)
+{
+    return download->delivered > 0 && download->etag && strcmp(download->url->text, url->text) == 0;
+}
+
+bool sy_download_ask_for_rest(struct sy_flight *flight)
+{
+    const struct sy_download *download = download_of(flight->call);
+    steady_outgoing *outgoing = &flight->exchange.outgoing;
+    if (!download || !can_resume_at(download, outgoing->url))
+        return false;
+    char range[sizeof "bytes=-" + SY_INTEGER_SIZE];
+    (void)snprintf(range, sizeof range, "bytes=%" PRId64 "-", download->delivered);
+    sy_headers_remove(&outgoing->headers, "If-Range");
+    sy_headers_add(&outgoing->headers, "Range", range);
+    sy_headers_add(&outgoing->headers, "If-Range", download->etag);
+    return true;
+}
+
+static bool start_over(struct sy_download *download)
+{
+    forget_version(download);
+    if (download->delivered > 0 && !(download->file && sy_outfile_restart(download->file)))
+        return false;
+    download->delivered = 0;
+    return true;
+}
+
+static bool give_up_resuming(struct sy_flight *flight)
+{
+    forget_version(download_of(flight->call));
+    return sy_exchange_fail(&flight->exchange, STEADY_FAULT_TRUNCATED,
+                            "the reply does not go on from the part that was received");
+}
+
+/* Reads "bytes FIRST-LAST/TOTAL". */
+static bool read_range(const char *text, int64_t *first, int64_t *total)
+{
+    int64_t last = 0;
+    if (!text || !sy_has_prefix(text, "bytes "))
+        return false;
+    text += strlen("bytes ");
+    return sy_read_integer(&text, first) && *text++ == '-' && sy_read_integer(&text, &last) &&
+           *text++ == '/' && sy_read_integer(&text, total) && !*text && *first <= last &&
+           last < *total;
+}
+
+static bool resume(struct sy_flight *flight, int64_t length)
+{
+    struct sy_download *download = download_of(flight->call);
+    const struct sy_reply *reply = flight->exchange.reply;
+    const char *etag = steady_headers_get(&reply->headers, "ETag");
+    int64_t first = 0;
+    int64_t total = length;
+    const bool is_rest =
+        reply->status == 200 ||
+        (reply->status == 206 &&
+         read_range(steady_headers_get(&reply->headers, "Content-Range"), &first, &total));
+    if (!is_rest || !etag || strcmp(etag, download->etag) != 0 || flight->inflater ||
+        first > download->delivered ||
+        (download->total >= 0 && total >= 0 && total != download->total))
+        return false;
+    download->repeat = download->delivered - first;
+    download->total = sy_max(download->total, total);
+    return true;
+}
+
+static void note_version(struct sy_flight *flight)
+{
+    struct sy_download *download = download_of(flight->call);
+    const steady_outgoing *outgoing = &flight->exchange.outgoing;
+    const struct sy_reply *reply = flight->exchange.reply;
+    const char *etag = steady_headers_get(&reply->headers, "ETag");
+    const bool is_strong = etag && etag[0] == '"' && sy_is_header_value(etag);
+    if (is_strong && outgoing->method == SY_GET && reply->status == 200 && !flight->inflater &&
+        !steady_headers_get(&flight->call->request->headers, "Range")) {
+        download->etag = strdup(etag);
+        download->url = sy_url_retain(outgoing->url);
+    }
+}
+
+bool sy_download_take_head(struct sy_flight *flight, int64_t length)
+{
+    struct sy_download *download = download_of(flight->call);
+    if (!download)
+        return true;
+    const steady_outgoing *outgoing = &flight->exchange.outgoing;
+    const int status = flight->exchange.reply->status;
+    const bool asked_for_rest = can_resume_at(download, outgoing->url);
+    if (status / 100 != 2)
+        return !(download->delivered > 0 && (status == 416 || status == 304)) ||
+               give_up_resuming(flight);
+    flight->is_streaming = true;
+    if (asked_for_rest && resume(flight, length))
+        return true;
+    if (status == 206 && !asked_for_rest && !steady_headers_get(&outgoing->headers, "Range"))
+        return sy_exchange_fail(&flight->exchange, STEADY_FAULT_MALFORMED,
+                                "the reply is a part, though the whole was asked for");
+    if ((status != 200 && asked_for_rest) || !start_over(download))
+        return give_up_resuming(flight);
+    download->repeat = 0;
+    download->total = length;
+    note_version(flight);
+    return true;
+}
+
+bool sy_download_write(struct sy_flight *flight, const void *bytes, size_t length)
+{
+    struct sy_download *download = download_of(flight->call);
+    const struct sy_extras *asked = flight->call->request->extras;
+    const size_t skipped = (size_t)sy_min(download->repeat, (int64_t)length);
+    download->repeat -= (int64_t)skipped;
+    bytes = (const char *)bytes + skipped;
+    length -= skipped;
+    if (length == 0)
+        return true;
+    if (download->etag && download->total >= 0 &&
+        (int64_t)length > download->total - download->delivered)
+        return give_up_resuming(flight);
+    download->delivered += (int64_t)length;
+    steady_error *error = NULL;
+    if (download->file && !sy_outfile_write(download->file, bytes, length, &error))
+        return sy_exchange_fail_with(&flight->exchange, error);
+    if (!download->file && !asked->write(bytes, length, asked->write_user))
+        return sy_exchange_fail(&flight->exchange, STEADY_FAULT_LOCAL,
+                                "the output callback failed");
+    if (asked->progress)
+        asked->progress(false, download->delivered, download->total, asked->progress_user);
+    return true;
+}
+
+bool sy_download_is_whole(struct sy_flight *flight)
+{
+    struct sy_download *download = download_of(flight->call);
+    if (download->repeat > 0 || (download->etag && download->delivered < download->total))
+        return sy_exchange_fail(&flight->exchange, STEADY_FAULT_TRUNCATED,
+                                "the reply held only a part of the rest");
+    /* If a classifier rejects this body, there is no rest to ask for. */
+    forget_version(download);
+    return true;
+}
+
+bool sy_download_commit(struct sy_flight *flight)
+{
+    const struct sy_download *download = download_of(flight->call);
+    steady_error *error = NULL;
+    return !download->file || sy_outfile_commit(download->file, &error) ||
+           sy_exchange_fail_with(&flight->exchange, error);
+}
+
+bool sy_download_can_repeat(struct sy_call *call)
+{
+    struct sy_download *download = download_of(call);
+    if (!download)
+        return true;
+    const bool has_rest =
+        download->etag && (download->total < 0 || download->delivered < download->total);
+    return has_rest || start_over(download);
+}
+
+void sy_download_close(struct sy_download *download)
+{
+    if (download && download->file) {
+        sy_outfile_close(download->file);
+        download->file = NULL;
+    }
+}
+
+void sy_download_disown(struct sy_download *download)
+{
+    if (download && download->file) {
+        sy_outfile_forget(download->file);
+        download->file = NULL;
+    }
+}
+
+void sy_download_free(struct sy_download *download)
+{
+    if (!download)
+        return;
+    sy_download_close(download);
+    forget_version(download);
+    free(download);
+}

@@ -1,0 +1,140 @@
+#include "client/judge.h"
+
+#include "client/attempt.h"
+#include "client/download.h"
+#include "content/problem.h"
+#include "policy/retry_after.h"
+
+#include <string.h>
+
+static steady_class read_flag(const steady_headers *headers, const char *name)
+{
+    const char *value = steady_headers_get(headers, name);
+    if (value && sy_same_name(value, "true"))
+        return STEADY_CLASS_TRANSIENT;
+    return value && sy_same_name(value, "false") ? STEADY_CLASS_PERMANENT : STEADY_CLASS_DEFAULT;
+}
+
+static char *servers_words(const struct sy_flight *flight)
+{
+    const steady_outgoing *outgoing = &flight->exchange.outgoing;
+    const char *user = outgoing->basic_credentials;
+    const char *colon = user ? strchr(user, ':') : NULL;
+    /* Some providers put the secret in the user's name, with an empty password. */
+    struct sy_buffer name = {0};
+    sy_buffer_append(&name, user, colon ? (size_t)(colon - user) : 0);
+    const char *const secrets[] = {user, colon && colon[1] ? colon + 1 : name.bytes, NULL};
+    struct sy_buffer words = {.failed = name.failed};
+    if (!sy_problem_describe(&words, &flight->exchange.reply->body, &outgoing->headers, secrets))
+        words.failed = true;
+    sy_buffer_free(&name);
+    return sy_buffer_take(&words);
+}
+
+static void write_history(struct sy_flight *flight, int64_t now_us)
+{
+    struct sy_exchange *exchange = &flight->exchange;
+    steady_attempt *attempt = sy_flight_attempt(flight);
+    attempt->status = (int16_t)(exchange->reply ? exchange->reply->status : 0);
+    attempt->sent = flight->was_sent || exchange->sent;
+    attempt->fault = exchange->fault;
+    attempt->os_error = exchange->os_error;
+    attempt->elapsed_us = now_us - flight->call->submitted_us - attempt->started_us;
+    attempt->reply = attempt->status ? exchange->reply : NULL;
+    if (exchange->detail) {
+        attempt->detail = exchange->detail;
+        exchange->detail = NULL;
+    } else if (attempt->status >= 400 && attempt->fault == STEADY_FAULT_NONE) {
+        attempt->detail = servers_words(flight);
+    }
+}
+
+static struct sy_facts gather_facts(const struct sy_flight *flight, struct sy_ending *ending)
+{
+    const struct sy_call *call = flight->call;
+    const steady_attempt *attempt = sy_flight_attempt(flight);
+    struct sy_facts facts = {
+        .sent = flight->exchange.sent, .status = attempt->status, .fault = attempt->fault};
+    if (!attempt->reply)
+        return facts;
+    const steady_headers *headers = &attempt->reply->headers;
+    const int64_t wall_us = call->client->loop->driver->wall_us(call->client->loop);
+    ending->hint_us = sy_retry_after_us(headers, wall_us);
+    facts.has_hint = ending->hint_us >= 0;
+    if (call->settings->guard.throttle)
+        ending->observation.quota = sy_quota_parse(headers, wall_us);
+    if (facts.status / 100 != 2) {
+        const struct sy_contract *contract = &call->settings->contract;
+        facts.is_replayed = read_flag(headers, contract->replayed_header) == STEADY_CLASS_TRANSIENT;
+        facts.servers_word = read_flag(headers, contract->should_retry_header);
+    }
+    return facts;
+}
+
+static void observe(const struct sy_flight *flight, struct sy_ending *ending, bool was_launched)
+{
+    const struct sy_call *call = flight->call;
+    struct sy_observation *observation = &ending->observation;
+    /* What another origin answers after a redirect says nothing about this one. */
+    if (!was_launched || flight->has_left_origin) {
+        observation->health = was_launched ? SY_HEALTH_ANSWERED : SY_HEALTH_UNKNOWN;
+        observation->quota.remaining = -1;
+        return;
+    }
+    observation->health = ending->judgement.health;
+    observation->pushed_back = ending->judgement.pushed_back;
+    observation->hint_us = ending->hint_us;
+    if (call->settings->hedge_us == SY_AUTO && call->terms.is_read &&
+        ending->judgement.prospect == SY_SUCCESS)
+        observation->latency_us = sy_flight_attempt(flight)->elapsed_us;
+}
+
+static struct sy_judgement classify(struct sy_flight *flight, struct sy_facts facts)
+{
+    struct sy_call *call = flight->call;
+    if (flight->has_worked)
+        return sy_classify_work(flight->work_status, facts.callers_word);
+    const struct sy_judgement judgement = sy_classify(&call->terms, &facts);
+    if (judgement.prospect != SY_SUCCESS || !flight->is_streaming || sy_download_commit(flight))
+        return judgement;
+    steady_attempt *attempt = sy_flight_attempt(flight);
+    attempt->fault = facts.fault = flight->exchange.fault;
+    attempt->detail = flight->exchange.detail;
+    flight->exchange.detail = NULL;
+    return sy_classify(&call->terms, &facts);
+}
+
+struct sy_ending sy_attempt_judge(struct sy_flight *flight, bool ran_its_course)
+{
+    struct sy_call *call = flight->call;
+    const struct sy_settings *settings = call->settings;
+    struct sy_ending ending = {
+        .now_us = sy_loop_now_us(call->client->loop),
+        .hint_us = flight->has_worked ? flight->work_hint_us : SY_NO_HINT,
+        .observation = {.hint_us = SY_NO_HINT, .quota.remaining = -1, .latency_us = -1},
+    };
+    const bool was_launched = flight->is_launched;
+    if (!was_launched)
+        sy_attempt_announce_start(flight, NULL, ending.now_us);
+    write_history(flight, ending.now_us);
+    steady_attempt *attempt = sy_flight_attempt(flight);
+    struct sy_facts facts = gather_facts(flight, &ending);
+    if (settings->classify && ran_its_course && was_launched)
+        facts.callers_word = settings->classify(attempt, settings->classify_user);
+    ending.judgement = classify(flight, facts);
+    ending.fault = attempt->fault;
+    observe(flight, &ending, was_launched);
+    call->may_be_applied = sy_may_be_applied(call->may_be_applied, ending.judgement.effect);
+
+    sy_call_announce(call, &(steady_event){.type = STEADY_EVENT_ATTEMPT_ENDED,
+                                           .now_us = ending.now_us,
+                                           .attempt = attempt});
+    if (attempt->reply && facts.fault == STEADY_FAULT_NONE) {
+        sy_result_keep_reply(&call->result, flight->exchange.reply, ending.hint_us);
+        flight->exchange.reply = NULL;
+    } else if (flight->has_worked) {
+        call->result.hint_us = ending.hint_us;
+    }
+    attempt->reply = NULL;
+    return ending;
+}

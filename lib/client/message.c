@@ -1,0 +1,150 @@
+#include "client/message.h"
+
+#include "telemetry/text.h"
+
+enum {
+    NAME_LIMIT = 200
+};
+
+/* The attempt that the call's end followed from: not the hedge that lost. */
+static const steady_attempt *deciding_attempt(const steady_result *result)
+{
+    if (result->attempt_count == 0)
+        return NULL;
+    const steady_attempt *last = &result->attempts[result->attempt_count - 1];
+    const bool has_lost = last->is_hedge && last->fault == STEADY_FAULT_CANCELLED;
+    return has_lost ? last - 1 : last;
+}
+
+static void say_subject(struct sy_buffer *line, const struct sy_call *call)
+{
+    if (sy_call_is_work(call)) {
+        sy_buffer_append_printable(line, sy_buffer_text(&call->request->url), NAME_LIMIT);
+    } else {
+        sy_buffer_printf(line, "%s ",
+                         call->terms.is_fetching_receipt ? "GET" : call->request->method_name);
+        sy_append_redacted_url(line, call->result.url ? call->result.url->text : "");
+    }
+    sy_buffer_append_text(line, ": ");
+}
+
+static void say_attempt(struct sy_buffer *line, const struct sy_call *call)
+{
+    const steady_attempt *attempt = deciding_attempt(&call->result);
+    if (!attempt) {
+        sy_buffer_append_text(line, "not sent. ");
+        return;
+    }
+    const char *detail = attempt->detail || !attempt->fault ? steady_attempt_detail(attempt)
+                                                            : steady_fault_name(attempt->fault);
+    if (attempt->status)
+        sy_buffer_printf(line, "HTTP %d%s", attempt->status, attempt->fault ? ", but " : "");
+    if (attempt->status && !attempt->fault && *detail)
+        sy_buffer_printf(line, " (%s)", detail);
+    else
+        sy_buffer_append_text(line, detail);
+    if (!attempt->fault && (attempt->status / 100 == 2 || sy_call_is_work(call)))
+        sy_buffer_append_text(line, attempt->status ? ", which the classifier rejected"
+                                                    : "the classifier rejected the work");
+    if (call->result.attempt_count > 1)
+        sy_buffer_printf(line, ", on attempt %u", attempt->number);
+    sy_buffer_append_text(line, ". ");
+}
+
+static const char *why_unsafe(const struct sy_call *call)
+{
+    if (call->streams_are_spent)
+        return "Not repeated: a streamed body cannot be read again, or a download can neither go "
+               "on nor start over.";
+    if (call->terms.dedupes)
+        return "Not repeated: the server may have forgotten the key by now (key-retention).";
+    if (sy_call_is_work(call))
+        return "Not repeated, as it could be applied twice; set idempotent, or server-dedupes if "
+               "its key is honoured.";
+    if (!call->result.key)
+        return "Not repeated, as it could be applied twice; set idempotent if that is harmless, or "
+               "supply a key that the server honours (server-dedupes needs a key).";
+    return "Not repeated, as it could be applied twice; set server-dedupes if the server honours "
+           "idempotency keys here.";
+}
+
+static void say_deadline(struct sy_buffer *line, const struct sy_call *call)
+{
+    const steady_result *result = &call->result;
+    const int64_t ended_us = call->submitted_us + result->elapsed_us;
+    const steady_attempt *attempt = deciding_attempt(result);
+    if (call->delayed_by == SY_CIRCUIT_OPEN) {
+        sy_buffer_append_text(line, "The origin's circuit stays open past the deadline.");
+    } else if (attempt && !attempt->fault && result->hint_us >= 0 &&
+               sy_add(ended_us, result->hint_us) > call->start_by_us) {
+        sy_buffer_append_text(line, "The server asks for a wait of ");
+        sy_append_millionths(line, (uint64_t)result->hint_us);
+        sy_buffer_append_text(line, " s, which does not fit in the deadline; try again after it.");
+    } else if (call->delayed_by == SY_HELD || call->delayed_by == SY_PACED) {
+        sy_buffer_append_text(line, "The origin's rate limit leaves no turn within the deadline.");
+    } else if (ended_us < call->deadline_us) {
+        sy_buffer_append_text(line, "Too little of the deadline is left for an attempt "
+                                    "(min-attempt-time); a longer deadline would allow one.");
+    } else {
+        sy_buffer_append_text(line, "The deadline has passed.");
+    }
+}
+
+static void say_stop(struct sy_buffer *line, const struct sy_call *call)
+{
+    static const char *const reasons[] = {
+        [STEADY_STOP_PERMANENT] = "Repeating it as it is would not help.",
+        [STEADY_STOP_ATTEMPTS] = "No attempt is left (max-attempts).",
+        [STEADY_STOP_CIRCUIT_OPEN] = "The origin is failing, so its circuit is open; try later.",
+        [STEADY_STOP_BUDGET] =
+            "So many calls are failing that the retry budget is spent; try later.",
+        [STEADY_STOP_CANCELLED] = "The call was cancelled.",
+    };
+    const steady_stop stop = call->result.stop;
+    const steady_attempt *attempt = deciding_attempt(&call->result);
+    if (call->error)
+        sy_buffer_printf(line, "Stopped: %s.", steady_error_message(call->error));
+    else if (stop == STEADY_STOP_DEADLINE)
+        say_deadline(line, call);
+    else if (stop == STEADY_STOP_PERMANENT && attempt && attempt->status / 100 == 3 &&
+             !call->settings->follow_redirects)
+        sy_buffer_append_text(line, "Redirects are followed only with follow-redirects.");
+    else
+        sy_buffer_append_text(line, stop == STEADY_STOP_UNSAFE ? why_unsafe(call) : reasons[stop]);
+}
+
+static void say_outcome(struct sy_buffer *line, const struct sy_call *call)
+{
+    const steady_result *result = &call->result;
+    if (result->outcome == STEADY_FAILED) {
+        sy_buffer_append_text(line, call->terms.is_read ? "" : " Nothing was changed.");
+        return;
+    }
+    const bool key_settles = call->terms.dedupes && !call->terms.is_fetching_receipt &&
+                             result->stop != STEADY_STOP_UNSAFE &&
+                             result->stop != STEADY_STOP_PERMANENT;
+    sy_buffer_append_text(line, key_settles ? " It may have been applied: to settle it, send it "
+                                              "again with the same idempotency key"
+                                            : " It may have been applied: check with the server "
+                                              "before sending it again");
+    if (result->key)
+        sy_buffer_printf(line, " (key %s)", result->key);
+    sy_buffer_append_text(line, ".");
+}
+
+char *sy_message_write(const struct sy_call *call)
+{
+    struct sy_buffer line = {0};
+    const bool is_bad_input = call->error && call->result.attempt_count == 0;
+    if (is_bad_input || !call->request) {
+        sy_buffer_append_text(&line, steady_error_message(call->error));
+        if (call->result.outcome == STEADY_UNKNOWN)
+            sy_buffer_append_text(&line, "; an earlier send may have been applied");
+        return sy_buffer_take(&line);
+    }
+    say_subject(&line, call);
+    say_attempt(&line, call);
+    say_stop(&line, call);
+    say_outcome(&line, call);
+    return sy_buffer_take(&line);
+}

@@ -1,0 +1,12 @@
+/* The client's side of an exchange: feeding its upload, and taking in its reply. */
+#ifndef SY_CLIENT_RECEIVE_H
+#define SY_CLIENT_RECEIVE_H
+
+#include "client/flight.h"
+
+extern const struct sy_exchange_callbacks sy_receive_callbacks;
+
+/* The length that a reply states for its body, or -1. */
+int64_t sy_stated_length(const struct sy_reply *reply);
+
+#endif

@@ -1,0 +1,274 @@
+#include "client/result.h"
+
+#include "base/error.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *steady_outcome_name(steady_outcome outcome)
+{
+    static const char *const names[] = {
+        [STEADY_SUCCEEDED] = "succeeded",
+        [STEADY_FAILED] = "failed",
+        [STEADY_UNKNOWN] = "unknown",
+    };
+    return (size_t)outcome < SY_COUNT(names) ? names[outcome] : "?";
+}
+
+const char *steady_stop_name(steady_stop stop)
+{
+    static const char *const names[] = {
+        [STEADY_STOP_DONE] = "done",         [STEADY_STOP_PERMANENT] = "permanent",
+        [STEADY_STOP_UNSAFE] = "unsafe",     [STEADY_STOP_ATTEMPTS] = "attempts",
+        [STEADY_STOP_DEADLINE] = "deadline", [STEADY_STOP_CIRCUIT_OPEN] = "circuit_open",
+        [STEADY_STOP_BUDGET] = "budget",     [STEADY_STOP_CANCELLED] = "cancelled",
+    };
+    return (size_t)stop < SY_COUNT(names) ? names[stop] : "?";
+}
+
+steady_result *sy_result_no_memory(void)
+{
+    static const steady_result no_memory = {.outcome = STEADY_FAILED,
+                                            .stop = STEADY_STOP_PERMANENT,
+                                            .fault = STEADY_FAULT_NO_MEMORY,
+                                            .hint_us = -1,
+                                            .is_constant = true};
+    const union {
+        const steady_result *constant;
+        steady_result *plain;
+    } shared = {.constant = &no_memory};
+    return shared.plain;
+}
+
+bool sy_result_set_key(steady_result *result, const char *key)
+{
+    const size_t size = strlen(key) + 1;
+    result->key = size <= sizeof result->short_key ? result->short_key : malloc(size);
+    return result->key && memcpy(result->key, key, size);
+}
+
+/* Most calls make one attempt, which needs no allocation. The room then doubles. */
+bool sy_result_reserve_attempt(steady_result *result)
+{
+    const size_t count = result->attempt_count;
+    if (count == 0)
+        result->attempts = &result->only_attempt;
+    if (count == 0 || (count & (count - 1)) != 0)
+        return true;
+    const bool is_inline = result->attempts == &result->only_attempt;
+    steady_attempt *more = realloc(is_inline ? NULL : result->attempts, 2 * count * sizeof *more);
+    if (!more)
+        return false;
+    if (is_inline)
+        more[0] = result->only_attempt;
+    result->attempts = more;
+    return true;
+}
+
+void sy_result_keep_reply(steady_result *result, struct sy_reply *reply, int64_t hint_us)
+{
+    if (result->reply)
+        sy_reply_free(result->reply);
+    free(result->reply);
+    result->reply = reply;
+    result->hint_us = hint_us;
+}
+
+void sy_result_compact(steady_result *result)
+{
+    if (!result->reply)
+        return;
+    sy_buffer_shrink(&result->reply->headers.packed);
+    sy_buffer_shrink(&result->reply->body);
+}
+
+void sy_result_clear(steady_result *result)
+{
+    for (size_t i = 0; i < result->attempt_count; i++)
+        free(result->attempts[i].detail);
+    if (result->attempts != &result->only_attempt)
+        free(result->attempts);
+    if (result->key != result->short_key)
+        free(result->key);
+    free(result->message);
+    sy_result_keep_reply(result, NULL, -1);
+    sy_url_release(result->url);
+}
+
+void steady_result_free(steady_result *result)
+{
+    if (!result || result->is_constant)
+        return;
+    sy_result_clear(result);
+    free(result);
+}
+
+static bool copy_text(char **copy, const char *text)
+{
+    *copy = text ? strdup(text) : NULL;
+    return *copy || !text;
+}
+
+static bool copy_reply(steady_result *copy, const struct sy_reply *reply)
+{
+    copy->reply = calloc(1, sizeof *copy->reply);
+    if (!copy->reply)
+        return false;
+    copy->reply->status = reply->status;
+    memcpy(copy->reply->status_line, reply->status_line, sizeof reply->status_line);
+    return sy_headers_add_all(&copy->reply->headers, &reply->headers) &&
+           sy_buffer_append(&copy->reply->body, reply->body.bytes, reply->body.length);
+}
+
+static bool copy_attempts(steady_result *copy, const steady_result *result)
+{
+    for (size_t i = 0; i < result->attempt_count; i++) {
+        if (!sy_result_reserve_attempt(copy))
+            return false;
+        copy->attempts[copy->attempt_count++] = result->attempts[i];
+        if (!copy_text(&copy->attempts[i].detail, result->attempts[i].detail))
+            return false;
+    }
+    return true;
+}
+
+steady_result *steady_result_copy(const steady_result *result)
+{
+    steady_result *copy = result ? malloc(sizeof *copy) : NULL;
+    if (!copy)
+        return NULL;
+    *copy = (steady_result){.outcome = result->outcome,
+                            .stop = result->stop,
+                            .fault = result->fault,
+                            .url = result->url ? sy_url_retain(result->url) : NULL,
+                            .elapsed_us = result->elapsed_us,
+                            .hint_us = result->hint_us};
+    if (copy_text(&copy->message, result->message) && copy_attempts(copy, result) &&
+        (!result->key || sy_result_set_key(copy, result->key)) &&
+        (!result->reply || copy_reply(copy, result->reply)))
+        return copy;
+    steady_result_free(copy);
+    return NULL;
+}
+
+steady_outcome steady_result_outcome(const steady_result *result)
+{
+    return result->outcome;
+}
+
+steady_stop steady_result_stop(const steady_result *result)
+{
+    return result->stop;
+}
+
+steady_fault steady_result_fault(const steady_result *result)
+{
+    return result->fault;
+}
+
+const char *steady_result_message(const steady_result *result)
+{
+    static const char *const plain[] = {
+        [STEADY_SUCCEEDED] = "the call succeeded",
+        [STEADY_FAILED] = "out of memory; nothing was changed",
+        [STEADY_UNKNOWN] = "out of memory; the call may have been applied",
+    };
+    return result->message ? result->message : plain[result->outcome];
+}
+
+int steady_result_status(const steady_result *result)
+{
+    return result->reply ? result->reply->status : 0;
+}
+
+const char *steady_result_status_line(const steady_result *result)
+{
+    return result->reply ? result->reply->status_line : "";
+}
+
+const steady_headers *steady_result_headers(const steady_result *result)
+{
+    return result->reply ? &result->reply->headers : NULL;
+}
+
+const char *steady_result_header(const steady_result *result, const char *name)
+{
+    return steady_headers_get(steady_result_headers(result), name);
+}
+
+const char *steady_result_body(const steady_result *result, size_t *length)
+{
+    return sy_reply_body(result->reply, length);
+}
+
+struct json_t *steady_result_json(const steady_result *result, steady_error **error)
+{
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    sy_error_reset(error);
+    size_t length = 0;
+    const char *body = steady_result_body(result, &length);
+    const size_t skipped = strncmp(body, byte_order_mark, 3) == 0 ? 3 : 0;
+    json_error_t cause;
+    json_t *value =
+        json_loadb(body + skipped, length - skipped, JSON_DECODE_ANY | JSON_ALLOW_NUL, &cause);
+    if (value)
+        return value;
+    /* jansson goes on to quote the text, which may hold a secret. */
+    const char *quote = strstr(cause.text, " near ");
+    if (!cause.text[0] || json_error_code(&cause) == json_error_out_of_memory)
+        sy_fail_no_memory(error);
+    else
+        sy_fail(error, STEADY_FAULT_MALFORMED, "the reply is not JSON: %.*s at line %d, column %d",
+                quote ? (int)(quote - cause.text) : JSON_ERROR_TEXT_LENGTH, cause.text, cause.line,
+                cause.column);
+    return NULL;
+}
+
+const char *steady_result_url(const steady_result *result)
+{
+    return result->url ? result->url->text : NULL;
+}
+
+const char *steady_result_idempotency_key(const steady_result *result)
+{
+    return result->key;
+}
+
+double steady_result_elapsed_ms(const steady_result *result)
+{
+    return sy_to_ms(result->elapsed_us);
+}
+
+double steady_result_waited_ms(const steady_result *result)
+{
+    int64_t waited_us = 0;
+    int64_t last_end_us = result->attempt_count ? 0 : result->elapsed_us;
+    for (size_t i = 0; i < result->attempt_count; i++) {
+        const steady_attempt *attempt = &result->attempts[i];
+        waited_us += attempt->waited_us;
+        last_end_us = sy_max(last_end_us, attempt->started_us + attempt->elapsed_us);
+    }
+    /* A wait that was cut short counts too. */
+    return sy_to_ms(waited_us + result->elapsed_us - last_end_us);
+}
+
+double steady_result_retry_after_ms(const steady_result *result)
+{
+    return result->hint_us < 0 ? -1 : sy_to_ms(result->hint_us);
+}
+
+bool steady_result_forbids_retry(const steady_result *result)
+{
+    return result->stop != STEADY_STOP_DONE && result->stop != STEADY_STOP_CANCELLED;
+}
+
+size_t steady_result_attempt_count(const steady_result *result)
+{
+    return result->attempt_count;
+}
+
+const steady_attempt *steady_result_attempt(const steady_result *result, size_t index)
+{
+    return index < result->attempt_count ? &result->attempts[index] : NULL;
+}

@@ -1,0 +1,61 @@
+/* A call's result, which also holds its history while it runs. */
+#ifndef SY_CLIENT_RESULT_H
+#define SY_CLIENT_RESULT_H
+
+#include "transport/exchange.h"
+
+#include <steady/result.h>
+
+struct steady_attempt {
+    uint32_t number;
+    int16_t status;
+    bool sent;
+    bool is_hedge;
+    steady_fault fault;
+    int os_error;
+    char *detail;
+    int64_t started_us; /* since the submission */
+    int64_t elapsed_us;
+    int64_t waited_us;
+    const struct sy_reply *reply; /* only while it is being judged */
+};
+
+enum {
+    SY_SHORT_KEY_SIZE = 39 /* a UUID in quotes */
+};
+
+/* Zeroed, it is empty. It must not move once it has a key or an attempt. */
+struct steady_result {
+    steady_outcome outcome;
+    steady_stop stop;
+    steady_fault fault;
+    uint32_t attempt_count;
+    steady_attempt *attempts;
+    char *message; /* NULL for a success, or if memory ran out */
+    struct sy_reply *reply;
+    struct sy_url *url;
+    char *key;
+    int64_t elapsed_us;
+    int64_t hint_us;
+    steady_attempt only_attempt;
+    char short_key[SY_SHORT_KEY_SIZE];
+    bool is_constant;
+};
+
+/* These give false without memory. */
+bool sy_result_set_key(steady_result *result, const char *key);
+bool sy_result_reserve_attempt(steady_result *result);
+
+/* Takes over an allocated reply in place of the last one, which it frees. */
+void sy_result_keep_reply(steady_result *result, struct sy_reply *reply, int64_t hint_us);
+
+/* Gives back spare room, before a long wait. */
+void sy_result_compact(steady_result *result);
+
+/* Frees what it holds, but not the struct. */
+void sy_result_clear(steady_result *result);
+
+/* For a blocking call that could not be made at all. */
+steady_result *sy_result_no_memory(void);
+
+#endif

@@ -1,0 +1,61 @@
+/* What one attempt's facts mean: for another attempt, for the server, and for the origin. */
+#ifndef SY_POLICY_CLASSIFY_H
+#define SY_POLICY_CLASSIFY_H
+
+#include "policy/guard.h"
+
+#include <steady/options.h>
+#include <steady/result.h>
+#include <steady/work.h>
+
+/* What is known of a call, whichever attempt is judged. */
+struct sy_terms {
+    bool is_read;
+    bool accepts_not_modified; /* a GET or HEAD */
+    bool is_idempotent;
+    bool dedupes; /* it carries a key that the server honours */
+    bool has_callers_key;
+    bool is_fetching_receipt; /* a write that was answered 303, and now makes the GET */
+    bool is_repeat;           /* an attempt came before, in this process or an earlier one */
+    int in_flight_status;
+};
+
+struct sy_facts {
+    bool sent;
+    bool has_hint;
+    bool is_replayed;
+    int status; /* 0 if no head arrived */
+    steady_fault fault;
+    steady_class servers_word; /* from the should-retry header */
+    steady_class callers_word; /* from the classifier */
+};
+
+enum sy_prospect {
+    SY_SUCCESS,
+    SY_TRANSIENT,
+    SY_PERMANENT
+};
+
+enum sy_effect {
+    SY_REFUSED,       /* unsent or turned away unread, so it is safe to repeat */
+    SY_REJECTED,      /* answered, and changed nothing */
+    SY_MAYBE_APPLIED, /* this attempt, or another holder of its key, may have changed something */
+    SY_NEVER_APPLIED  /* the server's word on the key: no attempt changed anything */
+};
+
+struct sy_judgement {
+    enum sy_prospect prospect;
+    enum sy_effect effect;
+    enum sy_health health;
+    bool pushed_back;
+};
+
+struct sy_judgement sy_classify(const struct sy_terms *terms, const struct sy_facts *facts);
+struct sy_judgement sy_classify_work(steady_work_status status, steady_class callers_word);
+
+/* Whether the call may have been applied, after one more attempt. The doubt sticks. */
+bool sy_may_be_applied(bool before, enum sy_effect effect);
+
+steady_outcome sy_outcome(const struct sy_terms *terms, steady_stop stop, bool may_be_applied);
+
+#endif
