@@ -144,5 +144,5 @@ void sy_queue_init(struct sy_queue *queue)
 void sy_queue_free(struct sy_queue *queue)
 {
     sy_link_remove(&queue->task.link);
-    sy_table_free(&queue->routes);
+    sy_map_free(&queue->routes);
 }

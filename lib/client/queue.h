@@ -2,7 +2,7 @@
 #ifndef SY_CLIENT_QUEUE_H
 #define SY_CLIENT_QUEUE_H
 
-#include "base/table.h"
+#include "base/map.h"
 #include "client/settings.h"
 #include "group/group.h"
 #include "transport/loop.h"
@@ -11,7 +11,7 @@ struct sy_call;
 
 /* A client's calls to one origin and scope. */
 struct sy_route {
-    struct sy_table_node node;
+    struct sy_map_node node;
     steady_client *client;
     struct sy_slot_ref guard;
     struct sy_slot_ref counters;
@@ -32,7 +32,7 @@ struct sy_route {
 };
 
 struct sy_queue {
-    struct sy_table routes;
+    struct sy_map routes;
     struct sy_heap turns; /* the route with the fewest attempts in flight first */
     struct sy_link idle;  /* routes without calls, the oldest first */
     size_t idle_count;

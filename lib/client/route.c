@@ -54,8 +54,8 @@ static void on_pause_end(struct sy_timer *timer)
 
 static struct sy_route *find_route(steady_client *client, const char *origin, const char *scope)
 {
-    struct sy_route *route = (void *)sy_table_find(&client->queue.routes, origin, scope);
-    if (route || !(route = sy_table_add(&client->queue.routes, sizeof *route, origin, scope)))
+    struct sy_route *route = (void *)sy_map_find(&client->queue.routes, origin, scope);
+    if (route || !(route = sy_map_add(&client->queue.routes, sizeof *route, origin, scope)))
         return route;
     route->client = client;
     route->pause.fire = on_pause_end;
@@ -135,8 +135,8 @@ void sy_queue_leave(struct sy_call *call)
     sy_list_append(&queue->idle, &route->idle);
     if (++queue->idle_count > MOST_IDLE_ROUTES) {
         queue->idle_count--;
-        sy_table_delete(&queue->routes,
-                        &SY_OWNER(sy_list_pop(&queue->idle), struct sy_route, idle)->node);
+        sy_map_delete(&queue->routes,
+                      &SY_OWNER(sy_list_pop(&queue->idle), struct sy_route, idle)->node);
     }
 }
 

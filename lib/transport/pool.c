@@ -51,7 +51,7 @@ static void drop_if_empty(struct sy_pool *pool)
     if (pool->transfers > 0)
         return;
     sy_link_remove(&pool->task.link);
-    sy_table_delete(&pool->pools->by_origin, &pool->node);
+    sy_map_delete(&pool->pools->by_origin, &pool->node);
 }
 
 /* Its connection stays in the lane until a newer one needs the room. */
@@ -96,10 +96,10 @@ static struct sy_pool *pool_for(struct sy_pools *pools, const struct sy_exchange
 {
     const struct sy_url *url = exchange->outgoing.url;
     const char *kind = exchange->own_connection ? "own" : "";
-    struct sy_pool *pool = (void *)sy_table_find(&pools->by_origin, url->origin, kind);
+    struct sy_pool *pool = (void *)sy_map_find(&pools->by_origin, url->origin, kind);
     if (pool)
         return pool;
-    pool = sy_table_add(&pools->by_origin, sizeof *pool, url->origin, kind);
+    pool = sy_map_add(&pools->by_origin, sizeof *pool, url->origin, kind);
     if (!pool)
         return NULL;
     const enum sy_http_version version =
@@ -231,7 +231,7 @@ void sy_pools_free(struct sy_pools *pools)
      */
     curl_share_cleanup(pools->caches);
     pools->caches = NULL;
-    sy_table_free(&pools->by_origin);
+    sy_map_free(&pools->by_origin);
     sy_sockets_free(&pools->sockets);
 }
 

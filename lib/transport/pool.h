@@ -2,7 +2,7 @@
 #ifndef SY_TRANSPORT_POOL_H
 #define SY_TRANSPORT_POOL_H
 
-#include "base/table.h"
+#include "base/map.h"
 #include "transport/transfer.h"
 
 enum sy_protocol {
@@ -13,7 +13,7 @@ enum sy_protocol {
 
 /* The transfers of one origin. */
 struct sy_pool {
-    struct sy_table_node node;
+    struct sy_map_node node;
     struct sy_pools *pools;
     enum sy_protocol protocol;
     struct sy_lane *home;
@@ -31,7 +31,7 @@ struct sy_pools {
     struct sy_sockets sockets;
     CURLSH *caches;        /* of names and TLS sessions; NULL until the first transfer */
     bool reuses_unchecked; /* libcurl 8 trusts a connection that was used within the last second */
-    struct sy_table by_origin;
+    struct sy_map by_origin;
     struct sy_link lanes;
     struct sy_link idle; /* the oldest first */
     struct sy_link in_use;
