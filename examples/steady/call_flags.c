@@ -64,7 +64,7 @@ const struct command call_command = {
         "A write that succeeded, but whose reply or report could not be saved, also gives 3.\n"
         "A POST or PATCH whose reply was lost is repeated only under --server-dedupes, a "
         "--profile or your own --idempotency-key:\n"
-        "  steady --idempotency-key order-7 --json @order.json https://pay.example/charges\n"
+        "  steady --idempotency-key order-7 --json @order.json URL\n"
         "A DURATION is like 250ms, 1.5s or 2m, and a bare number is seconds. A SIZE takes k, M or "
         "G. As a FILE, - is standard input or output.\n",
     .flags = flags,
