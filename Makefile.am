@@ -38,6 +38,7 @@ include examples/demo/local.mk
 include examples/loopback/local.mk
 include examples/steady/local.mk
 include tests/support/local.mk
+include tests/bench/local.mk
 include tests/command/local.mk
 include tests/demo/local.mk
 include tests/shipping/local.mk

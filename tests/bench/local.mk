@@ -7,7 +7,7 @@ tests_bench_measure_SOURCES = tests/bench/drivers/measure.c
 tests_bench_curl_SOURCES = $(BENCH_JOB) tests/bench/drivers/curl.c
 tests_bench_curl_LDADD = $(DEPS_LIBS)
 
-tests_bench_steady_LDADD = lib/libsteady-journal.la lib/libsteady.la $(DEPS_LIBS)
+tests_bench_steady_LDADD = lib/journal/libsteady-journal.la lib/libsteady.la $(DEPS_LIBS)
 tests_bench_steady_SOURCES = $(BENCH_JOB)
 tests_bench_steady_SOURCES += tests/bench/drivers/calls.c
 tests_bench_steady_SOURCES += tests/bench/drivers/calls.h

@@ -15,7 +15,7 @@ from .table import Figures, Row, bound
 
 CONCURRENCY = 64
 PATIENT = (f"concurrency={CONCURRENCY}", "deadline=2h")
-SLOW_TO_RETRY = ("base-delay=1h", "max-delay=1h", "jitter=none")
+SLOW_TO_RETRY = ("base-delay=30m", "max-delay=30m", "jitter=none")
 # Otherwise the budget and the breaker would end these calls, as they should.
 UNGUARDED = ("server-dedupes=true", "budget-reserve=1000000000", "breaker=false")
 
