@@ -43,6 +43,7 @@ static bool start_libcurl(struct sy_pools *pools)
     }
     pools->caches = caches;
     pools->reuses_unchecked = curl_version_info(CURLVERSION_NOW)->version_num >= 0x080000;
+    pools->breaks_reused_h2c = !pools->reuses_unchecked;
     return true;
 }
 

@@ -122,6 +122,19 @@ static CURLcode open_handle(struct sy_transfer *transfer)
     return CURLE_OK;
 }
 
+static void choose_connection(const struct sy_transfer *transfer)
+{
+    CURL *easy = transfer->handle.easy;
+    const bool is_single_use = pools_of(transfer)->breaks_reused_h2c &&
+                               connection_of(transfer)->http_version == SY_HTTP_2_PRIOR_KNOWLEDGE &&
+                               !transfer->exchange->outgoing.url->is_https;
+    curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)(transfer->pool->protocol != SY_ONE_AT_A_TIME));
+    curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT,
+                     (long)(transfer->met_stale_connection || is_single_use));
+    if (is_single_use)
+        curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 1L);
+}
+
 static bool run(struct sy_transfer *transfer)
 {
     struct sy_exchange *exchange = transfer->exchange;
@@ -136,8 +149,7 @@ static bool run(struct sy_transfer *transfer)
         return false;
     }
     CURL *easy = transfer->handle.easy;
-    curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)(transfer->pool->protocol != SY_ONE_AT_A_TIME));
-    curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)transfer->met_stale_connection);
+    choose_connection(transfer);
     if (connection->hook && !connection->hook(easy, connection->hook_user))
         return sy_exchange_fail(exchange, STEADY_FAULT_LOCAL, "the libcurl hook refused");
     transfer->is_running = curl_multi_add_handle(transfer->lane->multi, easy) == CURLM_OK;

@@ -47,7 +47,10 @@ TEST_EACH(a_reply_cut_at_any_byte_leaves_a_post_unknown, whole_replies)
     char *reply = strdup(whole_replies[row]);
     struct trial trial =
         trial_begin(server_start_handler(cut_after_index, reply), "POST", "breaker=false");
-    for (size_t length = 1; length < strlen(reply); length++) {
+    /* After the last chunk, the final line feed adds nothing, and libcurl 7 does not wait for it.
+     */
+    const size_t needed = strlen(reply) - (strstr(reply, "chunked") ? 1 : 0);
+    for (size_t length = 1; length < needed; length++) {
         trial_send(&trial);
         assert_ended(&trial, "unknown * !(none) 1");
         ck_assert_int_eq(steady_result_status(trial.result), 0);
