@@ -31,10 +31,10 @@ EXTRA_DIST += tests/bench/streams.py
 EXTRA_DIST += tests/bench/table.py
 CLEANFILES += bench.md tests/bench/aws tests/bench/retryablehttp
 
+.PHONY: bench
 if HAVE_SQLITE
 check_PROGRAMS += $(BENCH_DRIVERS)
 
-.PHONY: bench
 bench: $(BENCH_DRIVERS) examples/steady/steady
 	@set -f; PYTHONPATH='$(abs_top_srcdir)/tests' $(PYTHON) -B -m bench $(BENCH)
 endif

@@ -5,6 +5,7 @@ from __future__ import annotations
 import filecmp
 import os
 import random
+import shutil
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -39,6 +40,9 @@ def transfer(lab: Lab, upload: bool) -> Iterator[Row]:
             raise Broken(f"{program.name} made a wrong copy")
         return figures
 
+    # The first copy also pays for memory that the page cache has never touched.
+    lab.clear()
+    shutil.copy(original, lab.folder)
     ours, curl = lab.compare(
         {"libsteady": lambda: run(lab.programs.steady), "curl": lambda: run(find_program("curl"))},
         rounds=3,
