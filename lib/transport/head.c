@@ -124,12 +124,16 @@ bool sy_head_read_line(struct sy_head *head, struct sy_exchange *exchange, const
     const bool is_trailer = exchange->reply->status != 0;
     if (is_trailer)
         return true;
+    /* libcurl 8 hands over the part of a line that came before a close. */
+    if (length == 0 || line[length - 1] != '\n')
+        return sy_exchange_fail(exchange, STEADY_FAULT_TRUNCATED,
+                                "the reply stopped within its headers");
     if (memchr(line, '\0', length))
         return refuse(exchange, "a NUL in its headers");
     const size_t text_length = trimmed_length(line, length);
     if (head->status == 0)
         return read_status(head, exchange, line, text_length);
-    if (length > 0 && (*line == '\r' || *line == '\n'))
+    if (*line == '\r' || *line == '\n')
         return text_length == 0 ? end_head(head, exchange) : refuse(exchange, "a stray line break");
     return text_length == 0 || read_header(head, exchange, line, text_length);
 }

@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* CURLMOPT_QUICK_EXIT of libcurl 8.20, which may be in use whatever the headers were. An older one
+ * refuses the option, and does not need it. */
+#define OPTION_QUICK_EXIT ((CURLMoption)(CURLOPTTYPE_LONG + 21))
+
 static struct sy_transfer *transfer_of(CURL *easy)
 {
     char *transfer = NULL;
@@ -85,10 +89,8 @@ struct sy_lane *sy_lane_new(struct sy_loop *loop, struct sy_sockets *sockets)
     curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, lane);
     curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, on_timer_change);
     curl_multi_setopt(multi, CURLMOPT_TIMERDATA, lane);
-#if CURL_AT_LEAST_VERSION(8, 20, 0)
     /* Otherwise the clean-up waits for a resolver that hangs. */
-    curl_multi_setopt(multi, CURLMOPT_QUICK_EXIT, 1L);
-#endif
+    curl_multi_setopt(multi, OPTION_QUICK_EXIT, 1L);
     return lane;
 }
 

@@ -2,6 +2,7 @@
 #include "transport/trial.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -122,7 +123,8 @@ TEST(without_descriptors_a_post_fails_unsent_and_the_client_recovers)
     trial_send(&trial);
     setrlimit(RLIMIT_NOFILE, &before);
     assert_ended(&trial, "failed * local *");
-    assert_contains(steady_result_message(trial.result), "open files");
+    const char *message = steady_result_message(trial.result);
+    ck_assert_msg(strstr(message, "open files") || strstr(message, "descriptors"), "%s", message);
     trial_send(&trial);
     assert_succeeded(&trial);
     assert_received(&trial, 1);

@@ -70,9 +70,10 @@ static void send_frame(int fd, enum frame_type type, uint8_t flags, uint32_t str
 
 static void send_reply(int fd, uint32_t stream, bool is_whole)
 {
-    static const uint8_t status_200 = 0x88; /* entry 8 of HPACK's static table */
-    send_frame(fd, HEADERS, END_HEADERS, stream, &status_200, 1);
-    send_frame(fd, DATA, is_whole ? END_STREAM : 0, stream, "paid", 4);
+    /* In HPACK, ":status: 200" and "content-length: 4". */
+    static const uint8_t fields[] = {0x88, 0x0f, 0x0d, 1, '4'};
+    send_frame(fd, HEADERS, END_HEADERS, stream, fields, sizeof fields);
+    send_frame(fd, DATA, is_whole ? END_STREAM : 0, stream, "paid", is_whole ? 4 : 2);
 }
 
 static void send_reset(int fd, uint32_t stream, enum error_code code)

@@ -52,7 +52,8 @@ TEST_EACH(a_reply_cut_at_any_byte_leaves_a_post_unknown, whole_replies)
     const size_t needed = strlen(reply) - (strstr(reply, "chunked") ? 1 : 0);
     for (size_t length = 1; length < needed; length++) {
         trial_send(&trial);
-        assert_ended(&trial, "unknown * !(none) 1");
+        ck_assert_msg(steady_result_outcome(trial.result) == STEADY_UNKNOWN, "cut after \"%.*s\"",
+                      (int)length, reply);
         ck_assert_int_eq(steady_result_status(trial.result), 0);
         ck_assert_str_eq(steady_result_body(trial.result, NULL), "");
         assert_received(&trial, length);

@@ -12,7 +12,7 @@
 
 static struct {
     atomic_int lookups;
-    atomic_int failures, error; /* for the first lookups */
+    atomic_int error; /* or 0 */
     atomic_bool hangs;
 } resolver;
 
@@ -24,8 +24,10 @@ int getaddrinfo(const char *name, const char *service, const struct addrinfo *hi
 {
     (void)name;
     const bool hangs = resolver.hangs;
-    if (resolver.lookups++ < resolver.failures)
-        return resolver.error;
+    const int error = resolver.error;
+    resolver.lookups++;
+    if (error)
+        return error;
     if (hangs)
         pause();
     int (*real)(const char *, const char *, const struct addrinfo *, struct addrinfo **) = NULL;
@@ -66,13 +68,21 @@ static const int resolver_errors[] = {EAI_AGAIN, EAI_NONAME};
 TEST_EACH(a_failed_lookup_is_transient_and_sends_nothing, resolver_errors)
 {
     resolver.error = resolver_errors[row];
-    resolver.failures = 4;
     struct trial trial = begin_by_name("");
     trial_send(&trial);
     assert_ended(&trial, "failed attempts resolve 3");
+    assert_received(&trial, 0);
+    trial_end(&trial);
+}
+
+TEST(a_lookup_that_failed_for_the_moment_is_made_again)
+{
+    resolver.error = EAI_AGAIN;
+    struct trial trial = begin_by_name("max-attempts=1");
     trial_send(&trial);
-    assert_ended(&trial, "succeeded done none 2");
-    assert_received(&trial, 1);
+    resolver.error = 0;
+    trial_send(&trial);
+    assert_succeeded(&trial);
     trial_end(&trial);
 }
 
