@@ -106,14 +106,19 @@ static void report_skipped(struct calls *calls, const struct row *row, struct en
         report_unsent(text, ending->outcome, "not sent: the batch stopped before this row");
         return;
     }
-    steady_entry *entry = steady_journal_find(calls->batch->journal, row->parts[ROW_ID], NULL);
+    steady_error *error = NULL;
+    steady_entry *entry = steady_journal_find(calls->batch->journal, row->parts[ROW_ID], &error);
     if (entry) {
         ending->outcome = steady_entry_outcome(entry);
         report_entry(text, entry);
     } else {
         report_unsent(text, ending->outcome,
                       "not sent by this run, and an earlier run's result cannot be read");
+        if (!calls->has_trouble)
+            complain("%s", steady_error_message(error));
+        calls->has_trouble = true;
     }
+    steady_error_free(error);
     steady_entry_free(entry);
 }
 

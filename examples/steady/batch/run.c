@@ -73,7 +73,8 @@ static void start_rows(struct run *run)
         const uint32_t number = feed_take(feed);
         if (number == NO_NUMBER)
             break;
-        if (run->is_stopping || calls->has_trouble)
+        if (run->is_stopping || calls->has_trouble ||
+            batch_plan(calls->batch, number) == STEADY_PLAN_STORED)
             calls_skip(calls, number);
         else
             calls_start(calls, number);
