@@ -34,13 +34,16 @@ include build-aux/local.mk
 include include/local.mk
 include lib/local.mk
 include lib/journal/local.mk
+include examples/local.mk
 include examples/demo/local.mk
 include examples/loopback/local.mk
 include examples/steady/local.mk
 include tests/support/local.mk
 include tests/bench/local.mk
+include tests/batch/local.mk
 include tests/command/local.mk
 include tests/demo/local.mk
+include tests/interop/local.mk
 include tests/shipping/local.mk
 include tests/transport/local.mk
 include tests/guard/local.mk

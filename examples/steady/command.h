@@ -34,6 +34,7 @@ struct command {
 /* The single call, then the subcommands, then NULL. */
 extern const struct command *const commands[];
 
+extern const struct command batch_command;
 extern const struct command call_command;
 extern const struct command completion_command;
 extern const struct command manual_command;

@@ -11,6 +11,7 @@
 /* clang-format off */
 const struct command *const commands[] = {
     &call_command, /* first, since it is the default */
+    &batch_command,
     &completion_command,
     &manual_command,
     &simulate_command,

@@ -36,14 +36,6 @@ static bool choose_journal(struct batch *batch)
     return batch->journal_path || complain_no_memory();
 }
 
-static bool is_same_file(const char *one, const char *other)
-{
-    struct stat first;
-    struct stat second;
-    return one && other && stat(one, &first) == 0 && stat(other, &second) == 0 &&
-           S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static bool check_outputs(const struct batch *batch)
 {
     const char *outputs[] = {batch->session.metrics.path, batch->session.spans.path};
