@@ -43,7 +43,7 @@ static bool store(struct spool *spool, const char *bytes, size_t length)
 {
     if (spool->length + length > SPOOL_MEMORY_BYTES) {
         if ((!spool->is_in_file && !move_to_file(spool)) || !write_all(spool->fd, bytes, length))
-            return complain_errno("cannot keep the body in %s (see TMPDIR)", temporary_folder());
+            return complain_errno("cannot keep the input in %s (see TMPDIR)", temporary_folder());
     } else {
         /* Pages that are never touched cost nothing. */
         if (!spool->bytes && !(spool->bytes = calloc(SPOOL_MEMORY_BYTES + 1, 1)))

@@ -169,5 +169,5 @@ class Refusing(Case):
 
     def test_a_large_batch_needs_a_temporary_folder_and_a_small_one_does_not(self):
         row, env = {"url": self.api.url(), "body": "x" * 600_000}, {"TMPDIR": "/nonexistent"}
-        self.assertIn("TMPDIR", self.refuse([row] * 3, "--no-journal", env=env))
+        self.assertIn("TMPDIR", self.refuse([row] * 4, "--no-journal", env=env))
         self.batch([row], "--no-journal", env=env)

@@ -28,12 +28,6 @@ bool batch_refuse_line(struct batch *batch, size_t line, const char *cause)
     return ++batch->problems < PROBLEMS_SHOWN;
 }
 
-bool batch_row(struct batch *batch, uint32_t number, struct row *row)
-{
-    return spool_get(&batch->spool, number, row) ||
-           complain_errno("cannot read back the rows from %s", spool_folder());
-}
-
 steady_plan batch_plan(const struct batch *batch, uint32_t number)
 {
     return batch->plans ? (steady_plan)batch->plans[number] : STEADY_PLAN_SEND;
@@ -72,7 +66,7 @@ static int run(struct arguments *arguments)
 
     steady_journal_close(batch.journal);
     session_close(&batch.session);
-    spool_free(&batch.spool);
+    shelf_free(&batch.shelf);
     feed_free(&batch.feed);
     free(batch.journal_path);
     free(batch.plans);

@@ -6,7 +6,7 @@
 #include "../session.h"
 #include "feed.h"
 #include "fields.h"
-#include "spool.h"
+#include "shelf.h"
 
 #include <steady/journal.h>
 
@@ -16,7 +16,7 @@ struct batch {
     bool is_dry_run;
     struct session session;
 
-    struct spool spool;
+    struct shelf shelf;
     struct feed feed;
     size_t problems;
     size_t first_write_line; /* 0 if there are only reads */
@@ -27,7 +27,7 @@ struct batch {
     unsigned char *plans; /* a steady_plan for each row; NULL without a journal */
 };
 
-/* Reads and checks every line, and fills the spool and the feed. */
+/* Reads and checks every line, and fills the shelf and the feed. */
 bool batch_load(struct batch *batch);
 
 /* Opens the journal, if the batch keeps one, and checks every row against it. */
@@ -41,9 +41,6 @@ int batch_run(struct batch *batch);
 
 /* Complains about a line. Returns whether to go on looking for more bad lines. */
 bool batch_refuse_line(struct batch *batch, size_t line, const char *cause);
-
-/* spool_get, with a complaint. */
-bool batch_row(struct batch *batch, uint32_t number, struct row *row);
 
 steady_plan batch_plan(const struct batch *batch, uint32_t number);
 

@@ -74,7 +74,7 @@ static bool submit(struct batch *batch, const struct row *row, struct ticket *ti
 static bool try_to_start(struct calls *calls, uint32_t number)
 {
     struct row row;
-    if (!batch_row(calls->batch, number, &row))
+    if (!shelf_get(&calls->batch->shelf, number, &row))
         return false;
     const size_t id_size = strlen(row.parts[ROW_ID_JSON]) + 1;
     struct ticket *ticket = malloc(sizeof *ticket + id_size);
@@ -130,7 +130,7 @@ void calls_skip(struct calls *calls, uint32_t number)
     struct ending ending = {.outcome = has_past ? STEADY_UNKNOWN : STEADY_FAILED,
                             .is_from_journal = has_past};
     struct row row;
-    if (spool_get(&batch->spool, number, &row)) {
+    if (shelf_get(&batch->shelf, number, &row)) {
         ending.is_write = row.is_write;
         report_skipped(calls, &row, &ending);
     } else {

@@ -1,4 +1,4 @@
-/* Takes one row from the spool to its printed result. */
+/* Takes one row from the shelf to its printed result. */
 #ifndef BATCH_CALLS_H
 #define BATCH_CALLS_H
 

@@ -35,20 +35,20 @@ static bool is_same_part(uint32_t number, const char *text, void *user)
     struct row earlier;
     if (search->lane != NO_NUMBER && search->lane != feed_lane_of(&search->batch->feed, number))
         return false;
-    if (!batch_row(search->batch, number, &earlier))
+    if (!shelf_get(&search->batch->shelf, number, &earlier))
         search->failed = true;
     else if (strcmp(earlier.parts[search->part], text) == 0)
         search->found_line = earlier.line;
     return search->found_line != 0;
 }
 
-/* Returns whether to go on. The row is the spool's last. */
+/* Returns whether to go on. The row is the shelf's last. */
 static bool check_unique(struct search search, struct index *index, const struct row *row,
                          const char *what)
 {
     const char *text = row->parts[search.part];
     if (text &&
-        index_add(index, text, search.batch->spool.count - 1, is_same_part, &search) == NO_NUMBER)
+        index_add(index, text, search.batch->shelf.count - 1, is_same_part, &search) == NO_NUMBER)
         return complain_no_memory();
     if (!search.found_line)
         return !search.failed;
@@ -60,11 +60,10 @@ static bool check_unique(struct search search, struct index *index, const struct
 static bool keep(struct loader *loader, const struct row *row, const char *url)
 {
     struct batch *batch = loader->batch;
-    if (batch->spool.count == ROW_LIMIT)
+    if (batch->shelf.count == ROW_LIMIT)
         return complain("a batch holds at most %d rows", ROW_LIMIT);
-    if (!spool_add(&batch->spool, (struct span){loader->record.data, row->size}))
-        return complain_errno("cannot set the rows aside in %s (TMPDIR names another folder)",
-                              spool_folder());
+    if (!shelf_add(&batch->shelf, (struct span){loader->record.data, row->size}))
+        return false;
     const uint32_t lane = feed_add(&batch->feed, url);
     if (lane == NO_NUMBER)
         return complain_no_memory();

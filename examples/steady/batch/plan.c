@@ -82,8 +82,8 @@ static bool each_row(struct batch *batch,
                      bool visit(struct batch *batch, uint32_t number, const struct row *row))
 {
     struct row row;
-    for (uint32_t number = 0; number < batch->spool.count; number++)
-        if (!batch_row(batch, number, &row) || !visit(batch, number, &row))
+    for (uint32_t number = 0; number < batch->shelf.count; number++)
+        if (!shelf_get(&batch->shelf, number, &row) || !visit(batch, number, &row))
             return false;
     return batch->problems == 0;
 }
@@ -98,7 +98,7 @@ static bool open_journal(struct batch *batch)
     batch->journal = steady_journal_open(batch->journal_path, batch->session.client, flags, &error);
     if (!batch->journal)
         return complain_of(error);
-    batch->plans = calloc((size_t)batch->spool.count + 1, 1);
+    batch->plans = calloc((size_t)batch->shelf.count + 1, 1);
     return batch->plans ? each_row(batch, plan_row) : complain_no_memory();
 }
 

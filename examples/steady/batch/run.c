@@ -143,7 +143,7 @@ int batch_run(struct batch *batch)
     const int64_t started_ms = now_ms();
     struct run run = {
         .calls = {.batch = batch,
-                  .tally = {.rows = batch->spool.count,
+                  .tally = {.rows = batch->shelf.count,
                             .started_ms = started_ms,
                             .shown_ms = started_ms}},
         .client = session->client,

@@ -34,10 +34,10 @@ static bool show_row(const struct batch *batch, const struct row *row, steady_pl
 int batch_show(struct batch *batch)
 {
     size_t counts[COUNT(plan_names)] = {0};
-    for (uint32_t number = 0; number < batch->spool.count && !ferror(stdout); number++) {
+    for (uint32_t number = 0; number < batch->shelf.count && !ferror(stdout); number++) {
         const steady_plan plan = batch_plan(batch, number);
         struct row row;
-        if (!batch_row(batch, number, &row) || !show_row(batch, &row, plan))
+        if (!shelf_get(&batch->shelf, number, &row) || !show_row(batch, &row, plan))
             return EXIT_FAILED;
         counts[plan]++;
     }
