@@ -101,6 +101,7 @@ bool sy_attempt_send(struct sy_flight *flight, struct sy_url *url, int64_t now_u
         sy_url_release(call->result.url);
         call->result.url = sy_url_retain(url);
     }
+    call->result.has_left_origin = flight->has_left_origin;
     if (!sy_outgoing_build(flight, url, now_us))
         return false;
     if (!flight->is_launched)

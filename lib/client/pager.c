@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "client/request.h"
+#include "client/result.h"
 #include "content/link.h"
 #include "transport/url.h"
 
@@ -7,7 +8,6 @@
 #include <stdlib.h>
 #include <steady/client.h>
 #include <steady/pager.h>
-#include <steady/result.h>
 #include <string.h>
 
 struct steady_pager {
@@ -63,7 +63,7 @@ static void follow(steady_request *next, const steady_result *page, const char *
     struct sy_url *url = reference && base ? sy_url_parse(reference, base, error) : NULL;
     if (!url)
         sy_fail_no_memory(error);
-    else if (strcmp(url->origin, base->origin) != 0)
+    else if (page->has_left_origin || strcmp(url->origin, base->origin) != 0)
         sy_fail(error, STEADY_FAULT_INVALID, "the link to the next page leaves the origin, for %s",
                 url->origin);
     else if (strcmp(url->target, base->target) == 0)

@@ -143,7 +143,8 @@ steady_result *steady_result_copy(const steady_result *result)
                             .fault = result->fault,
                             .url = result->url ? sy_url_retain(result->url) : NULL,
                             .elapsed_us = result->elapsed_us,
-                            .hint_us = result->hint_us};
+                            .hint_us = result->hint_us,
+                            .has_left_origin = result->has_left_origin};
     if (copy_text(&copy->message, result->message) && copy_attempts(copy, result) &&
         (!result->key || sy_result_set_key(copy, result->key)) &&
         (!result->reply || copy_reply(copy, result->reply)))

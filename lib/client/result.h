@@ -39,7 +39,8 @@ struct steady_result {
     int64_t hint_us;
     steady_attempt only_attempt;
     char short_key[SY_SHORT_KEY_SIZE];
-    bool is_constant;
+    bool is_constant : 1;
+    bool has_left_origin : 1; /* a redirect took url there */
 };
 
 /* These give false without memory. */
