@@ -15,19 +15,11 @@ static steady_class read_flag(const steady_headers *headers, const char *name)
     return value && sy_same_name(value, "false") ? STEADY_CLASS_PERMANENT : STEADY_CLASS_DEFAULT;
 }
 
-static char *servers_words(const struct sy_flight *flight)
+static char *servers_words(const struct sy_exchange *exchange)
 {
-    const steady_outgoing *outgoing = &flight->exchange.outgoing;
-    const char *user = outgoing->basic_credentials;
-    const char *colon = user ? strchr(user, ':') : NULL;
-    /* Some providers put the secret in the user's name, with an empty password. */
-    struct sy_buffer name = {0};
-    sy_buffer_append(&name, user, colon ? (size_t)(colon - user) : 0);
-    const char *const secrets[] = {user, colon && colon[1] ? colon + 1 : name.bytes, NULL};
-    struct sy_buffer words = {.failed = name.failed};
-    if (!sy_problem_describe(&words, &flight->exchange.reply->body, &outgoing->headers, secrets))
+    struct sy_buffer words = {0};
+    if (!sy_problem_describe(&words, &exchange->reply->body, &exchange->outgoing))
         words.failed = true;
-    sy_buffer_free(&name);
     return sy_buffer_take(&words);
 }
 
@@ -45,7 +37,7 @@ static void write_history(struct sy_flight *flight, int64_t now_us)
         attempt->detail = exchange->detail;
         exchange->detail = NULL;
     } else if (attempt->status >= 400 && attempt->fault == STEADY_FAULT_NONE) {
-        attempt->detail = servers_words(flight);
+        attempt->detail = servers_words(exchange);
     }
 }
 

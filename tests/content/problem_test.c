@@ -6,17 +6,18 @@
 
 static void assert_words(const char *json, const char *expected)
 {
-    steady_headers sent = {0};
-    sy_headers_add(&sent, "Authorization", "Bearer sk_live_1");
-    sy_headers_add(&sent, "Cookie", "theme=c00kie; id=YWJjZA==");
-    sy_headers_add(&sent, "Accept", "application/json");
+    steady_outgoing sent = {.url = sy_url_parse("http://a.test/?limit=10&q=a%20b%2Fc", NULL, NULL),
+                            .basic_credentials = "me:pa55 word"};
+    sy_headers_add(&sent.headers, "Authorization", "Bearer sk_live_1");
+    sy_headers_add(&sent.headers, "Cookie", "theme=c00kie; id=YWJjZA==");
+    sy_headers_add(&sent.headers, "Accept", "application/json");
     const struct sy_buffer body = {.bytes = sy_unconst(json), .length = strlen(json)};
     struct sy_buffer text = {0};
-    const char *const secrets[] = {"me:pa55 word", "", NULL};
-    ck_assert(sy_problem_describe(&text, &body, &sent, secrets) == (expected != NULL));
+    ck_assert(sy_problem_describe(&text, &body, &sent) == (expected != NULL));
     ck_assert_pstr_eq(text.bytes, expected);
     sy_buffer_free(&text);
-    sy_headers_free(&sent);
+    sy_headers_free(&sent.headers);
+    sy_url_release(sent.url);
 }
 
 static const struct {
@@ -35,7 +36,10 @@ static const struct {
     {"{\"message\":\"Bearer token sk_live_1 is not application/json\"}",
      "Bearer token REDACTED is not application/json"},
     {"{\"message\":\"theme c00kie, YWJjZA==, \\u0070a55 word\"}",
-     "theme REDACTED, REDACTED==, REDACTED REDACTED"},
+     "theme REDACTED, REDACTED==, REDACTED"},
+    {"{\"message\":\"limit 10, q a b/c or a%20b%2Fc\"}", "limit 10, q REDACTED or REDACTED"},
+    {"{\"message\":\"Basic auth failed: Basic bWU6cGE1NSB3b3Jk.\"}",
+     "Basic auth failed: Basic REDACTED."},
     {"{\"id\":7,\"message\":null}", NULL},
     {"<html>Bad Gateway</html>", NULL},
     {"", NULL},
