@@ -1,6 +1,7 @@
 #include "client/download.h"
 
 #include "base/error.h"
+#include "client/cancel.h"
 #include "os/outfile.h"
 
 #include <inttypes.h>
@@ -23,6 +24,12 @@ static struct sy_download *download_of(const struct sy_call *call)
     return call->extras ? call->extras->download : NULL;
 }
 
+static bool may_wait(void *user)
+{
+    const struct sy_call *call = user;
+    return !sy_call_is_cancelled(call) && sy_loop_now_us(call->client->loop) < call->deadline_us;
+}
+
 bool sy_download_open(struct sy_call *call)
 {
     const struct sy_extras *asked = call->request->extras;
@@ -32,7 +39,7 @@ bool sy_download_open(struct sy_call *call)
     if (!download)
         return sy_fail_no_memory(&call->error);
     if (asked->output_path)
-        download->file = sy_outfile_open(asked->output_path, &call->error);
+        download->file = sy_outfile_open(asked->output_path, may_wait, call, &call->error);
     return !asked->output_path || download->file;
 }
 

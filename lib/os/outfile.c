@@ -16,6 +16,7 @@
 
 enum {
     MAX_LINKS = 40,
+    NAP_MS = 20,
     FLUSH_BYTES = 128 * 1024
 };
 
@@ -23,6 +24,8 @@ struct sy_outfile {
     int stream_fd; /* a device or pipe, or -1 */
     struct sy_replacement replacement;
     struct sy_buffer pending; /* for the replacement, which is written in large pieces */
+    sy_patience_fn *may_wait;
+    void *user;
     char path[];
 };
 
@@ -62,6 +65,35 @@ static bool follow_links(char path[PATH_MAX], int *own_fd)
     return false;
 }
 
+/* Waits a little, for room in fd unless it is -1. False with errno set if time is up. */
+static bool nap(const struct sy_outfile *file, int fd)
+{
+    if (!file->may_wait(file->user)) {
+        errno = ETIME;
+        return false;
+    }
+    poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, NAP_MS);
+    return true;
+}
+
+static int open_stream(const struct sy_outfile *file, bool is_pipe)
+{
+    int fd = -1;
+    do
+        fd = open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    while (fd < 0 && errno == ENXIO && is_pipe && nap(file, -1));
+    return fd;
+}
+
+static bool fail_to_write(const struct sy_outfile *file, steady_fault fault, int os_error,
+                          steady_error **error)
+{
+    if (os_error == ETIME)
+        return sy_fail(error, fault, "output \"%s\" was not read before the call had to end",
+                       file->path);
+    return sy_fail_errno(error, fault, os_error, "cannot write output \"%s\"", file->path);
+}
+
 static bool open_target(struct sy_outfile *file)
 {
     /* The kernel's own walk comes first, so that its rules on whose links to follow apply. */
@@ -80,11 +112,12 @@ static bool open_target(struct sy_outfile *file)
     else if (own_fd >= 0)
         errno = EBADF;
     else
-        file->stream_fd = open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+        file->stream_fd = open_stream(file, S_ISFIFO(status.st_mode));
     return file->stream_fd >= 0;
 }
 
-struct sy_outfile *sy_outfile_open(const char *path, steady_error **error)
+struct sy_outfile *sy_outfile_open(const char *path, sy_patience_fn *may_wait, void *user,
+                                   steady_error **error)
 {
     const size_t path_size = strlen(path) + 1;
     struct sy_outfile *file = malloc(sizeof *file + path_size);
@@ -92,35 +125,31 @@ struct sy_outfile *sy_outfile_open(const char *path, steady_error **error)
         sy_fail_no_memory(error);
         return NULL;
     }
-    *file = (struct sy_outfile){.stream_fd = -1, .replacement = {.fd = -1, .folder_fd = -1}};
+    *file = (struct sy_outfile){.stream_fd = -1,
+                                .replacement = {.fd = -1, .folder_fd = -1},
+                                .may_wait = may_wait,
+                                .user = user};
     memcpy(file->path, path, path_size);
     if (open_target(file))
         return file;
-    sy_fail_errno(error, STEADY_FAULT_INVALID, errno, "cannot write output \"%s\"", path);
+    fail_to_write(file, STEADY_FAULT_INVALID, errno, error);
     sy_outfile_close(file);
     return NULL;
 }
 
-static int write_all(int fd, const char *bytes, size_t length)
+static int write_all(const struct sy_outfile *file, const char *bytes, size_t length)
 {
+    const int fd = file->stream_fd >= 0 ? file->stream_fd : file->replacement.fd;
     while (length > 0) {
         const ssize_t count = write(fd, bytes, length);
         if (count >= 0) {
             bytes += count;
             length -= (size_t)count;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-        } else if (errno != EINTR) {
+        } else if ((errno != EAGAIN && errno != EINTR) || !nap(file, fd)) {
             return errno;
         }
     }
     return 0;
-}
-
-static bool fail_to_write(const struct sy_outfile *file, int os_error, steady_error **error)
-{
-    return sy_fail_errno(error, STEADY_FAULT_LOCAL, os_error, "cannot write output \"%s\"",
-                         file->path);
 }
 
 /* A closed pipe or a file size limit must be an error, not a signal that ends the application. */
@@ -133,12 +162,11 @@ static bool write_quietly(const struct sy_outfile *file, const void *bytes, size
     sigaddset(&fatal, SIGPIPE);
     sigaddset(&fatal, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &fatal, &usual);
-    const int os_error =
-        write_all(file->stream_fd >= 0 ? file->stream_fd : file->replacement.fd, bytes, length);
+    const int os_error = write_all(file, bytes, length);
     if (os_error == EPIPE || os_error == EFBIG)
         sigtimedwait(&fatal, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    return os_error == 0 || fail_to_write(file, os_error, error);
+    return os_error == 0 || fail_to_write(file, STEADY_FAULT_LOCAL, os_error, error);
 }
 
 static bool flush(struct sy_outfile *file, steady_error **error)
@@ -161,8 +189,8 @@ bool sy_outfile_write(struct sy_outfile *file, const void *bytes, size_t length,
 bool sy_outfile_commit(struct sy_outfile *file, steady_error **error)
 {
     return file->stream_fd >= 0 ||
-           (flush(file, error) &&
-            (sy_replacement_commit(&file->replacement) || fail_to_write(file, errno, error)));
+           (flush(file, error) && (sy_replacement_commit(&file->replacement) ||
+                                   fail_to_write(file, STEADY_FAULT_LOCAL, errno, error)));
 }
 
 bool sy_outfile_restart(struct sy_outfile *file)

@@ -6,8 +6,12 @@
 
 struct sy_outfile;
 
+/* Asked now and then while a pipe has no reader or no room. False gives up. */
+typedef bool sy_patience_fn(void *user);
+
 /* NULL with an INVALID error that names the path, if it cannot be written. */
-struct sy_outfile *sy_outfile_open(const char *path, steady_error **error);
+struct sy_outfile *sy_outfile_open(const char *path, sy_patience_fn *may_wait, void *user,
+                                   steady_error **error);
 
 /* These fail with a LOCAL error that names the path. */
 bool sy_outfile_write(struct sy_outfile *file, const void *bytes, size_t length,

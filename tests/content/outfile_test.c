@@ -14,10 +14,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static bool never_wait(void *user)
+{
+    (void)user;
+    return false;
+}
+
 static struct sy_outfile *begin(const char *path, const char *text)
 {
     disk_enter();
-    struct sy_outfile *file = sy_outfile_open(path, NULL);
+    struct sy_outfile *file = sy_outfile_open(path, never_wait, NULL, NULL);
     ck_assert_ptr_nonnull(file);
     ck_assert(sy_outfile_write(file, text, strlen(text), NULL));
     return file;
@@ -72,7 +78,7 @@ TEST(a_killed_process_leaves_no_temporary_file)
     disk_write_text("out", "old");
     const int probe = open(".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     const pid_t child = fork();
-    if (child == 0 && sy_outfile_open("out", NULL))
+    if (child == 0 && sy_outfile_open("out", never_wait, NULL, NULL))
         (void)raise(SIGKILL);
     int status = 0;
     ck_assert(waitpid(child, &status, 0) == child && WIFSIGNALED(status));
@@ -145,6 +151,23 @@ TEST(a_pipe_is_written_to_and_its_closing_is_an_error_not_a_signal)
     ck_assert(S_ISFIFO(mode_of("out")));
 }
 
+static bool start_reading(void *fd)
+{
+    *(int *)fd = open("out", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return true;
+}
+
+TEST(a_pipes_reader_may_come_late)
+{
+    disk_enter();
+    ck_assert_int_eq(mkfifo("out", 0600), 0);
+    int reader = -1;
+    struct sy_outfile *file = sy_outfile_open("out", start_reading, &reader, NULL);
+    ck_assert(file && reader >= 0);
+    sy_outfile_close(file);
+    close(reader);
+}
+
 TEST(a_file_behind_one_of_our_descriptors_is_written_to_in_place)
 {
     const int fd = open(disk_write_text("log", "before "), O_WRONLY | O_APPEND | O_CLOEXEC);
@@ -163,7 +186,7 @@ TEST(an_unwritable_output_is_named_on_opening)
     ck_assert_int_eq(symlink("loop", "loop"), 0);
     for (size_t i = 0; i < SY_COUNT(paths); i++) {
         steady_error *error = NULL;
-        ck_assert_ptr_null(sy_outfile_open(paths[i], &error));
+        ck_assert_ptr_null(sy_outfile_open(paths[i], never_wait, NULL, &error));
         ck_assert_int_eq(steady_error_fault(error), STEADY_FAULT_INVALID);
         assert_contains(steady_error_message(error), paths[i]);
         steady_error_free(error);
@@ -174,7 +197,7 @@ TEST(an_unwritable_output_is_named_on_opening)
 TEST(a_read_only_file_is_replaced_only_by_one_who_could_write_it)
 {
     chmod(disk_write_text("out", "old"), 0400);
-    struct sy_outfile *file = sy_outfile_open("out", NULL);
+    struct sy_outfile *file = sy_outfile_open("out", never_wait, NULL, NULL);
     ck_assert((file != NULL) == (access("out", W_OK) == 0));
     sy_outfile_close(file);
 }
