@@ -49,4 +49,5 @@ include tests/transport/local.mk
 include tests/guard/local.mk
 include tests/options/local.mk
 include tests/content/local.mk
+include tests/rest/local.mk
 include tests/policy/local.mk

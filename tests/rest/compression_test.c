@@ -1,0 +1,103 @@
+#include "rest/rest.h"
+#include "support/disk.h"
+#include "support/pack.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define GZIP "Content-Encoding: gzip\r\n"
+
+static struct step reply_with(const char *headers, const struct sy_buffer *packed, size_t missing)
+{
+    return (struct step){
+        .headers = headers, .body = packed->bytes, .length = packed->length - missing};
+}
+
+static const struct {
+    const char *headers;
+    enum packing packing;
+} formats[] = {
+    {GZIP, PACK_GZIP},
+    {"content-encoding: Deflate\r\n", PACK_ZLIB},
+    {"Content-Encoding: deflate\r\n", PACK_RAW},
+};
+
+TEST_EACH(a_cut_stream_in_whole_framing_is_a_truncated_reply, formats)
+{
+    struct sy_buffer packed = {0};
+    pack_stream(&packed, formats[row].packing, "the whole text", 14);
+    struct server *server = SERVER(reply_with(formats[row].headers, &packed, 2),
+                                   reply_with(formats[row].headers, &packed, 0));
+    steady_result *result =
+        send_once(CLIENT("compressed", "true"), new_get(server_url(server, "/")));
+    ck_assert_str_eq(steady_result_body(result, NULL), "the whole text");
+    ck_assert_int_eq(steady_attempt_fault(steady_result_attempt(result, 0)),
+                     STEADY_FAULT_TRUNCATED);
+    expect(result, "succeeded done 200 after 2");
+    assert_contains(sent_header(server, 0, "Accept-Encoding"), "gzip");
+    server_stop(server);
+    sy_buffer_free(&packed);
+}
+
+TEST(a_compressed_download_starts_again_since_ranges_count_encoded_bytes)
+{
+    char *text = random_bytes(50000);
+    struct sy_buffer packed = {0};
+    pack_stream(&packed, PACK_GZIP, text, 20000);
+    pack_stream(&packed, PACK_GZIP, text + 20000, 30000);
+    struct server *server = SERVER(reply_with(GZIP "ETag: \"v1\"\r\n", &packed, 9000),
+                                   reply_with(GZIP "ETag: \"v1\"\r\n", &packed, 0));
+    steady_request *request = new_get(server_url(server, "/"));
+    steady_request_set_output_file(request, disk_write_text("out", "old"));
+    expect(send_once(CLIENT("compressed", "true"), request), "succeeded done 200 after 2");
+    ck_assert_pstr_eq(sent_header(server, 1, "Range"), NULL);
+    assert_file_holds("out", text, 50000);
+    server_stop(server);
+    sy_buffer_free(&packed);
+    free(text);
+}
+
+static const struct {
+    const char *limit, *ending;
+} limits[] = {{"100000", "succeeded done 200 after 1"}, {"99999", "failed permanent 0 after 1"}};
+
+TEST_EACH(the_size_limit_counts_decoded_bytes, limits)
+{
+    static const char zeros[100000];
+    struct sy_buffer packed = {0};
+    pack_stream(&packed, PACK_GZIP, zeros, sizeof zeros);
+    struct server *server = SERVER(reply_with(GZIP, &packed, 0));
+    expect(send_once(CLIENT("compressed", "true", "max-response-size", limits[row].limit),
+                     new_get(server_url(server, "/"))),
+           limits[row].ending);
+    server_stop(server);
+    sy_buffer_free(&packed);
+}
+
+static const struct {
+    const char *method, *compressed;
+    struct step step;
+    const char *ending;
+} oddities[] = {
+    {"GET", "true", {.headers = GZIP, .body = "not gzip"}, "failed permanent 0 after 1"},
+    {"POST", "true", {.headers = GZIP, .body = "not gzip"}, "unknown permanent 0 after 1"},
+    {"GET",
+     "true",
+     {.headers = "Content-Encoding: br\r\n", .body = "?"},
+     "failed permanent 0 after 1"},
+    {"GET", "false", {.headers = GZIP, .body = "left alone"}, "succeeded done 200 after 1"},
+    {"HEAD", "true", {.headers = GZIP, .body = "not sent"}, "succeeded done 200 after 1"},
+    {"POST",
+     "true",
+     {.status = 204, .headers = "Content-Encoding: br\r\n"},
+     "succeeded done 204 after 1"},
+};
+
+TEST_EACH(only_a_body_that_is_there_and_asked_for_is_decoded, oddities)
+{
+    struct server *server = SERVER(oddities[row].step);
+    expect(send_once(CLIENT("compressed", oddities[row].compressed),
+                     steady_request_new(oddities[row].method, server_url(server, "/"))),
+           oddities[row].ending);
+    server_stop(server);
+}

@@ -1,0 +1,16 @@
+CHECK_SUITES += tests/rest/suite
+tests_rest_suite_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_rest_suite_LDADD = $(TEST_LDADD)
+tests_rest_suite_SOURCES =
+tests_rest_suite_SOURCES += tests/rest/auth_test.c
+tests_rest_suite_SOURCES += tests/rest/building_test.c
+tests_rest_suite_SOURCES += tests/rest/compression_test.c
+tests_rest_suite_SOURCES += tests/rest/contract_test.c
+tests_rest_suite_SOURCES += tests/rest/download_test.c
+tests_rest_suite_SOURCES += tests/rest/pager_test.c
+tests_rest_suite_SOURCES += tests/rest/redirect_test.c
+tests_rest_suite_SOURCES += tests/rest/rest.c
+tests_rest_suite_SOURCES += tests/rest/rest.h
+tests_rest_suite_SOURCES += tests/rest/secrets_test.c
+tests_rest_suite_SOURCES += tests/rest/upload_test.c
+tests_rest_suite_SOURCES += tests/rest/work_test.c
