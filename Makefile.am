@@ -51,3 +51,4 @@ include tests/options/local.mk
 include tests/content/local.mk
 include tests/rest/local.mk
 include tests/policy/local.mk
+include tests/simulation/local.mk

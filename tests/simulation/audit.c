@@ -1,0 +1,129 @@
+/* The promises, checked from outside as each event comes. */
+#include "group/group.h"
+#include "simulation/world.h"
+#include "support/test.h"
+#include "telemetry/event.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The mock's clock counts microseconds, and these books count in floating milliseconds. */
+#define ROUNDING_MS 0.0015
+
+struct census census;
+
+bool chance(int percent)
+{
+    return below(100) < percent;
+}
+
+int below(int bound)
+{
+    return (int)test_random_below((uint64_t)bound);
+}
+
+static double now_ms(const struct order *order)
+{
+    return steady_mock_now_ms(order->member->world->mock);
+}
+
+void order_fail(const struct order *order, const char *broken)
+{
+    ck_abort_msg("after %zu calls, order %d (%s) at %.3f ms broke: %s", census.calls, order->number,
+                 order->method ? order->method : "work", now_ms(order), broken);
+}
+
+void audit_start(struct order *order)
+{
+    struct member *member = order->member;
+    struct tally *tally = &member->tallies[order->origin];
+    const bool is_free = order->may_renew;
+    order->may_renew = false;
+    order->has_renewed = order->has_renewed || is_free;
+    order->attempts++;
+    member->in_flight++;
+    tally->first_attempts += order->attempts == 1;
+    tally->retries += order->attempts > 1 && !is_free;
+
+    REQUIRE(order, order->completions == 0 && !order->is_submitting);
+    REQUIRE(order, is_free || !order->was_told_no);
+    REQUIRE(order, order->attempts - order->has_renewed <= order->max_attempts);
+    REQUIRE(order, now_ms(order) + order->least_ms <= order->deadline_ms + ROUNDING_MS);
+    REQUIRE(order, is_free || now_ms(order) + ROUNDING_MS >= order->not_before_ms);
+    REQUIRE(order, 10 * tally->retries <= 100 + tally->first_attempts);
+    REQUIRE(order, member->in_flight <= member->concurrency + (member->concurrency >= 8));
+    order->was_told_no = false;
+}
+
+static void audit_end(struct order *order, const steady_attempt *attempt)
+{
+    const steady_headers *headers = steady_attempt_headers(attempt);
+    const char *hint = steady_headers_get(headers, "Retry-After");
+    const char *advice = steady_headers_get(headers, "X-Should-Retry");
+    const int status = steady_attempt_status(attempt);
+    order->member->in_flight--;
+    if (steady_attempt_fault(attempt) != STEADY_FAULT_NONE)
+        return;
+    if (hint)
+        order->not_before_ms = now_ms(order) + 1000 * strtod(hint, NULL);
+    order->was_told_no = status == 200 || (status >= 400 && status <= 402) ||
+                         (advice && strcmp(advice, "false") == 0);
+    order->may_renew = status == 401 && order->member->has_tokens && !order->has_renewed;
+}
+
+static bool circuit_is_closed(const struct order *order, const steady_event *event)
+{
+    struct sy_slot_ref ref = {0};
+    steady_group *group = order->member->group;
+    const struct sy_guard *guard =
+        sy_group_lock_guard(group, &ref, event->origin, "", event->now_us);
+    const bool is_closed = sy_guard_view(guard, event->now_us).circuit == SY_CLOSED;
+    sy_group_unlock(group);
+    return is_closed;
+}
+
+/* A call never waits for an attempt that it could not make. */
+static void audit_wait(const struct order *order, const steady_event *event)
+{
+    const struct member *member = order->member;
+    REQUIRE(order, now_ms(order) + steady_event_wait_ms(event) + order->least_ms <=
+                       order->deadline_ms + ROUNDING_MS);
+    if (member->has_breaker && !member->waits_for_ready &&
+        steady_event_wait_reason(event) != STEADY_WAIT_THROTTLE)
+        REQUIRE(order, circuit_is_closed(order, event));
+}
+
+void audit_event(const steady_event *event, struct order *order)
+{
+    if (steady_event_kind(event) == STEADY_EVENT_ATTEMPT_STARTED && !order->is_held)
+        audit_start(order);
+    else if (steady_event_kind(event) == STEADY_EVENT_ATTEMPT_ENDED)
+        audit_end(order, steady_event_attempt(event));
+    else if (steady_event_kind(event) == STEADY_EVENT_WAIT)
+        audit_wait(order, event);
+}
+
+void audit_result(struct order *order, const steady_result *result)
+{
+    const steady_outcome outcome = steady_result_outcome(result);
+    const steady_stop stop = steady_result_stop(result);
+    const bool is_read = order->method && strcmp(order->method, "GET") == 0;
+    const char *key = steady_result_idempotency_key(result);
+    order->completions++;
+    REQUIRE(order, order->completions == 1 && !order->is_submitting);
+    REQUIRE(order, (outcome == STEADY_SUCCEEDED) == (stop == STEADY_STOP_DONE));
+    REQUIRE(order, outcome != STEADY_FAILED || order->charges == 0);
+    REQUIRE(order, outcome != STEADY_SUCCEEDED || is_read || order->charges == 1);
+    REQUIRE(order, outcome != STEADY_UNKNOWN || (!is_read && order->key[0]));
+    REQUIRE(order, !order->key[0] || (key && strcmp(key, order->key) == 0));
+    REQUIRE(order, steady_result_attempt_count(result) == (size_t)order->attempts);
+    REQUIRE(order, order->submitted_ms + steady_result_elapsed_ms(result) <=
+                       order->deadline_ms + ROUNDING_MS);
+    REQUIRE(order, steady_result_waited_ms(result) >= 0 &&
+                       steady_result_waited_ms(result) <= steady_result_elapsed_ms(result));
+    REQUIRE(order, *steady_result_message(result));
+    census.calls++;
+    census.outcomes[outcome]++;
+    census.stops[stop]++;
+}

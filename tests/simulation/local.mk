@@ -1,0 +1,9 @@
+CHECK_SUITES += tests/simulation/suite
+tests_simulation_suite_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_simulation_suite_LDADD = $(TEST_LDADD)
+tests_simulation_suite_SOURCES =
+tests_simulation_suite_SOURCES += tests/simulation/application.c
+tests_simulation_suite_SOURCES += tests/simulation/audit.c
+tests_simulation_suite_SOURCES += tests/simulation/server.c
+tests_simulation_suite_SOURCES += tests/simulation/simulation_test.c
+tests_simulation_suite_SOURCES += tests/simulation/world.h

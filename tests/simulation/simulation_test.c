@@ -1,0 +1,27 @@
+/* SIMULATED_CALLS=1000000 makes the long run, with CK_TIMEOUT_MULTIPLIER=0 to give it the time. */
+#include "simulation/world.h"
+#include "support/test.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+TEST(random_calls_keep_every_promise)
+{
+    static struct world world;
+    const char *asked = getenv("SIMULATED_CALLS");
+    const size_t calls = asked ? strtoul(asked, NULL, 10) : 50000;
+    while (census.calls < calls)
+        run_world(&world);
+
+    printf("%zu calls:", census.calls);
+    for (steady_outcome outcome = 0; outcome <= STEADY_UNKNOWN; outcome++) {
+        printf(" %zu %s", census.outcomes[outcome], steady_outcome_name(outcome));
+        ck_assert_uint_gt(census.outcomes[outcome], 0);
+    }
+    printf("\nstops:");
+    for (steady_stop stop = 0; stop <= STEADY_STOP_CANCELLED; stop++) {
+        printf(" %zu %s", census.stops[stop], steady_stop_name(stop));
+        ck_assert_uint_gt(census.stops[stop], 0);
+    }
+    printf("\n");
+}

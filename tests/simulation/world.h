@@ -1,0 +1,102 @@
+/* A random application and a random, faulty server on the mock's clock. Each side keeps its own
+ * books, and fails the test as soon as the client breaks a promise. */
+#ifndef TESTS_SIMULATION_WORLD_H
+#define TESTS_SIMULATION_WORLD_H
+
+#include <steady/steady.h>
+
+enum {
+    ORIGINS = 3, /* even ones dedupe; work counts as one more */
+    MEMBERS = 3,
+    MOST_ORDERS = 400,
+    KEY_SIZE = 64
+};
+
+/* Check's own assertions write to a file even when they hold. */
+#define REQUIRE(order, condition) ((condition) ? (void)0 : order_fail(order, #condition))
+
+struct tally {
+    int first_attempts;
+    int retries;
+};
+
+/* One client, and what outlives it. */
+struct member {
+    struct world *world;
+    steady_client *client; /* NULL once it is being freed */
+    steady_group *group;
+    struct tally own[ORIGINS + 1];
+    struct tally *tallies; /* its own, or those of the shared group */
+    int in_flight;
+    int concurrency;
+    bool has_tokens;
+    bool waits_for_ready;
+    bool has_breaker;
+};
+
+struct order {
+    struct member *member;
+    int number;
+    int origin;
+    const char *method; /* NULL for work */
+    int max_attempts;
+    double submitted_ms;
+    double deadline_ms;
+    double least_ms;
+    bool is_held;
+    steady_cancel *cancel;
+    steady_hold *hold;
+
+    /* The server's books. */
+    int charges;
+    char key[KEY_SIZE];
+
+    /* The application's. */
+    int attempts;
+    int completions;
+    bool is_submitting;
+    bool was_told_no; /* by a reply that is permanent */
+    bool may_renew;   /* its next attempt is the free one after a 401 */
+    bool has_renewed;
+    double not_before_ms;
+};
+
+struct world {
+    steady_mock *mock;
+    steady_group *shared_group;
+    struct tally shared[ORIGINS + 1];
+    int fault_percent;
+    int planned;
+    int order_count;
+    int member_count;
+    int depth; /* of blocking calls */
+    struct member *current[MEMBERS];
+    struct member members[MOST_ORDERS];
+    struct order orders[MOST_ORDERS];
+};
+
+struct census {
+    size_t calls;
+    size_t outcomes[STEADY_UNKNOWN + 1];
+    size_t stops[STEADY_STOP_CANCELLED + 1];
+};
+
+extern struct census census;
+
+bool chance(int percent);
+int below(int bound);
+void order_fail(const struct order *order, const char *broken);
+
+/* server.c */
+void serve(const steady_outgoing *request, steady_mock_step *step, void *world);
+steady_work_status do_work(steady_work *work, void *order);
+
+/* audit.c */
+void audit_start(struct order *order);
+void audit_event(const steady_event *event, struct order *order);
+void audit_result(struct order *order, const steady_result *result);
+
+/* application.c */
+void run_world(struct world *world);
+
+#endif
