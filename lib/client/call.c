@@ -31,11 +31,9 @@ struct sy_call *sy_call_new(steady_client *client, const steady_request *request
     return call;
 }
 
-/* Leaves only the result. */
-static void strip(struct sy_call *call)
+steady_result *sy_call_into_result(struct sy_call *call)
 {
     if (call->extras) {
-        sy_link_remove(&call->extras->in_token);
         sy_download_free(call->extras->download);
         free(call->extras);
     }
@@ -43,14 +41,13 @@ static void strip(struct sy_call *call)
         sy_request_release(call->request);
     sy_url_release(call->url);
     steady_error_free(call->error);
+    return &call->result;
 }
 
 void sy_call_free(struct sy_call *call)
 {
-    if (!call)
-        return;
-    strip(call);
-    steady_result_free(&call->result);
+    if (call)
+        steady_result_free(sy_call_into_result(call));
 }
 
 void sy_call_set_deadline(struct sy_call *call, int64_t from_us)
@@ -197,8 +194,7 @@ steady_result *sy_call_refuse(struct sy_call *call)
 {
     fix_result(call, STEADY_STOP_PERMANENT, call->submitted_us);
     call->result.message = sy_message_write(call);
-    strip(call);
-    return &call->result;
+    return sy_call_into_result(call);
 }
 
 static void announce_end(struct sy_call *call)
@@ -223,6 +219,10 @@ static void unlink_from_client(struct sy_call *call)
     sy_link_remove(&call->in_client);
     if (call->route)
         sy_queue_leave(call);
+    if (call->extras) {
+        sy_link_remove(&call->extras->in_token);
+        sy_download_close(call->extras->download);
+    }
     call->client->pending--;
     call->state = SY_DELIVERED;
 }
@@ -243,15 +243,10 @@ void sy_call_deliver(struct sy_call *call)
         call->result.message = sy_message_write(call);
     announce_end(call);
     unlink_from_client(call);
-    if (call->extras) {
-        sy_link_remove(&call->extras->in_token);
-        sy_download_close(call->extras->download);
-    }
     if (call->done)
         sy_loop_call_out(client->loop, complete, call);
-    strip(call);
     if (!call->is_blocking)
-        steady_result_free(&call->result);
+        sy_call_free(call);
     sy_client_leave(client);
 }
 
@@ -266,9 +261,8 @@ void sy_call_forget(struct sy_call *call)
     fix_result(call, STEADY_STOP_CANCELLED, call->submitted_us);
     call->result.message = call->is_blocking ? sy_message_write(call) : NULL;
     unlink_from_client(call);
-    strip(call);
     if (!call->is_blocking)
-        steady_result_free(&call->result);
+        sy_call_free(call);
 }
 
 void sy_call_announce(struct sy_call *call, steady_event *event)

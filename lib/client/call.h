@@ -83,6 +83,9 @@ void sy_call_free(struct sy_call *call);
 /* From here on, the call completes exactly once. No callback runs from inside. */
 void sy_call_accept(struct sy_call *call);
 
+/* Frees all of the call but its result. */
+steady_result *sy_call_into_result(struct sy_call *call);
+
 /* Turns a call that was not accepted into the result for its error. */
 steady_result *sy_call_refuse(struct sy_call *call);
 

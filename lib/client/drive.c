@@ -60,7 +60,7 @@ steady_result *steady_client_send(steady_client *client, const steady_request *r
         sy_client_settle_fork(client);
     }
     sy_client_leave(client);
-    return &call->result;
+    return sy_call_into_result(call);
 }
 
 char *steady_client_check(steady_client *client, const steady_request *request,
