@@ -14,6 +14,7 @@ static const struct {
     {{"-w", "--write-out"}, "--report FILE gives the status, the timings and each attempt"},
     {{"-O", "--remote-name"}, "name the file with -o FILE"},
     {{"-C", "--continue-at"}, "-o resumes a broken download by itself, within one call"},
+    {{"-N", "--no-buffer"}, "-o - streams to standard output"},
     {{"-Z", "--parallel", "--next"}, "steady batch makes many calls"},
     {{"--location-trusted"}, "credentials never follow a redirect to another origin; use -L"},
     {{"--noproxy"}, "use --proxy '' or the no_proxy variable"},

@@ -23,6 +23,7 @@ static const struct flag flags[] = {
     {"url-query", 0, "[NAME]=TEXT|[NAME]@FILE",
      .help = "Append to the query, escaped unless it starts with +."},
     {"head", 'I', NULL, .help = "Send a HEAD, and print the reply's headers."},
+    {"range", 'r', "FIRST-LAST", .help = "Ask for these bytes only."},
     {"globoff", 'g', NULL,
      .help = "Does nothing: braces and brackets in a URL are never expanded."},
     {"idempotency-key", 0, "KEY",
@@ -66,7 +67,7 @@ const struct command call_command = {
         "--profile or your own --idempotency-key:\n"
         "  steady --idempotency-key order-7 --json @order.json URL\n"
         "A DURATION is like 250ms, 1.5s or 2m, and a bare number is seconds. A SIZE takes k, M or "
-        "G. As a FILE, - is standard input or output.\n",
+        "G. A file to send or to save to may be -, for standard input or output.\n",
     .flags = flags,
     .shares = SHARES_SENDING,
     .run = run_call,

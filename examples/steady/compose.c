@@ -4,6 +4,7 @@
 #include "headers.h"
 #include "say.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static bool has_form(const struct arguments *arguments)
@@ -81,9 +82,21 @@ static bool set_body(const struct arguments *arguments, steady_request *request)
     return !has_data_body(arguments) || set_data_body(arguments, request);
 }
 
+static bool set_range(const char *range, steady_request *request)
+{
+    char value[128];
+    if (range[strspn(range, "0123456789,-")] || !strchr(range, '-') ||
+        (size_t)snprintf(value, sizeof value, "bytes=%s", range) >= sizeof value)
+        return complain("--range takes bytes like 0-499, 500- or -500");
+    steady_request_set_header(request, "Range", value);
+    return true;
+}
+
 bool finish_request(const struct arguments *arguments, steady_request *request)
 {
-    if (!extend_query(arguments, flag_is_on(arguments, "get"), request) ||
+    const char *range = flag_value(arguments, "range");
+    if ((range && !set_range(range, request)) ||
+        !extend_query(arguments, flag_is_on(arguments, "get"), request) ||
         !set_body(arguments, request))
         return false;
     if (flag_value(arguments, "json"))

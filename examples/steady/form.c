@@ -18,7 +18,7 @@ struct part {
     const char *type;
 };
 
-static const char *guess_type(const char *filename)
+static const char *guess_type(const char *filename, const char *otherwise)
 {
     static const char *const types[][2] = {
         {".csv", "text/csv"},          {".gif", "image/gif"},       {".htm", "text/html"},
@@ -30,7 +30,7 @@ static const char *guess_type(const char *filename)
     for (size_t i = 0; extension && i < COUNT(types); i++)
         if (strcasecmp(extension, types[i][0]) == 0)
             return types[i][1];
-    return "application/octet-stream";
+    return otherwise;
 }
 
 /* Ends the word at *rest, which runs to a semicolon or is in double quotes, and moves *rest to the
@@ -102,7 +102,8 @@ static bool add_file_part(struct part *part, steady_request *request)
     if (is_attached && !part->filename)
         part->filename = basename(part->content);
     if (is_attached && !part->type)
-        part->type = guess_type(part->filename);
+        part->type =
+            guess_type(part->filename, guess_type(part->content, "application/octet-stream"));
     const int fd = open_input(part->content);
     if (is_attached && is_worth_streaming(fd)) {
         add_open_file(part, fd, request);

@@ -105,6 +105,10 @@ static bool replace(struct arguments *arguments, const char *name, const char *v
 
 bool apply_named_header(struct arguments *arguments, const struct flag *flag, char *value)
 {
+    /* In curl, ";auto" after a referer is an instruction. No referer follows our redirects. */
+    char *instruction = flag->letter == 'e' ? strstr(value, ";auto") : NULL;
+    if (instruction)
+        *instruction = '\0';
     return replace(arguments, flag->letter == 'A' ? "User-Agent" : "Referer",
                    *value ? value : NULL);
 }

@@ -162,7 +162,8 @@ bool output_write(struct output *output, const void *bytes, size_t length)
     /* EINVAL means a device or a pipe, which has nothing to cut. */
     const bool is_ready = !output->truncates || ftruncate(output->fd, 0) == 0 || errno == EINVAL;
     return (is_ready && write_all(output->fd, bytes, length)) ||
-           complain_errno("cannot write %s", output->path);
+           complain_errno("cannot write %s",
+                          strcmp(output->path, "-") == 0 ? "standard output" : output->path);
 }
 
 void output_close(struct output *output)

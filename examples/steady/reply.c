@@ -1,17 +1,31 @@
 #include "reply.h"
 
 #include "say.h"
+#include "signals.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static bool print_bytes(const void *bytes, size_t length, void *user)
+static bool print_bytes(const void *bytes, size_t length)
 {
-    (void)user;
     return write_all(STDOUT_FILENO, bytes, length) ||
            complain_errno("cannot write the reply to standard output");
+}
+
+static bool stream_bytes(const void *bytes, size_t length, void *user)
+{
+    struct reply *reply = user;
+    reply->has_streamed = true;
+    return signals_caught() == 0 && output_write(&reply->body, bytes, length);
+}
+
+static bool is_stream(const char *path)
+{
+    struct stat status;
+    return is_standard_output(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
 bool reply_open(struct reply *reply, const struct arguments *arguments, steady_request *request)
@@ -22,15 +36,23 @@ bool reply_open(struct reply *reply, const struct arguments *arguments, steady_r
                       flag_is_on(arguments, "head"),
         .hides_failure = flag_is_on(arguments, "fail"),
     };
-    if (!output_open(&reply->head, flag_value(arguments, "dump-header"), OUTPUT_REPLACE))
+    const char *head_path = flag_value(arguments, "dump-header");
+    if (!output_open(&reply->head, head_path, OUTPUT_REPLACE))
         return false;
+    /* Headers are known only at the end, so a body that must follow them cannot stream. */
+    if (reply->path && head_path && strcmp(reply->path, "-") == 0 && strcmp(head_path, "-") == 0) {
+        output_close(&reply->head);
+        reply->shows_head = true;
+    }
     if (!reply->path || reply->shows_head)
-        return output_open(&reply->whole, reply->path, OUTPUT_REPLACE);
-    if (is_standard_output(reply->path))
-        steady_request_set_output(request, print_bytes, NULL);
-    else
+        return output_open(&reply->body, reply->path, OUTPUT_REPLACE);
+    if (!is_stream(reply->path)) {
         steady_request_set_output_file(request, reply->path);
-    return true;
+        return true;
+    }
+    /* The library would outwait a stalled reader. Our own writes give way to a signal. */
+    steady_request_set_output(request, stream_bytes, reply);
+    return output_open(&reply->body, reply->path, OUTPUT_APPEND);
 }
 
 /* Writes the status line and the headers, and then some bytes, in one go. */
@@ -52,7 +74,7 @@ static bool write_with_head(struct output *output, const steady_result *result, 
     if (!is_whole)
         complain_no_memory();
     const bool is_written =
-        is_whole && (output ? output_write(output, text, length) : print_bytes(text, length, NULL));
+        is_whole && (output ? output_write(output, text, length) : print_bytes(text, length));
     free(text);
     return is_written;
 }
@@ -60,10 +82,10 @@ static bool write_with_head(struct output *output, const steady_result *result, 
 static bool print_body(const struct reply *reply, const char *body, size_t length)
 {
     const bool is_terminal = isatty(STDOUT_FILENO);
-    if (is_terminal && memchr(body, '\0', length))
+    if (is_terminal && !reply->path && memchr(body, '\0', length))
         return complain("the reply is binary; save it with -o FILE, or show it with -o -");
     const bool adds_break = (reply->ends_line || is_terminal) && length && body[length - 1] != '\n';
-    return print_bytes(body, length, NULL) && print_bytes("\n", adds_break ? 1 : 0, NULL);
+    return print_bytes(body, length) && print_bytes("\n", adds_break ? 1 : 0);
 }
 
 bool reply_deliver(struct reply *reply, const steady_result *result)
@@ -75,9 +97,10 @@ bool reply_deliver(struct reply *reply, const steady_result *result)
     const bool is_success = steady_result_outcome(result) == STEADY_SUCCEEDED;
     size_t length = 0;
     const char *body = steady_result_body(result, &length);
-    if (reply->path)
-        return (!reply->whole.path || !is_success ||
-                write_with_head(&reply->whole, result, body, length)) &&
+    /* A failure never touches the file of -o, but is shown if that is standard output. */
+    if (reply->path && (is_success || reply->has_streamed || !is_standard_output(reply->path)))
+        return (!is_success || !reply->shows_head ||
+                write_with_head(&reply->body, result, body, length)) &&
                is_dumped;
     return (!reply->shows_head || write_with_head(NULL, result, "", 0)) &&
            ((reply->hides_failure && !is_success) || print_body(reply, body, length)) && is_dumped;
@@ -85,6 +108,6 @@ bool reply_deliver(struct reply *reply, const steady_result *result)
 
 void reply_close(struct reply *reply)
 {
-    output_close(&reply->whole);
+    output_close(&reply->body);
     output_close(&reply->head);
 }

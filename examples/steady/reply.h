@@ -6,12 +6,13 @@
 #include "output.h"
 
 struct reply {
-    const char *path;    /* of -o, or NULL */
-    bool shows_head;     /* -i or -I */
-    bool hides_failure;  /* -f */
-    bool ends_line;      /* so that pages do not run together */
-    struct output whole; /* -o, when the headers must come first and the body cannot stream */
-    struct output head;  /* -D */
+    const char *path;   /* of -o, or NULL */
+    bool shows_head;    /* -i or -I */
+    bool hides_failure; /* -f */
+    bool ends_line;     /* so that pages do not run together */
+    bool has_streamed;
+    struct output body; /* -o, unless the library writes the file */
+    struct output head; /* -D */
 };
 
 /* Checks the files, and has the request stream its reply if -o allows. False after a complaint.

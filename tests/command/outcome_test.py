@@ -6,6 +6,7 @@ import resource
 import signal
 import termios
 import time
+from pathlib import Path
 
 from case import CHARGE, LARGE, Case
 from support.server import PATIENCE_S, drop, hang, refusing_url, reply
@@ -102,10 +103,12 @@ class Signals(Case):
         self.finish(process, status)
         return self.report()["outcome"], self.report()["stop"]
 
-    def await_pipe(self, pipe, has_bytes):
+    def await_block(self, process, pipe, has_bytes):
+        """Waits until the command has filled or drained a pipe, and sleeps."""
         waiting = array.array("i", [0])
         limit = time.monotonic() + PATIENCE_S
-        while fcntl.ioctl(pipe, termios.FIONREAD, waiting) == 0 and bool(waiting[0]) != has_bytes:
+        while (fcntl.ioctl(pipe, termios.FIONREAD, waiting) or bool(waiting[0]) != has_bytes
+               or ") S " not in Path(f"/proc/{process.pid}/stat").read_text()):
             self.assertLess(time.monotonic(), limit)
             time.sleep(0.002)
 
@@ -127,15 +130,23 @@ class Signals(Case):
         api = self.server()
         process = self.start("-d@-", *REPORT, api.url())
         os.write(process.stdin.fileno(), b"amount=5")
-        self.await_pipe(process.stdin, has_bytes=False)
+        self.await_block(process, process.stdin, has_bytes=False)
         self.assertEqual(self.interrupt(process, 1), ("failed", "cancelled"))
         self.assertEqual((self.report()["attempts"], api.requests), (0, []))
 
     def test_a_reader_that_stalls_does_not_make_it_deaf(self):
         for flags, outcome in (((), "succeeded"), (("-o-",), "unknown")):
             process = self.start(*CHARGE, *flags, *REPORT, self.server(reply(200, LARGE)).url())
-            self.await_pipe(process.stdout, has_bytes=True)
+            self.await_block(process, process.stdout, has_bytes=True)
             self.assertEqual(self.interrupt(process, 3)[0], outcome)
+
+    def test_nor_does_a_named_pipe(self):
+        os.mkfifo(self.folder / "pipe")
+        reader = os.open(self.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+        self.addCleanup(os.close, reader)
+        process = self.start("-o", "pipe", *REPORT, self.server(reply(200, LARGE)).url())
+        self.await_block(process, reader, has_bytes=True)
+        self.assertEqual(self.interrupt(process, 1)[0], "failed")
 
     def test_a_cancelled_download_leaves_nothing_behind(self):
         api = self.server(hang)

@@ -20,10 +20,13 @@ class Replies(Case):
         api = self.server(FINE)
         self.assertEqual(self.steady("-io", "both", "-D", "head", api.url()), b"")
         self.assertEqual((self.read("both"), self.read("head")), (HEAD + b"fine", HEAD))
+        self.assertEqual(self.steady("-D-", "-o-", api.url()), HEAD + b"fine")
+        self.assertEqual(self.steady("-D-", "-o/dev/null", api.url()), HEAD)
 
     def test_a_failures_body_is_printed_unless_fail_is_given(self):
         api = self.server(reply(404, "no such thing"))
         self.assertEqual(self.steady(api.url(), status=1), b"no such thing")
+        self.assertEqual(self.steady("-o-", api.url(), status=1), b"no such thing")
         self.assertEqual(self.steady("-fsSL", api.url(), status=1), b"")
 
     def test_a_failure_leaves_the_old_file(self):

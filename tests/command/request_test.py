@@ -102,13 +102,13 @@ class Multipart(Case):
     def test_each_form_of_a_field(self):
         self.write("a.PNG", b"\0\xff")
         self.write("t", "words")
-        fields = ("a=b=c", "i=@a.PNG", "t=<t", r'q="x;\"y"', 'f=@t;filename="n;m"',
+        fields = ("a=b=c", "i=@a.PNG", "t=<t", r'q="x;\"y"', 'f=@a.PNG;filename="n;m"',
                   "j={};type=application/json; charset=utf-8")
         request = self.sent(*(f"-F{field}" for field in fields), "--form-string", "s=@t;x")
         self.assertEqual(parts(request), [
             ("a", None, None, b"b=c"), ("i", "a.PNG", "image/png", b"\0\xff"),
             ("t", None, None, b"words"), ("q", None, None, b'x;"y'),
-            ("f", "n;m", "application/octet-stream", b"words"),
+            ("f", "n;m", "image/png", b"\0\xff"),
             ("j", None, "application/json; charset=utf-8", b"{}"), ("s", None, None, b"@t;x")])
 
     def test_large_files_and_pipes_are_repeated_whole(self):
@@ -135,6 +135,11 @@ class Headers(Case):
         self.assertEqual([headers.get_all(name) for name in
                           ("A", "Accept", "Empty", "Content-Type", "User-Agent", "Cookie")],
                          [["1", "2"], None, [""], None, ["two"], ["a=1; b=2"]])
+
+    def test_range_and_referer(self):
+        headers = self.sent("-r", "5-", "-e", "http://a/;auto").headers
+        self.assertEqual([headers["Range"], headers["Referer"]], ["bytes=5-", "http://a/"])
+        self.assert_refused("--range", "-r", "5")
 
     def test_a_file_as_people_save_it_is_ordinary(self):
         self.write("h", "\ufeffA: 1 \r\n\r\n  B: 2")
