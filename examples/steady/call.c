@@ -65,22 +65,11 @@ static bool wants_progress(const struct call *call, const struct arguments *argu
            isatty(STDERR_FILENO) && !(path && is_standard_output(path) && isatty(STDOUT_FILENO));
 }
 
-/* The later one would destroy the earlier, such as the reply to a payment. */
-static bool outputs_differ(const struct arguments *arguments)
-{
-    static const char *const names[] = {"output", "dump-header", "report", "metrics", "spans"};
-    for (size_t i = 0; i < COUNT(names); i++)
-        for (size_t j = 0; j < i; j++)
-            if (is_same_file(flag_value(arguments, names[j]), flag_value(arguments, names[i])))
-                return complain("--%s and --%s name the same file", names[j], names[i]);
-    return true;
-}
-
 /* Does all that can go wrong before anything is sent. */
 static bool prepare(struct call *call, const struct arguments *arguments)
 {
     call->request = start_request(arguments);
-    if (!call->request || !outputs_differ(arguments) || !pages_open(&call->pages, arguments) ||
+    if (!call->request || !pages_open(&call->pages, arguments) ||
         !output_open(&call->report, flag_value(arguments, "report"), OUTPUT_REPLACE) ||
         !reply_open(&call->reply, arguments, call->request) ||
         !session_open(&call->session, arguments, watch, call))

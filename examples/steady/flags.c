@@ -110,6 +110,14 @@ static bool take(struct arguments *arguments, const struct flag *flag, char *val
     return is_set;
 }
 
+static bool is_flag(const struct grammar *grammar, const char *text)
+{
+    if (text[0] != '-' || !text[1])
+        return false;
+    return text[1] == '-' ? is_spelt_out(grammar, text)
+                          : !text[2] && flag_of(&grammar->catalogue, text[1]);
+}
+
 /* argument is the one in which getopt found this code. */
 static bool take_code(struct arguments *arguments, const struct grammar *grammar, int code,
                       const char *argument)
@@ -126,6 +134,9 @@ static bool take_code(struct arguments *arguments, const struct grammar *grammar
         return refuse_flag((const char[]){'-', (char)optopt, '\0'}, 2);
     if (is_misused)
         return complain("--%s takes %s", flag->name, flag->value ? flag->value : "no value");
+    /* With "--idempotency-key $UNSET -s", every order would go out under the key "-s". */
+    if (optarg && argument[1] == '-' && !strchr(argument, '=') && is_flag(grammar, optarg))
+        return complain("--%s takes %s, but a flag follows it", flag->name, flag->value);
     return take(arguments, flag, optarg, code >= FIRST_NEGATED_CODE);
 }
 

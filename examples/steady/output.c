@@ -83,17 +83,16 @@ static int create_beside(const char *target, char **name)
     return mkostemp(*name, O_CLOEXEC);
 }
 
-/* The trial file goes at once, so that a killed run leaves nothing behind. */
-static bool can_create_beside(const char *target)
+/* The trial file is unlinked at once, so that a killed run leaves nothing behind. Its descriptor is
+ * kept, so that one is free when it counts. */
+static bool try_creating(struct output *output)
 {
     char *name = NULL;
-    const int fd = create_beside(target, &name);
-    if (fd >= 0) {
+    output->fd = create_beside(output->target, &name);
+    if (output->fd >= 0)
         unlink(name);
-        close(fd);
-    }
     free(name);
-    return fd >= 0;
+    return output->fd >= 0;
 }
 
 /* Sets the target if a rename would do: it must not break a link or change the file's owner. */
@@ -111,7 +110,7 @@ static void plan_replacement(struct output *output)
         output->permissions = DEFFILEMODE & ~mask;
         output->target = strdup(output->path);
     }
-    if (output->target && !can_create_beside(output->target)) {
+    if (output->target && !try_creating(output)) {
         free(output->target);
         output->target = NULL;
     }
@@ -136,8 +135,11 @@ bool output_open(struct output *output, const char *path, enum output_mode mode)
     return output->fd >= 0 || complain_errno("cannot write %s", path);
 }
 
-static bool replace(const struct output *output, const void *bytes, size_t length)
+static bool replace(struct output *output, const void *bytes, size_t length)
 {
+    if (output->fd >= 0)
+        close(output->fd);
+    output->fd = -1;
     char *name = NULL;
     const int fd = create_beside(output->target, &name);
     bool is_done = fd >= 0 && write_all(fd, bytes, length);

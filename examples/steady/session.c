@@ -4,6 +4,7 @@
 #include "signals.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,6 +62,23 @@ static bool start_tracing(struct session *session, const struct arguments *argum
     return true;
 }
 
+/* The later one would destroy the earlier, such as the reply to a payment. */
+static bool outputs_differ(const struct arguments *arguments)
+{
+    static const char *const names[] = {"group",  "output",  "dump-header",
+                                        "report", "metrics", "spans"};
+    char group[PATH_MAX];
+    const char *paths[COUNT(names)] = {
+        steady_options_get(arguments->options, "group", group, sizeof group) ? group : NULL};
+    for (size_t i = 1; i < COUNT(names); i++) {
+        paths[i] = flag_value(arguments, names[i]);
+        for (size_t j = 0; j < i; j++)
+            if (is_same_file(paths[j], paths[i]))
+                return complain("--%s and --%s name the same file", names[j], names[i]);
+    }
+    return true;
+}
+
 bool session_open(struct session *session, const struct arguments *arguments,
                   steady_event_fn *watch, void *user)
 {
@@ -70,7 +88,8 @@ bool session_open(struct session *session, const struct arguments *arguments,
         .shows_errors = !is_silent || flag_is_on(arguments, "show-error"),
         .is_verbose = flag_is_on(arguments, "verbose"),
     };
-    if (!output_open(&session->metrics, flag_value(arguments, "metrics"), OUTPUT_REPLACE) ||
+    if (!outputs_differ(arguments) ||
+        !output_open(&session->metrics, flag_value(arguments, "metrics"), OUTPUT_REPLACE) ||
         !output_open(&session->spans, flag_value(arguments, "spans"), OUTPUT_APPEND) ||
         !start_tracing(session, arguments))
         return false;

@@ -89,6 +89,17 @@ class LocalErrors(Case):
                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10)))
         self.assertEqual((os.listdir(self.folder), self.read("report")), (["report"], b"old"))
 
+    def test_whatever_is_sent_is_reported_however_few_descriptors_there_are(self):
+        sends = 0
+        for limit in range(5, 20):
+            api = self.server()
+            self.write("report", "{}")
+            self.start(*CHARGE, *REPORT, api.url(), preexec_fn=lambda n=limit: resource.setrlimit(
+                resource.RLIMIT_NOFILE, (n, n))).wait(PATIENCE_S)
+            self.assertEqual(self.report().get("outcome") == "succeeded", bool(api.requests))
+            sends += len(api.requests)
+        self.assertGreater(sends, 0)
+
     def test_a_closed_standard_error_is_not_reused(self):
         api = self.server(reply(429), reply())
         self.steady("-v", "--base-delay=0", "-o", "out", *CHARGE, api.url(),

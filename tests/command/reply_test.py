@@ -85,4 +85,5 @@ class Reports(Case):
     def test_two_outputs_cannot_replace_one_file(self):
         self.assert_refused("same file", "-o", "x", "--report", "x")
         self.assert_refused("same file", "--metrics", "x", "-D", "./x")
+        self.assert_refused("same file", "--group", "x", "--report", "x")
         self.steady("-o", "/dev/null", "--report", "/dev/null", self.server().url())

@@ -24,6 +24,10 @@ class Parsing(Case):
         self.steady("--base-url", api.url("/v1/"), "--", "-b")
         self.assertEqual([r.target for r in api.requests], ["/a", "/v1/-b"])
 
+    def test_a_value_may_look_like_a_flag_where_that_is_plainly_meant(self):
+        self.assertEqual(self.sent("--data=-s", "-d", "--json", "--data", "-5").body,
+                         b"-s&--json&-5")
+
     def test_a_mistake_is_named_without_the_secret_beside_it(self):
         for cause, *flags in (("--baerer", "--baerer=hush"), ("-%", "-s%hush"),
                               ("--server", "--server"), ("--trace", "--trace", "hush"),
@@ -33,7 +37,8 @@ class Parsing(Case):
                               ("too many", "hush"), ("one URL", "--url", "hush"),
                               ("exclude", "-dx", "-Fa=b"), ("exclude", "-I", *CHARGE),
                               ("twice", "-Ta", "-Tb"), ("key", "--idempotency-key", ""),
-                              ("method", "-X", "A B")):
+                              ("method", "-X", "A B"), ("a flag follows", "--idempotency-key", "-s"),
+                              ("a flag follows", "--idempotency-key", "--bearer=hush")):
             self.assert_refused(cause, *flags)
 
     def test_no_url_or_a_late_subcommand_gets_advice(self):
