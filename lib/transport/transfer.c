@@ -61,7 +61,9 @@ static int on_ready_to_send(void *user, char *address, char *local_address, int 
         sy_exchange_fail(exchange, STEADY_FAULT_TIMEOUT, "connected too late to send in time");
     if (exchange->fault != STEADY_FAULT_NONE)
         return CURL_PREREQFUNC_ABORT;
-    transfer->met_stale_connection = pools->reuses_unchecked && !transfer->opened_socket &&
+    /* libcurl 7 does check, but takes an unread TLS close_notify for a sign of life. */
+    const bool is_unchecked = pools->reuses_unchecked || exchange->outgoing.url->is_https;
+    transfer->met_stale_connection = is_unchecked && !transfer->opened_socket &&
                                      !transfer->met_stale_connection &&
                                      sy_lane_connection_is_stale(transfer->lane, local_port);
     if (transfer->met_stale_connection)

@@ -28,6 +28,11 @@ http {{
         location /put/ {{ dav_methods PUT; create_full_put_path on; client_max_body_size 0; }}
     }}
     server {{
+        listen 127.0.0.1:{impatient} ssl http2;
+        keepalive_timeout 20ms;
+        return 200 $connection;
+    }}
+    server {{
         listen 127.0.0.1:{mutual} ssl;
         ssl_verify_client on; ssl_client_certificate {folder}/ca.pem;
         return 200 $ssl_client_s_dn;
@@ -41,7 +46,7 @@ class Nginx:
         nginx, self.openssl_path = need_program("nginx"), need_program("openssl")
         self.master = "on" if has_workers else "off"
         self.folder = scratch_folder()
-        self.plain, self.tls, self.mutual = free_ports(3)
+        self.plain, self.tls, self.impatient, self.mutual = free_ports(4)
         self.http, self.https = f"http://127.0.0.1:{self.plain}", f"https://127.0.0.1:{self.tls}"
         self.ca = self.folder / "ca.pem"
 

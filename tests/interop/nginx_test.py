@@ -45,6 +45,15 @@ class Tls(Case):
         self.assertEqual(self.steady(*call, "--key-password", "sesame"), b"CN=client")
         self.assert_refused_unsent(*call, "--key-password", "wrong")
 
+    def test_a_write_is_not_sent_on_a_connection_that_was_closed_while_idle(self):
+        row = {"url": f"https://127.0.0.1:{nginx.impatient}/", "json": {}}
+        for version in ("--http1.1", "--http2"):
+            with self.subTest(version):
+                rows = self.batch([row] * 2, "--no-journal", "--cacert", nginx.ca, version,
+                                  "--rate", "2/s")
+                self.assertEqual([row["attempts"] for row in rows], [1, 1])
+                self.assertNotEqual(rows[0]["body"], rows[1]["body"])
+
 
 class Http2(Case):
     def connections_of_a_batch(self, *arguments):
