@@ -16,7 +16,7 @@ enum {
 };
 
 struct order {
-    char name[sizeof "order-200"];
+    char name[24];
     char body[64];          /* JSON, for POST /charges */
     steady_outcome outcome; /* what the client says happened */
 };
