@@ -4,6 +4,7 @@ enum {
     RATE_UNIT = 1000,
     LOWEST_RATE = 2 * RATE_UNIT,
     MEASURABLE_RATE = 3 * RATE_UNIT,
+    LOW_RATE = 10 * RATE_UNIT,
     FIRST_STEP = RATE_UNIT / 100,
     LARGEST_STEP = RATE_UNIT,
     MOST_DOUBLINGS = 7,
@@ -21,6 +22,7 @@ enum {
 
 #define TICK_US (SY_SECOND / SY_WINDOW_TICKS)
 #define DEFAULT_HOLD_US (100 * SY_MILLISECOND)
+#define USUAL_WINDOW_US SY_SECOND
 #define LONGEST_GUESSED_HOLD_US (5 * SY_SECOND)
 #define STEP_DOUBLES_US (3 * SY_SECOND)
 #define PACING_ENDS_US (60 * SY_SECOND)
@@ -97,7 +99,10 @@ static bool is_over_limit(const struct sy_throttle *throttle, bool paced)
         return exceeds_strays(throttle);
     const int64_t refusals =
         __builtin_popcountll(throttle->refusals % (1U << (unsigned)LATEST_REPLIES));
-    if (paced && !throttle->searching && throttle->rate > throttle->limit)
+    /* A search from next to nothing may be the work of one stray, and has far to go. */
+    const bool is_blind =
+        throttle->searching && throttle->limit < MEASURABLE_RATE && throttle->rate > LOW_RATE;
+    if (paced && !is_blind && throttle->rate > throttle->limit)
         return refusals >= REFUSALS_PAST_THE_LIMIT;
     const int64_t replies = paced ? LATEST_REPLIES : sy_min(throttle->replies, LATEST_REPLIES);
     return refusals * 100 >= replies * REFUSED_PERCENT;
@@ -108,26 +113,48 @@ static void set_rate(struct sy_throttle *throttle, int64_t rate)
     throttle->rate = (uint32_t)sy_min(sy_max(rate, LOWEST_RATE), UINT32_MAX);
 }
 
-/* Without a hint, the hold grows with the time for which the origin has accepted nothing. */
+static void set_limit(struct sy_throttle *throttle, int64_t limit)
+{
+    throttle->limit = (uint32_t)sy_min(limit, UINT32_MAX);
+    set_rate(throttle, limit * KEPT_PERCENT / 100);
+}
+
+/* Grows with the time for which the origin has been held. One that was accepting plenty and is
+ * still shut after a short hold counts in windows, so each early try would only waste an attempt.
+ */
+static int64_t guess_hold_us(const struct sy_throttle *throttle)
+{
+    const int64_t shut_us = sy_span_us(throttle->cut_at_us, throttle->held_until_us);
+    const bool has_windows = shut_us > 0 && throttle->limit >= LOW_RATE;
+    const int64_t least_us = sy_max(DEFAULT_HOLD_US, has_windows ? USUAL_WINDOW_US - shut_us : 0);
+    return sy_min(sy_max(shut_us / 2, least_us), LONGEST_GUESSED_HOLD_US);
+}
+
 static void hold(struct sy_throttle *throttle, int64_t hint_us, int64_t now_us)
 {
-    const int64_t guess_us =
-        sy_min(sy_max(sy_span_us(throttle->cut_at_us, now_us) / 2, DEFAULT_HOLD_US),
-               LONGEST_GUESSED_HOLD_US);
+    const int64_t hold_us =
+        hint_us < 0 ? guess_hold_us(throttle) : sy_min(hint_us, SY_LONGEST_HOLD_US);
     throttle->held_at_us = now_us;
-    throttle->held_until_us =
-        sy_add(now_us, hint_us < 0 ? guess_us : sy_min(hint_us, SY_LONGEST_HOLD_US));
+    throttle->held_until_us = sy_add(now_us, hold_us);
+}
+
+/* A second's count can span two of the server's windows, or include a saved-up burst. So a search
+ * that found no more than twice the first measurement has confirmed it. */
+static int64_t measure_limit(const struct sy_throttle *throttle, int64_t accepted_rate)
+{
+    const int64_t limit = sy_min(accepted_rate, throttle->rate);
+    const bool confirms = throttle->searching && !has_strays(throttle) &&
+                          throttle->limit >= MEASURABLE_RATE && limit / 2 <= throttle->limit;
+    return confirms ? sy_min(limit, throttle->limit) : limit;
 }
 
 static void cut(struct sy_throttle *throttle, bool paced, int64_t hint_us, int64_t now_us)
 {
     const uint32_t accepted = (uint32_t)sy_window_advance(&throttle->accepted, now_us / TICK_US);
-    const int64_t limit =
-        sy_min((int64_t)accepted * RATE_UNIT, paced ? throttle->rate : UINT32_MAX);
+    const int64_t accepted_rate = (int64_t)accepted * RATE_UNIT;
+    set_limit(throttle, paced ? measure_limit(throttle, accepted_rate) : accepted_rate);
     /* What gets through unpaced may be only a burst allowance, far below the limit. */
     throttle->searching = !paced || accepted == 0;
-    throttle->limit = (uint32_t)limit;
-    set_rate(throttle, limit * KEPT_PERCENT / 100);
     throttle->refusals = 0;
     throttle->replies = 0;
     throttle->cut_at_us = now_us;
@@ -147,12 +174,14 @@ void sy_throttle_count_accepted(struct sy_throttle *throttle, int64_t started_us
 {
     sy_window_add(&throttle->accepted, now_us / TICK_US, 1);
     const bool paced = is_paced(throttle, now_us);
-    const bool is_news = started_us > throttle->held_at_us;
-    if (is_news)
+    if (started_us > throttle->held_at_us) {
         remember(throttle, paced, false);
-    /* Refusals often overtake slower successes, which the first cut then did not count. */
-    if (paced && (is_news || throttle->searching))
-        set_rate(throttle, throttle->rate + step(throttle, now_us));
+        if (paced)
+            set_rate(throttle, throttle->rate + step(throttle, now_us));
+    } else if (throttle->searching && throttle->replies == 0) {
+        /* Refusals often overtake slower successes, which the first cut then did not count. */
+        set_limit(throttle, (int64_t)throttle->limit + RATE_UNIT);
+    }
 }
 
 void sy_throttle_count_push_back(struct sy_throttle *throttle, int64_t started_us, int64_t hint_us,

@@ -63,9 +63,32 @@ TEST(successes_that_a_refusal_overtook_still_count)
     struct origin origin = new_origin();
     const struct sy_ticket slow = start(&origin);
     attempts(&origin, 1, pushed_back(1000), 1);
-    for (int i = 0; i < 30; i++)
+    for (int i = 0; i < 20; i++)
         finish(&origin, slow, ACCEPTED);
-    ck_assert_double_eq(view(&origin).pace_per_s, 32);
+    ck_assert_double_eq(view(&origin).pace_per_s, 17);
+    attempts(&origin, 1, ACCEPTED, 1);
+    finish(&origin, slow, ACCEPTED);
+    ck_assert_double_eq(view(&origin).pace_per_s, 18);
+}
+
+static const struct {
+    int accepted_first;
+    int accepted_in_search;
+    uint64_t cuts;
+    double pace_per_s;
+} searches[] = {
+    {20, 15, 2, 12.75}, {20, 25, 2, 17}, {20, 200, 2, 113.9}, {0, 3, 2, 2}, {0, 30, 1, 32}};
+
+TEST_EACH(two_refusals_end_a_search_unless_it_began_blind, searches)
+{
+    struct origin origin = new_origin();
+    attempts(&origin, searches[row].accepted_first, ACCEPTED, 0);
+    while (view(&origin).cuts == 0)
+        attempts(&origin, 1, pushed_back(2000), 0);
+    attempts(&origin, searches[row].accepted_in_search, ACCEPTED, 0);
+    attempts(&origin, 2, pushed_back(1000), 0);
+    ck_assert_uint_eq(view(&origin).cuts, searches[row].cuts);
+    ck_assert_double_eq(view(&origin).pace_per_s, searches[row].pace_per_s);
 }
 
 /* An origin whose limit was measured, while paced, at 100 a second. */
@@ -74,7 +97,7 @@ static struct origin measured_at_100(void)
     struct origin origin = cut_at_200(2000);
     const struct sy_ticket early = start_in_turn(&origin);
     attempts(&origin, 100, ACCEPTED, 0);
-    attempts(&origin, 4, pushed_back(1000), 0);
+    attempts(&origin, 2, pushed_back(1000), 0);
     ck_assert_double_eq(view(&origin).pace_per_s, 85);
     finish(&origin, early, ACCEPTED);
     ck_assert_double_eq(view(&origin).pace_per_s, 85);
@@ -110,8 +133,10 @@ TEST(two_refusals_cut_the_rate_only_above_the_measured_limit)
 TEST(an_origin_that_stays_shut_is_held_for_longer_and_keeps_its_rate)
 {
     struct origin origin = cut_at_200(-1);
-    attempts(&origin, 5, pushed_back(-1), 0);
-    ck_assert_int_eq(view(&origin).held_for_us, 337500);
+    attempts(&origin, 1, pushed_back(-1), 0);
+    ck_assert_int_eq(view(&origin).held_for_us, 900 * SY_MILLISECOND);
+    attempts(&origin, 2, pushed_back(-1), 0);
+    ck_assert_int_eq(view(&origin).held_for_us, 750 * SY_MILLISECOND);
     attempts(&origin, 20, pushed_back(-1), 0);
     ck_assert_int_eq(view(&origin).held_for_us, 5 * SY_SECOND);
     attempts(&origin, 1, pushed_back(700), 0);
