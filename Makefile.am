@@ -46,7 +46,10 @@ include tests/demo/local.mk
 include tests/interop/local.mk
 include tests/shipping/local.mk
 include tests/transport/local.mk
+include tests/fleet/local.mk
 include tests/guard/local.mk
+include tests/mock/local.mk
+include tests/simulate/local.mk
 include tests/options/local.mk
 include tests/content/local.mk
 include tests/rest/local.mk

@@ -23,6 +23,7 @@ enum {
     TICKS_PER_LINE = 5
 };
 
+/* These heed nothing that a group holds, so they are given one to save memory. */
 static const struct setting naive[] = {{"base-delay", "250ms"},
                                        {"max-delay", "250ms"},
                                        {"jitter", "none"},
@@ -39,7 +40,7 @@ static const struct policy {
     const struct setting *overrides;
     bool is_one_group;
 } policies[] = {
-    {"naive", "naive: retry every 250 ms", naive, false},
+    {"naive", "naive: retry every 250 ms", naive, true},
     {"steady", "steady, each client alone", NULL, false},
     {"group", "steady, in one group", NULL, true},
 };

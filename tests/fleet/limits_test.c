@@ -1,0 +1,121 @@
+/* The throttle, known rates and announced quotas. */
+#include "fleet/fleet.h"
+
+static const struct {
+    struct limiter limiter;
+    const char *retry_after;
+    double latency_ms;
+} limits[] = {
+    {{.per_s = 200, .burst = 20}, NULL, 0.3},
+    {{.per_s = 200, .burst = 20}, NULL, 5},
+    {{.per_s = 200, .burst = 20}, NULL, 50},
+    {{.per_s = 200}, "1", 0.3},
+    {{.per_s = 200}, "1", 20},
+    {{.per_s = 200}, NULL, 1},
+    {{.per_s = 200, .burst = 200}, "1", 1},
+};
+
+TEST_EACH(a_batch_gets_through_an_unknown_limit_within_1_4_times_the_ideal, limits)
+{
+    server.limiter = limits[row].limiter;
+    server.retry_after = limits[row].retry_after;
+    server.latency_ms = limits[row].latency_ms;
+    steady_client *client = new_client(BATCH);
+    const double began_ms = (double)test_random_below(1000);
+    steady_mock_advance_ms(fleet_mock(), began_ms);
+    submit(client, "POST", GOOD_URL, NULL, 2000, &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 2000);
+    ck_assert_uint_le(server.requests, 2200);
+    ck_assert_double_le(tally.last_end_ms - began_ms, 14000);
+}
+
+TEST_ROWS(a_short_batch_gets_through_a_low_limit, 10)
+{
+    server.limiter.per_s = 20;
+    server.retry_after = "1";
+    steady_client *client = new_client(BATCH);
+    steady_mock_advance_ms(fleet_mock(), 100 * row + 95);
+    submit(client, "POST", GOOD_URL, NULL, 100, &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 100);
+    ck_assert_double_le(tally.last_end_ms, 9000);
+}
+
+TEST(stray_refusals_do_not_cripple_a_batch)
+{
+    server.stray_percent = 2;
+    server.retry_after = "1";
+    submit(new_client(BATCH), "POST", GOOD_URL, NULL, 10000, &tally);
+    settle();
+    ck_assert_uint_gt(tally.succeeded, 9996);
+    ck_assert_double_lt(tally.last_end_ms, 15000);
+}
+
+TEST(a_known_rate_is_shared_by_a_group_and_meets_no_refusal)
+{
+    server.limiter = (struct limiter){.per_s = 50, .burst = 1};
+    for (int i = 0; i < 4; i++)
+        submit(new_client("rate=50/s"), "POST", GOOD_URL, NULL, 100, &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 400);
+    ck_assert_uint_eq(server.refusals, 0);
+    ck_assert_double_eq_tol(tally.last_end_ms, 7981, 1);
+}
+
+TEST(calls_whose_turn_does_not_come_in_time_end_unsent)
+{
+    submit(new_client("rate=1/s deadline=4500ms"), "GET", GOOD_URL, NULL, 20, &tally);
+    settle();
+    ck_assert_uint_eq(server.requests, 5);
+    ck_assert_uint_eq(tally.stops[STEADY_STOP_DEADLINE], 15);
+    ck_assert_double_le(tally.last_end_ms, 4500);
+}
+
+TEST(an_announced_quota_is_kept_without_one_refusal)
+{
+    server.limiter.per_s = 50;
+    server.announces_quota = true;
+    submit(new_client(BATCH), "POST", GOOD_URL, NULL, 500, &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 500);
+    ck_assert_uint_eq(server.refusals, 0);
+    ck_assert_double_le(tally.last_end_ms, 10000);
+}
+
+static void be_told_to_wait(const char *seconds)
+{
+    server.stray_percent = 100;
+    server.retry_after = seconds;
+    submit(new_client("max-attempts=1"), "GET", GOOD_URL, NULL, 1, &others);
+    steady_mock_advance_ms(fleet_mock(), 2);
+    server.stray_percent = 0;
+}
+
+TEST(one_members_push_back_holds_the_others)
+{
+    be_told_to_wait("5");
+    submit(new_client(""), "GET", GOOD_URL, NULL, 1, &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 1);
+    ck_assert_double_eq_tol(server.arrivals_ms[1], 5001, 1);
+}
+
+TEST(a_hold_that_outlasts_the_deadline_ends_the_call_at_once)
+{
+    be_told_to_wait("20");
+    submit(new_client("deadline=10s"), "POST", GOOD_URL, NULL, 3, &tally);
+    settle();
+    ck_assert_uint_eq(tally.stops[STEADY_STOP_DEADLINE], 3);
+    ck_assert_uint_eq(tally.attempts, 0);
+    ck_assert_double_eq(tally.last_end_ms, 2);
+}
+
+TEST(a_client_without_the_throttle_ignores_a_hold)
+{
+    be_told_to_wait("20");
+    submit(new_client("throttle=false"), "GET", GOOD_URL, NULL, 1, &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 1);
+    ck_assert_double_lt(tally.last_end_ms, 4);
+}

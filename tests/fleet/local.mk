@@ -1,0 +1,11 @@
+CHECK_SUITES += tests/fleet/suite
+tests_fleet_suite_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_fleet_suite_LDADD = $(TEST_LDADD)
+tests_fleet_suite_SOURCES =
+tests_fleet_suite_SOURCES += tests/fleet/fleet.c
+tests_fleet_suite_SOURCES += tests/fleet/fleet.h
+tests_fleet_suite_SOURCES += tests/fleet/hedge_test.c
+tests_fleet_suite_SOURCES += tests/fleet/isolation_test.c
+tests_fleet_suite_SOURCES += tests/fleet/limits_test.c
+tests_fleet_suite_SOURCES += tests/fleet/outage_test.c
+tests_fleet_suite_SOURCES += tests/guard/limiter.c

@@ -1,0 +1,5 @@
+CHECK_SUITES += tests/mock/suite
+tests_mock_suite_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_mock_suite_LDADD = $(TEST_LDADD)
+tests_mock_suite_SOURCES =
+tests_mock_suite_SOURCES += tests/mock/mock_test.c

@@ -1,0 +1,3 @@
+if HAVE_SQLITE
+PYTHON_TESTS += tests/simulate/simulate_test.py
+endif

@@ -1,0 +1,130 @@
+"""steady simulate: its figures, its three kinds of output, and what it refuses."""
+import json
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+from support import BUILD
+
+SMALL = {"delays": ["--clients=20"], "herd": ["--clients=100"], "lab": ["--clients=9", "--runs=3"]}
+
+
+def simulate(*arguments, status=0):
+    run = subprocess.run([BUILD / "examples/steady/steady", "simulate", *arguments],
+                         capture_output=True, text=True, timeout=120, check=False)
+    assert run.returncode == status, (run.returncode, run.stderr)
+    return run
+
+
+def rows(*arguments):
+    return [json.loads(line) for line in simulate(*arguments, "--json").stdout.splitlines()]
+
+
+def by_policy(*arguments):
+    return {row["policy"]: row for row in rows(*arguments)}
+
+
+class Lab(unittest.TestCase):
+    def test_the_published_figures_are_reproduced_and_a_group_beats_them(self):
+        found = by_policy("lab")
+        self.assertEqual(list(found),
+                         ["immediate", "exponential", "full", "equal", "decorrelated", "group"])
+        cost = {name: (row["attempts"], row["slots"]) for name, row in found.items()}
+        self.assertEqual(cost["immediate"], (1275, 50))
+        self.assertEqual(cost["exponential"], (1275, 1489))
+        self.assertAlmostEqual(cost["full"][0], 303, delta=30.3)
+        self.assertAlmostEqual(cost["full"][1], 81, delta=8.1)
+        self.assertLessEqual(cost["group"][0], 150)
+        self.assertLessEqual(cost["group"][1], 81)
+        self.assertEqual({row["succeeded"] for row in found.values()}, {50})
+
+    def test_the_figures_follow_the_clients_and_the_options(self):
+        found = by_policy("lab", "--clients=4", "--runs=1", "--base-delay=1s", "--max-delay=2s")
+        self.assertEqual(found["exponential"]["attempts"], 4 + 3 + 2 + 1)
+        self.assertEqual(found["exponential"]["slots"], 4 + 10 + 20 + 20)
+
+    def test_clients_that_give_up_are_not_counted_as_successes(self):
+        self.assertEqual(by_policy("lab", "--runs=1", "--max-attempts=3")["immediate"]["succeeded"], 3)
+
+
+class Delays(unittest.TestCase):
+    def test_each_jitter_fills_its_range(self):
+        found = rows("delays", "--base-delay=1s", "--max-delay=4s", "--max-attempts=5")
+        self.assertEqual(len(found), 16)
+        for row in found:
+            ceiling = min(4000, 1000 << row["attempt"] - 2)
+            low, high = {"none": (ceiling, ceiling), "full": (0, ceiling),
+                         "equal": (ceiling / 2, ceiling),
+                         "decorrelated": (1000, 3000 if row["attempt"] == 2 else 4000)}[row["jitter"]]
+            with self.subTest(row):
+                self.assertTrue(low <= row["min_ms"] <= low + 100)
+                self.assertTrue(high - 100 <= row["max_ms"] <= high)
+                self.assertTrue(row["min_ms"] <= row["mean_ms"] <= row["max_ms"])
+
+    def test_a_chosen_jitter_and_a_deadline_apply(self):
+        found = rows("delays", "--jitter=none", "--deadline=1s", "--clients=2")
+        self.assertEqual([row["mean_ms"] for row in found], [100, 200, 400])
+
+
+class Herd(unittest.TestCase):
+    def test_naive_retries_overload_the_server_and_a_group_does_not(self):
+        found = by_policy("herd")
+        calls = found["naive"]["succeeded"]
+        self.assertEqual({row["succeeded"] + row["failed"] for row in found.values()}, {calls})
+        self.assertGreater(found["naive"]["peak_per_s"], 4000)
+        self.assertLess(found["steady"]["peak_per_s"], 2000)
+        self.assertEqual(found["group"]["overloaded_ms"], 0)
+        self.assertLessEqual(found["group"]["requests"], 1.1 * calls + 10)
+
+    def test_the_options_change_our_rows(self):
+        row = by_policy("herd", "--clients=100", "--max-attempts=1")["steady"]
+        self.assertEqual(row["requests"], row["succeeded"] + row["failed"])
+        self.assertEqual(sum(row["load_per_s"]), 10 * row["requests"])
+
+
+class Output(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def test_the_seed_decides_the_output(self):
+        for scenario, small in SMALL.items():
+            first, again, other = (simulate(scenario, *small, f"--seed={n}").stdout for n in (5, 5, 6))
+            self.assertEqual(first, again)
+            self.assertNotEqual(first, other)
+
+    def test_the_table_holds_what_the_json_does(self):
+        for scenario, small in SMALL.items():
+            heading, *lines = simulate(scenario, *small).stdout.split("\n\n")[0].splitlines()
+            self.assertEqual([line.split() for line in lines],
+                             [[str(row[name]) for name in heading.split()]
+                              for row in rows(scenario, *small)])
+
+    def test_each_chart_is_an_svg_with_a_legend(self):
+        for scenario, legend in (("delays", "decorrelated"), ("herd", "steady, in one group"),
+                                 ("lab", "attempts")):
+            path = self.folder / "chart.svg"
+            simulate(scenario, *SMALL[scenario], "--svg", path)
+            texts = ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")
+            self.assertIn(legend, [text.text for text in texts])
+            self.assertNotRegex(path.read_text(), r"\b(nan|inf)\b")
+            self.assertEqual(simulate(scenario, *SMALL[scenario], "--svg=-").stdout, path.read_text())
+
+    def test_bad_input_is_named_and_nothing_is_written(self):
+        for cause, *arguments in (
+            ("delays, herd or lab", "stampede"),
+            ("clients", "herd", "--clients=0"),
+            ("clients", "lab", "--clients=100000"),
+            ("runs", "herd", "--runs=3"),
+            ("seed", "lab", "--seed=x"),
+            ("max-attempts", "delays", "--max-attempts=1"),
+            ("deadline", "delays", "--deadline=1ms"),
+            ("--group", "herd", "--group", self.folder / "group"),
+            ("missing", "lab", "--svg", self.folder / "missing/chart.svg"),
+        ):
+            with self.subTest(arguments):
+                run = simulate("--svg", self.folder / "chart.svg", *arguments, status=2)
+                self.assertIn(cause, run.stderr)
+                self.assertEqual(run.stdout, "")
+                self.assertEqual(list(self.folder.iterdir()), [])
