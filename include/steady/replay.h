@@ -32,6 +32,13 @@ typedef void steady_hold_fn(steady_hold *hold, void *user);
 /* Sets the hold callback. */
 void steady_request_set_hold(steady_request *request, steady_hold_fn *hold, void *user);
 
+/* Runs when a call starts to wait for a retry, if none of its attempts can have been applied. It
+ * gets the hold callback's user, and may do what that callback may. */
+typedef void steady_unapplied_fn(void *user);
+
+/* Sets that callback. */
+void steady_request_set_unapplied(steady_request *request, steady_unapplied_fn *unapplied);
+
 /* The key that the attempt will carry, or NULL. */
 const char *steady_hold_idempotency_key(const steady_hold *hold);
 

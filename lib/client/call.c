@@ -152,6 +152,9 @@ void sy_call_back_off(struct sy_call *call, const struct sy_decision *decision, 
     sy_result_compact(&call->result);
     sy_queue_note_retry(call);
     sy_call_arm(call);
+    const struct sy_extras *asked = call->request->extras;
+    if (asked->unapplied && !call->may_be_applied)
+        asked->unapplied(asked->hold_user);
     sy_call_announce(call, &(steady_event){.type = STEADY_EVENT_WAIT,
                                            .now_us = now_us,
                                            .wait_us = decision->wait_us,

@@ -31,6 +31,7 @@ struct sy_extras {
     steady_progress_fn *progress;
     void *progress_user;
     steady_hold_fn *hold;
+    steady_unapplied_fn *unapplied;
     void *hold_user;
     steady_work_fn *work; /* then url holds the work's name */
     void *work_user;

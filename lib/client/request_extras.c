@@ -59,6 +59,13 @@ void steady_request_set_hold(steady_request *request, steady_hold_fn *hold, void
     }
 }
 
+void steady_request_set_unapplied(steady_request *request, steady_unapplied_fn *unapplied)
+{
+    struct sy_extras *extras = sy_request_edit_extras(request);
+    if (extras)
+        extras->unapplied = unapplied;
+}
+
 static steady_options *edit_options(steady_request *request)
 {
     struct sy_extras *extras = sy_request_edit_extras(request);

@@ -77,9 +77,8 @@ json_t *sy_entry_amend_report(const struct sy_record *record, json_t *report)
                                             steady_outcome_name(record->outcome)) == 0;
     if (is_whole && record->status != 0 && is_null(report, "status"))
         is_whole = json_object_set_new(report, "status", json_integer(record->status)) == 0;
-    /* It stays null for a key that is not UTF-8. */
     if (is_whole && record->key && is_null(report, "idempotency_key"))
-        (void)json_object_set_new(report, "idempotency_key", json_string(record->key));
+        is_whole = json_object_set_new(report, "idempotency_key", json_string(record->key)) == 0;
     if (is_whole)
         return report;
     json_decref(report);

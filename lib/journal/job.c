@@ -55,7 +55,7 @@ static bool is_on_disk(const struct sy_job *job)
 
 void sy_job_release(struct sy_job *job)
 {
-    if (!job || !is_on_disk(job) || job->is_ready || job->flight || !STAILQ_EMPTY(&job->waiters))
+    if (!job || !is_on_disk(job) || job->is_ready || job->trip || !STAILQ_EMPTY(&job->waiters))
         return;
     tdelete(job, &job->journal->jobs, compare_ids);
     free_job(job);
@@ -65,10 +65,6 @@ static void make_ready(struct sy_job *job)
 {
     if (job->is_ready || !is_on_disk(job))
         return;
-    if (!job->flight && STAILQ_EMPTY(&job->waiters)) {
-        sy_job_release(job);
-        return;
-    }
     job->is_ready = true;
     STAILQ_INSERT_TAIL(&job->journal->ready, job, ready_link);
     job->journal->ready_count++;
@@ -139,7 +135,13 @@ static void end_commit(steady_journal *journal)
         struct sy_job *job = STAILQ_FIRST(&journal->being_written);
         STAILQ_REMOVE_HEAD(&journal->being_written, written_link);
         job->is_being_written = false;
-        make_ready(job);
+        /* The disk may still have it as unfinished, and then a resume will send it. */
+        if (journal->error && job->has_new_result && !job->entry.record.is_final)
+            job->entry.record.is_finished = false;
+        if (job->trip || !STAILQ_EMPTY(&job->waiters))
+            make_ready(job);
+        else
+            sy_job_release(job);
     }
 }
 
@@ -202,8 +204,8 @@ void sy_jobs_advance(steady_journal *journal)
         job->is_ready = false;
         if (!is_on_disk(job))
             continue;
-        if (job->flight)
-            sy_flight_proceed(job->flight);
+        if (job->trip)
+            sy_trip_proceed(job->trip);
         else
             complete(job);
     }

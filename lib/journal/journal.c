@@ -149,8 +149,8 @@ static void interrupt(const void *node, VISIT order, void *unused)
     struct sy_job *job = *(struct sy_job *const *)node;
     if (order != postorder && order != leaf)
         return;
-    if (job->flight) {
-        sy_flight_abandon(job->flight);
+    if (job->trip) {
+        sy_trip_abandon(job->trip);
     } else if (job->was_cancelled && job->is_dirty) {
         job->entry.record.is_finished = false;
         job->entry.record.is_acknowledged = false;

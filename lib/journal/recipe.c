@@ -78,7 +78,7 @@ static bool strip_url(struct maker *maker, char *url)
         const char *colon = memchr(host, ':', (size_t)(at_sign - host));
         const char *secret = colon && colon + 1 < at_sign ? colon + 1 : host;
         sy_secrets_add(maker->secrets, secret, strcspn(secret, ":@"));
-        memmove(host, at_sign + 1, strlen(at_sign));
+        memmove(host, at_sign + 1, strlen(at_sign + 1) + 1);
     }
     char *query = strchr(host, '?');
     char *end = host + strlen(host);

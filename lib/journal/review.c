@@ -119,7 +119,7 @@ static bool settle(struct sy_job *job, steady_outcome outcome, const char *note,
 {
     steady_entry *entry = &job->entry;
     struct sy_record settled = entry->record;
-    if (job->flight || job->has_new_result)
+    if (job->trip || job->has_new_result)
         return sy_journal_fail(error, STEADY_FAULT_INVALID, "id \"%s\" is being sent", settled.id);
     if (settled.outcome != STEADY_UNKNOWN)
         return sy_journal_fail(error, STEADY_FAULT_INVALID,

@@ -26,12 +26,14 @@ struct sy_waiter {
     bool is_resumed;
 };
 
+STAILQ_HEAD(sy_waiter_queue, sy_waiter);
+
 struct sy_job {
     steady_entry entry; /* first, so that a job compares as its id */
     steady_journal *journal;
-    STAILQ_HEAD(, sy_waiter) waiters;
-    struct sy_flight *flight; /* while the client has the call */
-    bool has_new_result;      /* which the waiters are yet to be given */
+    struct sy_waiter_queue waiters;
+    struct sy_trip *trip; /* while the client has the call */
+    bool has_new_result;  /* which the waiters are yet to be given */
     bool was_cancelled;
 
     char *recipe; /* from sqlite3_malloc */
@@ -136,17 +138,17 @@ void sy_jobs_commit(steady_journal *journal, bool wait);
 /* Lets the jobs that are ready go on. It stops early if a callback closes the journal. */
 void sy_jobs_advance(steady_journal *journal);
 
-/* flight.c */
+/* trip.c */
 
 /* Gives the client the call, and takes what it needs from the recipe. False if nothing changed. */
-bool sy_flight_start(struct sy_job *job, const steady_request *request, struct sy_recipe *recipe,
-                     steady_error **error);
+bool sy_trip_start(struct sy_job *job, const steady_request *request, struct sy_recipe *recipe,
+                   steady_error **error);
 
 /* The job's record is on disk, or never will be: decides on the attempt that is held, if any. */
-void sy_flight_proceed(struct sy_flight *flight);
+void sy_trip_proceed(struct sy_trip *trip);
 
 /* Leaves the call unfinished, and to end without the journal. */
-void sy_flight_abandon(struct sy_flight *flight);
+void sy_trip_abandon(struct sy_trip *trip);
 
 /* submit.c */
 

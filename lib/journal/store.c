@@ -16,11 +16,30 @@ enum {
 static const char settings[] = "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
                                "PRAGMA secure_delete = ON; PRAGMA cache_size = -8000;";
 
+/* NULL unless it is open. */
+static sqlite3_file *log_of(sqlite3 *db)
+{
+    sqlite3_file *log = NULL;
+    if (db)
+        (void)sqlite3_file_control(db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    return log && log->pMethods ? log : NULL;
+}
+
+/* SQLite does not pass on the reason for a failed commit, but its log remembers. */
+static int os_error_of(sqlite3 *db)
+{
+    sqlite3_file *log = log_of(db);
+    int os_error = 0;
+    if (log)
+        (void)log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &os_error);
+    return os_error != 0 ? os_error : sqlite3_system_errno(db);
+}
+
 static bool check(const struct sy_store *store, sqlite3 *db, const char *verb, int code,
                   steady_error **error)
 {
     const char *name = store->file.name;
-    switch (code) {
+    switch (code & 0xff) {
     case SQLITE_OK:
         return true;
     case SQLITE_NOMEM:
@@ -31,12 +50,16 @@ static bool check(const struct sy_store *store, sqlite3 *db, const char *verb, i
         return sy_journal_fail(error, STEADY_FAULT_INVALID, "the journal %s is damaged", name);
     case SQLITE_FULL:
         return sy_journal_cannot(error, verb, name, ENOSPC);
+    case SQLITE_IOERR:
+    case SQLITE_CANTOPEN:
+        if (os_error_of(db) != 0)
+            return sy_journal_cannot(error, verb, name, os_error_of(db));
+        break;
     default:
-        if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && sqlite3_system_errno(db) != 0)
-            return sy_journal_cannot(error, verb, name, sqlite3_system_errno(db));
-        return sy_journal_fail(error, STEADY_FAULT_LOCAL, "cannot %s the journal %s: %s", verb,
-                               name, sqlite3_errstr(code));
+        break;
     }
+    return sy_journal_fail(error, STEADY_FAULT_LOCAL, "cannot %s the journal %s: %s", verb, name,
+                           sqlite3_errstr(code));
 }
 
 bool sy_store_check_read(const struct sy_store *store, int code, steady_error **error)
@@ -89,10 +112,10 @@ static int connect_to(const char *path, sqlite3 **db)
     return sqlite3_busy_timeout(*db, BUSY_TIMEOUT_MS);
 }
 
-/* This happens before there is a log, so the file itself says what it is from the start. */
+/* One transaction, before there is a log: the file is either empty or says what it is. */
 static int create_tables(sqlite3 *db)
 {
-    int code = execute(db, "PRAGMA auto_vacuum = INCREMENTAL; BEGIN");
+    int code = execute(db, "BEGIN; PRAGMA auto_vacuum = INCREMENTAL");
     if (code == SQLITE_OK)
         code = set_pragma(db, "application_id", SY_JOURNAL_WHOLE);
     if (code == SQLITE_OK)
@@ -144,10 +167,16 @@ static bool open_writer(struct sy_store *store, bool is_new, steady_error **erro
         code = execute(store->writer, settings);
     if (code == SQLITE_OK && is_new)
         code = create_tables(store->writer);
+    /* Reading opens the log. If preparing had to, a full disk would look like missing tables. */
     if (code == SQLITE_OK)
-        code = execute(store->writer, "PRAGMA journal_mode = WAL");
+        code = execute(store->writer, "PRAGMA journal_mode = WAL; PRAGMA user_version");
     if (code == SQLITE_OK)
         code = prepare(store, store->writer, SY_PUT_CALL, SY_STATEMENT_COUNT);
+    /* A killed process may have left records written but not synced. We are about to act on them.
+     */
+    sqlite3_file *log = code == SQLITE_OK && store->file.had_log ? log_of(store->writer) : NULL;
+    if (log)
+        code = log->pMethods->xSync(log, SQLITE_SYNC_FULL);
     if (!check(store, store->writer, "write", code, error))
         return false;
     /* The first write then starts with a checkpoint, which marks the file as split. */

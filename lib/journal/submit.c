@@ -10,7 +10,7 @@ steady_plan sy_job_plan(const struct sy_job *job, enum sy_resend resend)
     const bool is_due = !record->is_finished ||
                         (resend == SY_RESEND_DEAD_LETTERS && !record->is_final) ||
                         (resend == SY_RESEND_ALL_BUT_SUCCEEDED);
-    if (job->flight || job->has_new_result || record->outcome == STEADY_SUCCEEDED || !is_due)
+    if (job->trip || job->has_new_result || record->outcome == STEADY_SUCCEEDED || !is_due)
         return STEADY_PLAN_STORED;
     return record->outcome == STEADY_UNKNOWN ? STEADY_PLAN_REPLAY : STEADY_PLAN_SEND;
 }
@@ -35,7 +35,7 @@ bool sy_job_send(struct sy_job *job, const steady_request *request, struct sy_re
     if (sy_job_plan(job, resend) == STEADY_PLAN_STORED)
         return true;
     if (!broken)
-        return sy_flight_start(job, request, recipe, error);
+        return sy_trip_start(job, request, recipe, error);
     sy_journal_fail(&job->entry.trouble, steady_error_fault(broken), "not sent: %s",
                     steady_error_message(broken));
     return true;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* It lives until the client completes the call, which may be after the journal was closed. */
-struct sy_flight {
+struct sy_trip {
     struct sy_job *job; /* NULL once abandoned */
     steady_request *request;
     struct sy_secrets secrets;
@@ -45,9 +45,9 @@ static bool contains(const steady_request *request, const char *key)
 }
 
 /* Records that the call is about to be sent under this key, or says why it must not be. */
-static const char *mark(struct sy_flight *flight, const char *key)
+static const char *mark(struct sy_trip *trip, const char *key)
 {
-    struct sy_job *job = flight->job;
+    struct sy_job *job = trip->job;
     struct sy_record *record = &job->entry.record;
     const bool is_replay = record->outcome == STEADY_UNKNOWN;
     if (record->key ? !key || strcmp(key, record->key) != 0 : key && is_replay)
@@ -56,64 +56,73 @@ static const char *mark(struct sy_flight *flight, const char *key)
         record->key = strdup(key);
         if (!record->key)
             return "out of memory";
-        record->key_is_generated = !contains(flight->request, key);
+        record->key_is_generated = !contains(trip->request, key);
     }
     if (!is_replay)
-        record->key_scope = flight->key_scope;
+        record->key_scope = trip->key_scope;
     if (record->first_sent.wall_ms == 0)
         record->first_sent = sy_stamp_now(job->journal->boot);
-    if (!is_read(flight->request))
+    if (!is_read(trip->request))
         record->outcome = STEADY_UNKNOWN;
-    flight->is_marked = true;
-    /* Also for a replay: a killed process may have left its record written but not synced. */
+    trip->is_marked = true;
     sy_job_touch(job);
     return NULL;
 }
 
 static void hold_attempt(steady_hold *hold, void *user)
 {
-    struct sy_flight *flight = user;
+    struct sy_trip *trip = user;
     const char *obstacle = NULL;
-    if (!flight->job)
+    if (!trip->job)
         obstacle = closed;
-    else if (!flight->is_released && flight->job->journal->error)
-        obstacle = steady_error_message(flight->job->journal->error);
-    else if (!flight->is_marked)
-        obstacle = mark(flight, steady_hold_idempotency_key(hold));
+    else if (!trip->is_released && trip->job->journal->error)
+        obstacle = steady_error_message(trip->job->journal->error);
+    else if (!trip->is_marked)
+        obstacle = mark(trip, steady_hold_idempotency_key(hold));
 
     if (obstacle)
         steady_hold_refuse(hold, obstacle);
-    else if (flight->is_released)
+    else if (trip->is_released)
         steady_hold_release(hold);
     else
-        flight->hold = hold;
+        trip->hold = hold;
 }
 
-void sy_flight_proceed(struct sy_flight *flight)
+/* A crash while the call waits out a refusal or an outage need not leave it unknown. */
+static void unmark(void *user)
 {
-    const steady_error *error = flight->job->journal->error;
-    steady_hold *hold = flight->hold;
+    struct sy_trip *trip = user;
+    if (!trip->job || trip->job->entry.record.outcome == trip->earlier_outcome)
+        return;
+    trip->job->entry.record.outcome = trip->earlier_outcome;
+    trip->is_marked = trip->is_released = false;
+    trip->hold = NULL;
+    sy_job_touch(trip->job);
+}
+
+void sy_trip_proceed(struct sy_trip *trip)
+{
+    const steady_error *error = trip->job->journal->error;
+    steady_hold *hold = trip->hold;
     if (!hold)
         return;
-    flight->hold = NULL;
-    flight->is_released = !error;
+    trip->hold = NULL;
+    trip->is_released = !error;
     if (error)
         steady_hold_refuse(hold, steady_error_message(error));
     else
         steady_hold_release(hold);
 }
 
-void sy_flight_abandon(struct sy_flight *flight)
+void sy_trip_abandon(struct sy_trip *trip)
 {
-    struct sy_job *job = flight->job;
-    steady_hold *hold = flight->hold;
-    if (!flight->is_released) {
-        job->entry.record.outcome = flight->earlier_outcome;
-        job->entry.record.first_sent = flight->earlier_first_sent;
-    }
+    struct sy_job *job = trip->job;
+    steady_hold *hold = trip->hold;
+    if (!trip->is_released)
+        job->entry.record.outcome = trip->earlier_outcome;
     sy_job_touch(job);
-    job->flight = NULL;
-    flight->job = NULL;
+    job->trip = NULL;
+    trip->job = NULL;
     if (hold)
         steady_hold_refuse(hold, closed);
 }
@@ -136,10 +145,10 @@ static bool is_refused_for_good(const steady_result *result)
            status != 403 && status != 407;
 }
 
-static void keep_reply(struct sy_flight *flight, const steady_result *result)
+static void keep_reply(struct sy_trip *trip, const steady_result *result)
 {
-    steady_journal *journal = flight->job->journal;
-    steady_entry *entry = &flight->job->entry;
+    steady_journal *journal = trip->job->journal;
+    steady_entry *entry = &trip->job->entry;
     size_t length = 0;
     const char *body = steady_result_body(result, &length);
     length = length <= SY_BODY_MAX_BYTES ? length : 0;
@@ -152,62 +161,75 @@ static void keep_reply(struct sy_flight *flight, const steady_result *result)
         return;
     }
     memcpy(entry->run.body, body, length);
-    sy_secrets_mask(&flight->secrets, entry->run.body, length);
+    sy_secrets_mask(&trip->secrets, entry->run.body, length);
     sy_secrets_mask(&journal->secrets, entry->run.body, length);
     sy_secrets_mask_schemes(entry->run.body, length);
 }
 
-static void record_result(struct sy_flight *flight, const steady_result *result)
+/* Where the journal stood in the call's way, it knows the reason better than the client. */
+static json_t *report_on(const struct sy_trip *trip, const steady_result *result)
 {
-    struct sy_job *job = flight->job;
+    const struct sy_record *record = &trip->job->entry.record;
+    const steady_error *broken = trip->job->journal->error;
+    json_t *report = sy_entry_amend_report(record, steady_result_report(result));
+    json_t *message = NULL;
+    if (steady_result_stop(result) == STEADY_STOP_UNSAFE && record->key_scope != trip->key_scope)
+        message = json_string(other_scope);
+    else if (broken && !was_sent(result) && steady_result_fault(result) == STEADY_FAULT_LOCAL)
+        message = json_sprintf("not sent: %s", steady_error_message(broken));
+    if (message)
+        (void)json_object_set_new(report, "message", message);
+    return report;
+}
+
+static void record_result(struct sy_trip *trip, const steady_result *result)
+{
+    struct sy_job *job = trip->job;
     struct sy_record *record = &job->entry.record;
     const bool has_reply = steady_result_status(result) != 0;
     /* Only the server can settle what an earlier run left unknown. */
-    if (has_reply || flight->earlier_outcome != STEADY_UNKNOWN)
+    if (has_reply || trip->earlier_outcome != STEADY_UNKNOWN)
         record->outcome = steady_result_outcome(result);
     if (record->outcome != STEADY_UNKNOWN && !has_reply && !was_sent(result))
-        record->first_sent = flight->earlier_first_sent;
+        record->first_sent = trip->earlier_first_sent;
     record->is_final = record->outcome == STEADY_SUCCEEDED || is_refused_for_good(result);
     if (has_reply)
-        keep_reply(flight, result);
+        keep_reply(trip, result);
     job->entry.result = steady_result_copy(result);
-    job->flight = NULL;
+    job->trip = NULL;
     job->has_new_result = true;
     job->was_cancelled = steady_result_stop(result) == STEADY_STOP_CANCELLED;
-    json_t *report = sy_entry_amend_report(record, steady_result_report(result));
-    if (steady_result_stop(result) == STEADY_STOP_UNSAFE && record->key_scope != flight->key_scope)
-        (void)json_string_set(json_object_get(report, "message"), other_scope);
-    sy_job_add_run(job, report);
+    sy_job_add_run(job, report_on(trip, result));
 }
 
-static void free_flight(struct sy_flight *flight)
+static void free_trip(struct sy_trip *trip)
 {
-    steady_request_free(flight->request);
-    sy_secrets_clear(&flight->secrets);
-    free(flight);
+    steady_request_free(trip->request);
+    sy_secrets_clear(&trip->secrets);
+    free(trip);
 }
 
-static void end_flight(const steady_result *result, void *user)
+static void end_trip(const steady_result *result, void *user)
 {
-    struct sy_flight *flight = user;
-    if (flight->job)
-        record_result(flight, result);
-    free_flight(flight);
+    struct sy_trip *trip = user;
+    if (trip->job)
+        record_result(trip, result);
+    free_trip(trip);
 }
 
 /* Tells the client what the journal knows about earlier sends. */
-static void continue_from_record(struct sy_flight *flight)
+static void continue_from_record(struct sy_trip *trip)
 {
-    const steady_journal *journal = flight->job->journal;
-    const struct sy_record *record = &flight->job->entry.record;
+    const steady_journal *journal = trip->job->journal;
+    const struct sy_record *record = &trip->job->entry.record;
     if (record->key && record->key_is_generated)
-        steady_request_restore_key(flight->request, record->key);
+        steady_request_restore_key(trip->request, record->key);
     if (record->outcome != STEADY_UNKNOWN)
         return;
     const struct sy_stamp now = sy_stamp_now(journal->boot);
-    steady_request_set_replay(flight->request, record->key_scope == flight->key_scope
-                                                   ? sy_stamp_age_ms(&record->first_sent, &now)
-                                                   : SY_AGE_UNKNOWN_MS);
+    steady_request_set_replay(trip->request, record->key_scope == trip->key_scope
+                                                 ? sy_stamp_age_ms(&record->first_sent, &now)
+                                                 : SY_AGE_UNKNOWN_MS);
 }
 
 static void accept_call(struct sy_job *job, struct sy_recipe *recipe)
@@ -222,7 +244,7 @@ static void accept_call(struct sy_job *job, struct sy_recipe *recipe)
     record->is_finished = record->is_final = record->is_acknowledged = false;
     steady_error_free(job->entry.trouble);
     job->entry.trouble = NULL;
-    job->flight->secrets = recipe->secrets;
+    job->trip->secrets = recipe->secrets;
     job->recipe = recipe->bytes;
     job->recipe_length = recipe->length;
     job->is_recipe_dirty = true;
@@ -230,15 +252,15 @@ static void accept_call(struct sy_job *job, struct sy_recipe *recipe)
     sy_job_touch(job);
 }
 
-bool sy_flight_start(struct sy_job *job, const steady_request *request, struct sy_recipe *recipe,
-                     steady_error **error)
+bool sy_trip_start(struct sy_job *job, const steady_request *request, struct sy_recipe *recipe,
+                   steady_error **error)
 {
     steady_journal *journal = job->journal;
     const steady_options *overrides = steady_request_options(request);
-    struct sy_flight *flight = malloc(sizeof *flight);
-    if (!flight)
+    struct sy_trip *trip = malloc(sizeof *trip);
+    if (!trip)
         return sy_journal_no_memory(error);
-    *flight = (struct sy_flight){
+    *trip = (struct sy_trip){
         .job = job,
         .request = steady_request_copy(request),
         .key_scope = overrides ? sy_key_scope(steady_client_options(journal->client), overrides)
@@ -246,22 +268,23 @@ bool sy_flight_start(struct sy_job *job, const steady_request *request, struct s
         .earlier_outcome = job->entry.record.outcome,
         .earlier_first_sent = job->entry.record.first_sent,
     };
-    continue_from_record(flight);
-    steady_request_set_hold(flight->request, hold_attempt, flight);
+    continue_from_record(trip);
+    steady_request_set_hold(trip->request, hold_attempt, trip);
+    steady_request_set_unapplied(trip->request, unmark);
     if (!steady_request_has_cancel(request))
-        steady_request_set_cancel(flight->request, journal->cancel);
+        steady_request_set_cancel(trip->request, journal->cancel);
 
-    if (steady_request_error(flight->request)) {
+    if (steady_request_error(trip->request)) {
         sy_journal_no_memory(error);
-    } else if (!steady_client_submit(journal->client, flight->request, end_flight, flight)) {
+    } else if (!steady_client_submit(journal->client, trip->request, end_trip, trip)) {
         sy_journal_fail(error, STEADY_FAULT_LOCAL,
                         "the client takes no more calls: it is out of memory, has \"max-calls\" "
                         "pending, or is being freed");
     } else {
-        job->flight = flight;
+        job->trip = trip;
         accept_call(job, recipe);
         return true;
     }
-    free_flight(flight);
+    free_trip(trip);
     return false;
 }
