@@ -37,6 +37,7 @@ extern const struct command *const commands[];
 extern const struct command batch_command;
 extern const struct command call_command;
 extern const struct command completion_command;
+extern const struct command journal_command;
 extern const struct command manual_command;
 extern const struct command simulate_command;
 

@@ -13,6 +13,7 @@ const struct command *const commands[] = {
     &call_command, /* first, since it is the default */
     &batch_command,
     &completion_command,
+    &journal_command,
     &manual_command,
     &simulate_command,
     NULL,
