@@ -50,6 +50,7 @@ include tests/fleet/local.mk
 include tests/guard/local.mk
 include tests/mock/local.mk
 include tests/simulate/local.mk
+include tests/journal/local.mk
 include tests/options/local.mk
 include tests/content/local.mk
 include tests/rest/local.mk

@@ -18,6 +18,16 @@ examples_demo_demo_SOURCES += examples/demo/naive.c
 examples_demo_demo_SOURCES += examples/demo/orders.c
 examples_demo_demo_SOURCES += examples/demo/orders.h
 
+DEMOS = examples/demo/demo$(EXEEXT)
+if HAVE_SQLITE
+noinst_PROGRAMS += examples/demo/crash
+DEMOS += examples/demo/crash$(EXEEXT)
+endif
+examples_demo_crash_CPPFLAGS = $(LOOPBACK_CPPFLAGS)
+examples_demo_crash_LDADD = examples/demo/libpayments.la lib/journal/libsteady-journal.la \
+	lib/libsteady.la
+examples_demo_crash_SOURCES = examples/demo/crash.c examples/demo/orders.c
+
 .PHONY: demo
-demo: examples/demo/demo$(EXEEXT)
-	@echo && examples/demo/demo
+demo: $(DEMOS)
+	@for demo in $(DEMOS); do echo && $$demo || exit; done

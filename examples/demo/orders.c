@@ -6,6 +6,15 @@ struct verdict {
     size_t paid, charged_twice, failed, unknown, misreported;
 };
 
+struct order order_numbered(int number)
+{
+    struct order order = {.outcome = STEADY_UNKNOWN};
+    (void)snprintf(order.name, sizeof order.name, "order-%d", number);
+    (void)snprintf(order.body, sizeof order.body, "{\"order\":\"%s\",\"amount\":19.99}",
+                   order.name);
+    return order;
+}
+
 static struct verdict judge(struct payments *payments, const struct order *orders)
 {
     struct verdict verdict = {0};
@@ -28,12 +37,8 @@ void print_headings(void)
 bool print_run(const char *title, pay_fn *pay, const struct payments_settings *settings)
 {
     struct order orders[ORDER_COUNT];
-    for (int i = 0; i < ORDER_COUNT; i++) {
-        orders[i].outcome = STEADY_UNKNOWN;
-        (void)snprintf(orders[i].name, sizeof orders[i].name, "order-%d", i + 1);
-        (void)snprintf(orders[i].body, sizeof orders[i].body,
-                       "{\"order\":\"order-%d\",\"amount\":19.99}", i + 1);
-    }
+    for (int i = 0; i < ORDER_COUNT; i++)
+        orders[i] = order_numbered(i + 1);
     struct payments *payments = payments_start(settings);
     if (!payments) {
         perror("demo: the payment server");

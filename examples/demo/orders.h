@@ -21,6 +21,9 @@ struct order {
     steady_outcome outcome; /* what the client says happened */
 };
 
+/* The order of that number, from 1, with an unknown outcome. */
+struct order order_numbered(int number);
+
 /* Pays ORDER_COUNT orders and sets their outcomes. False, with a message, if it could not run. */
 typedef bool pay_fn(const char *url, struct order *orders);
 

@@ -1,0 +1,240 @@
+/* The files: their lock, their privacy, their format, and those that are refused. */
+#include "rig.h"
+
+#include "support/disk.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char *open_refusal(const char *path, unsigned flags)
+{
+    steady_error *error = NULL;
+    ck_assert_ptr_null(steady_journal_open(path, NULL, flags, &error));
+    const char *message = message_of(error);
+    assert_contains(message, path);
+    return message;
+}
+
+static void assert_refused_untouched(const char *cause)
+{
+    const size_t files = disk_entry_count();
+    size_t lengths[2];
+    char *before = read_file("", &lengths[0]);
+    assert_contains(open_refusal(rig.path, STEADY_JOURNAL_CREATE), cause);
+    assert_contains(open_refusal(rig.path, STEADY_JOURNAL_READ_ONLY), cause);
+    char *after = read_file("", &lengths[1]);
+    ck_assert(lengths[0] == lengths[1] && memcmp(before, after, lengths[0]) == 0);
+    ck_assert_uint_eq(disk_entry_count(), files);
+    free(before);
+    free(after);
+}
+
+static void make_journal(void)
+{
+    START(0, NULL);
+    pay("order-1", 201);
+    rig_stop();
+}
+
+static bool visit(const steady_entry *entry, void *user)
+{
+    note_entry(entry, user);
+    return true;
+}
+
+TEST(a_journal_in_use_is_refused_under_any_name_but_can_be_read)
+{
+    char other[sizeof rig.path + 8];
+    START(0, NULL);
+    pay("a", 201);
+    (void)snprintf(other, sizeof other, "%s.link", rig.path);
+    ck_assert_int_eq(link(rig.path, other), 0);
+    assert_contains(open_refusal(rig.path, 0), "in use");
+    assert_contains(open_refusal(other, 0), "in use");
+    steady_journal *reader = steady_journal_open(rig.path, NULL, STEADY_JOURNAL_READ_ONLY, NULL);
+    ck_assert(steady_journal_list(reader, visit, NULL, NULL));
+    ck_assert_uint_eq(entry_count(), 2);
+    ck_assert(!steady_journal_acknowledge(reader, "a", NULL));
+    steady_journal_close(reader);
+    rig_stop();
+}
+
+TEST(a_forked_child_cannot_send_and_leaves_the_lock_alone)
+{
+    START(0, NULL);
+    steady_request *request = charge("a");
+    const pid_t child = fork();
+    if (child == 0) {
+        const bool is_accepted = steady_journal_submit(rig.journal, "a", request, NULL, NULL, NULL);
+        steady_journal_close(rig.journal);
+        _exit(is_accepted ? EXIT_FAILURE : EXIT_SUCCESS);
+    }
+    int status = -1;
+    ck_assert(waitpid(child, &status, 0) == child && status == 0);
+    assert_contains(open_refusal(rig.path, 0), "in use");
+    submit("a", request);
+    steady_client_run(rig.client);
+    ck_assert_str_eq(latest("outcome"), "succeeded");
+    rig_stop();
+}
+
+static const bool existed[] = {false, true};
+
+TEST_EACH(the_files_are_private_whatever_the_umask, existed)
+{
+    static const char *const suffixes[] = {"", "-wal", "-shm"};
+    umask(0);
+    if (existed[row])
+        write_file("", "", 0);
+    START(0, NULL);
+    pay("a", 201);
+    for (size_t i = 0; i < 3; i++) {
+        char path[sizeof rig.path + 8];
+        struct stat status;
+        (void)snprintf(path, sizeof path, "%s%s", rig.path, suffixes[i]);
+        ck_assert_int_eq(stat(path, &status), 0);
+        ck_assert_uint_eq(status.st_mode & 0777, 0600);
+    }
+    rig_stop();
+}
+
+TEST(a_closed_journal_is_one_file_and_looking_adds_none)
+{
+    make_journal();
+    ck_assert_uint_eq(disk_entry_count(), 1);
+    steady_journal *reader = steady_journal_open(rig.path, NULL, STEADY_JOURNAL_READ_ONLY, NULL);
+    ck_assert(steady_journal_list(reader, visit, NULL, NULL));
+    steady_journal_close(reader);
+    ck_assert_uint_eq(disk_entry_count(), 1);
+}
+
+TEST(looking_at_an_empty_file_leaves_it_empty)
+{
+    write_file("", "", 0);
+    steady_journal *reader = steady_journal_open(rig.path, NULL, STEADY_JOURNAL_READ_ONLY, NULL);
+    ck_assert(steady_journal_list(reader, visit, NULL, NULL));
+    steady_journal_close(reader);
+    ck_assert(entry_count() == 0 && !is_on_disk("SQLite"));
+}
+
+TEST(what_is_missing_or_no_regular_file_is_refused)
+{
+    disk_enter();
+    ck_assert_int_eq(mkfifo("pipe", 0600), 0);
+    assert_contains(open_refusal("absent", 0), "No such file");
+    assert_contains(open_refusal("absent/journal", STEADY_JOURNAL_CREATE), "No such file");
+    assert_contains(open_refusal("pipe", STEADY_JOURNAL_CREATE), "not a regular file");
+    assert_contains(open_refusal(test_folder(), STEADY_JOURNAL_CREATE), "not a regular file");
+}
+
+TEST(a_name_that_is_special_to_sqlite_is_an_ordinary_file)
+{
+    struct stat status;
+    disk_enter();
+    steady_journal_close(steady_journal_open(":memory:", NULL, STEADY_JOURNAL_CREATE, NULL));
+    ck_assert(stat(":memory:", &status) == 0 && status.st_size > 0);
+}
+
+static const char *const foreign[] = {"\n", "{\"url\":\"http://shop.test/\"}\n", NULL};
+
+TEST_EACH(a_foreign_file_is_refused_untouched, foreign)
+{
+    if (foreign[row])
+        write_file("", foreign[row], strlen(foreign[row]));
+    else
+        edit("PRAGMA user_version = 1; CREATE TABLE calls (id)");
+    assert_refused_untouched("not a steady journal");
+}
+
+TEST(a_newer_journal_is_refused_untouched)
+{
+    make_journal();
+    edit("PRAGMA user_version = 2");
+    assert_refused_untouched("version 2, which is newer");
+}
+
+enum {
+    CUT_SHORT,
+    PAGE_OF_JUNK,
+    ID_IN_INDEX,
+    DAMAGES
+};
+
+TEST_ROWS(a_damaged_journal_is_refused_untouched, DAMAGES)
+{
+    make_journal();
+    size_t length = 0;
+    char *bytes = read_file("", &length);
+    if (row == CUT_SHORT)
+        length /= 2;
+    if (row == PAGE_OF_JUNK)
+        memset(bytes + length - 4096, 'x', 4096);
+    if (row == ID_IN_INDEX) {
+        const char *in_table = memmem(bytes, length, "order-1", 7);
+        char *in_index =
+            memmem(in_table + 1, length - (size_t)(in_table + 1 - bytes), "order-1", 7);
+        in_index[6] = '2';
+    }
+    write_file("", bytes, length);
+    free(bytes);
+    assert_refused_untouched("damaged");
+}
+
+static const char *const edits[] = {"UPDATE calls SET outcome = 1, finished = 0",
+                                    "UPDATE calls SET key = 'other'", "UPDATE runs SET body = 'x'"};
+
+TEST_EACH(a_damaged_value_is_noticed_before_it_is_acted_on, edits)
+{
+    make_journal();
+    edit(edits[row]);
+    START(STEADY_JOURNAL_RESEND, NULL);
+    assert_contains(refusal("order-1", charge("order-1")), "damaged");
+    rig_stop();
+}
+
+static const char *const separated[] = {"-wal", ""};
+
+TEST_EACH(after_a_crash_neither_the_file_nor_its_log_passes_for_the_journal, separated)
+{
+    char path[sizeof rig.path + 8];
+    make_journal();
+    START(0, NULL);
+    pay("order-2", 201);
+    rig_crash();
+    (void)snprintf(path, sizeof path, "%s%s", rig.path, separated[row]);
+    ck_assert_int_eq(unlink(path), 0);
+    assert_refused_untouched("journal-wal");
+}
+
+TEST(the_stored_sample_of_version_1_opens_and_resumes)
+{
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%.*sversion-1.journal",
+                   (int)(strlen(__FILE__) - strlen(basename(__FILE__))), __FILE__);
+    FILE *sample = fopen(path, "re");
+    static char bytes[1 << 16];
+    ck_assert_ptr_nonnull(sample);
+    write_file("", bytes, fread(bytes, 1, sizeof bytes, sample));
+    ck_assert_int_eq(fclose(sample), 0);
+
+    START(STEADY_JOURNAL_RESEND, NULL);
+    static const char *const outcomes[][2] = {{"pruned", "succeeded"},
+                                              {"paid", "succeeded"},
+                                              {"declined", "failed"},
+                                              {"lost", "unknown"}};
+    for (size_t i = 0; i < 4; i++) {
+        pay(outcomes[i][0], 201);
+        ck_assert_str_eq(latest("outcome"), outcomes[i][1]);
+    }
+    ck_assert_uint_eq(sent_count(), 0);
+    ck_assert(steady_journal_resume(rig.journal, NULL, NULL, NULL, NULL));
+    steady_client_run(rig.client);
+    ck_assert_uint_eq(sent_count(), 1);
+    ck_assert_str_eq(sent(0, "body"), "{\"order\":\"unsent\"}");
+    rig_stop();
+}

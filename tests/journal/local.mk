@@ -1,0 +1,26 @@
+if HAVE_SQLITE
+CHECK_SUITES += tests/journal/suite
+THREADED_SUITES += tests/journal/suite
+PYTHON_TESTS += tests/journal/command_test.py
+PYTHON_TESTS += tests/journal/crash_test.py
+PYTHON_TESTS += tests/journal/demo_test.py
+check_PROGRAMS += tests/journal/payer
+endif
+EXTRA_DIST += tests/journal/version-1.journal
+
+tests_journal_suite_CPPFLAGS = $(TEST_CPPFLAGS) $(SQLITE_CFLAGS)
+tests_journal_suite_LDADD = lib/journal/libjournal.la $(TEST_LDADD)
+tests_journal_suite_SOURCES =
+tests_journal_suite_SOURCES += tests/journal/disk_test.c
+tests_journal_suite_SOURCES += tests/journal/faults.c
+tests_journal_suite_SOURCES += tests/journal/faults.h
+tests_journal_suite_SOURCES += tests/journal/file_test.c
+tests_journal_suite_SOURCES += tests/journal/restart_test.c
+tests_journal_suite_SOURCES += tests/journal/review_test.c
+tests_journal_suite_SOURCES += tests/journal/rig.c
+tests_journal_suite_SOURCES += tests/journal/rig.h
+tests_journal_suite_SOURCES += tests/journal/secrets_test.c
+tests_journal_suite_SOURCES += tests/journal/submit_test.c
+
+tests_journal_payer_LDADD = lib/journal/libjournal.la lib/libcore.la
+tests_journal_payer_SOURCES = tests/journal/faults.c tests/journal/payer.c

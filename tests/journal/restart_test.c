@@ -1,0 +1,306 @@
+/* After a crash or a close: what is sent, what is repeated, and what is delivered. */
+#include "rig.h"
+
+#include "journal/store.h"
+
+#include <stdio.h>
+
+#define HOUR_MS (INT64_C(3600) * 1000)
+
+static void resume(steady_prepare_fn *prepare)
+{
+    ck_assert(steady_journal_resume(rig.journal, prepare, note_entry, NULL, NULL));
+    steady_client_run(rig.client);
+}
+
+static void crash_while_sending(steady_request *request)
+{
+    rig.status = HANG;
+    submit("a", request);
+    rig_await(1);
+    rig_crash();
+}
+
+TEST(only_the_calls_in_flight_become_unknown_and_the_queued_ones_are_sent)
+{
+    START(0, "concurrency=2");
+    rig.status = HANG;
+    for (int i = 0; i < 200; i++) {
+        char id[16];
+        (void)snprintf(id, sizeof id, "%d", i);
+        submit(id, charge(id));
+    }
+    rig_await(2);
+    rig_crash();
+    START(0, NULL);
+    resume(NULL);
+    ck_assert_uint_eq(sent_count(), 200);
+    ck_assert_uint_eq(entry_count(), 200);
+    size_t unknown = 0;
+    for (; entry_count() > 0; json_array_remove(rig.entries, entry_count() - 1))
+        unknown += latest("outcome")[0] == 'u';
+    ck_assert_uint_eq(unknown, 2);
+    ck_assert_str_eq(sent(2, "body"), "{\"order\":\"2\"}");
+    rig_stop();
+}
+
+static const struct {
+    int answers[2];
+    const char *outcome;
+} waits[] = {
+    {{429, 0}, "succeeded"},
+    {{REFUSE, 0}, "succeeded"},
+    {{500, 0}, "unknown"},
+    {{429, HANG}, "unknown"},
+};
+
+TEST_EACH(a_call_that_waits_to_retry_is_unknown_only_if_it_may_have_been_applied, waits)
+{
+    START(0, "server-dedupes=true", "max-attempts=3", "jitter=none", "base-delay=1s",
+          "throttle=false");
+    rig.status = waits[row].answers[0];
+    submit("a", charge("a"));
+    steady_mock_advance_ms(rig.mock, 500);
+    rig.status = waits[row].answers[1];
+    if (rig.status)
+        steady_mock_advance_ms(rig.mock, 1000);
+    ck_assert(steady_journal_flush(rig.journal, NULL));
+    rig_crash();
+    START(0, NULL);
+    resume(NULL);
+    ck_assert_str_eq(latest("outcome"), waits[row].outcome);
+    rig_stop();
+}
+
+TEST(a_restored_key_is_not_the_callers_word)
+{
+    START(0, NULL);
+    crash_while_sending(charge("a"));
+    START(0, NULL);
+    resume(NULL);
+    ck_assert_uint_eq(sent_count(), 1);
+    ck_assert_str_eq(latest("outcome"), "unknown");
+    ck_assert_str_eq(latest("stop"), "unsafe");
+    ck_assert_str_eq(latest("idempotency_key"), sent(0, "Idempotency-Key"));
+    rig_stop();
+}
+
+enum {
+    BY_OPTION,
+    BY_KEY,
+    BY_HEADER,
+    BY_FIELD,
+    BY_METHOD,
+    WAYS_TO_BE_SAFE
+};
+
+TEST_ROWS(a_call_that_is_safe_to_repeat_is_repeated_as_it_was, WAYS_TO_BE_SAFE)
+{
+    const char *option = row == BY_FIELD ? "key-field=idempotency_key" : "jitter=full";
+    START(0, option);
+    steady_request *request = row == BY_METHOD ? steady_request_new("PUT", URL) : charge("a");
+    if (row == BY_OPTION)
+        steady_request_set_option(request, "server-dedupes", "true");
+    if (row == BY_KEY)
+        steady_request_set_idempotency_key(request, "mine");
+    if (row == BY_HEADER)
+        steady_request_set_header(request, "idempotency-key", "mine");
+    if (row == BY_FIELD)
+        steady_request_set_body(request, NULL, "{\"idempotency_key\":\"mine\"}", 26);
+    steady_request_add_query(request, "expand", "a&b");
+    steady_request_set_header(request, "X-Shop", "7");
+    crash_while_sending(request);
+    START(0, option);
+    resume(NULL);
+    ck_assert_str_eq(latest("outcome"), "succeeded");
+    static const char *const fields[] = {
+        "method", "url", "body", "Idempotency-Key", "idempotency-key", "X-Shop", "Content-Type"};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        ck_assert_str_eq(sent(1, fields[i]), sent(0, fields[i]));
+    rig_stop();
+}
+
+static const int unsettling[] = {401, 400, 429, REFUSE};
+
+TEST_EACH(a_replay_stays_unknown_until_the_server_settles_it, unsettling)
+{
+    START(0, "server-dedupes=true");
+    crash_while_sending(charge("a"));
+    START(0, "server-dedupes=true");
+    pay("a", unsettling[row]);
+    ck_assert_str_eq(latest("outcome"), "unknown");
+    ck_assert_str_eq(latest("final"), "false");
+    rig_stop();
+}
+
+static const char *const other_scopes[] = {"key-header=Request-Id", "Stripe-Account: acct_2"};
+
+TEST_EACH(a_key_is_not_replayed_where_the_server_would_not_know_it, other_scopes)
+{
+    START(0, "server-dedupes=true");
+    crash_while_sending(charge("a"));
+    START(0, "server-dedupes=true", other_scopes[row]);
+    resume(NULL);
+    ck_assert_uint_eq(sent_count(), 1);
+    ck_assert_str_eq(latest("outcome"), "unknown");
+    assert_contains(latest("message"), "might not recognise its key");
+    rig_stop();
+}
+
+/* As if the clocks had moved on by so much since the first send. */
+static void age(int64_t by_date_ms, int64_t by_uptime_ms)
+{
+    rig_stop();
+    struct sy_store store = {0};
+    steady_entry entry = {0};
+    ck_assert(sy_store_open(&store, rig.path, 0, NULL) && sy_store_load(&store, "a", &entry, NULL));
+    entry.record.first_sent.wall_ms -= by_date_ms;
+    entry.record.first_sent.uptime_ms -= by_uptime_ms;
+    ck_assert(sy_store_commit(&store, &(struct sy_change){.record = entry.record}, NULL));
+    sy_entry_clear(&entry);
+    sy_store_close(&store, true);
+}
+
+static const int64_t date_changes_ms[] = {HOUR_MS * 3 / 4, 0, -24 * HOUR_MS};
+
+TEST_EACH(retention_counts_from_the_first_send_whatever_the_date_says, date_changes_ms)
+{
+    START(0, "server-dedupes=true");
+    pay("a", LOSE);
+    for (int i = 0; i < 2; i++) {
+        age(date_changes_ms[row], HOUR_MS * 3 / 4);
+        START(STEADY_JOURNAL_RESEND, "server-dedupes=true");
+        pay("a", LOSE);
+        ck_assert_uint_eq(sent_count(), 2);
+    }
+    ck_assert_str_eq(latest("stop"), "unsafe");
+    rig_stop();
+}
+
+TEST(retention_does_not_count_from_a_connection_that_was_refused)
+{
+    START(0, "server-dedupes=true");
+    pay("a", REFUSE);
+    steady_journal_flush(rig.journal, NULL);
+    json_t *description = steady_journal_describe(rig.journal, "a", NULL);
+    ck_assert(json_is_null(json_object_get(description, "first_sent_at")));
+    json_decref(description);
+    rig_stop();
+}
+
+static const struct {
+    struct sy_stamp now;
+    int64_t age_ms;
+} ages[] = {
+    {{10060, 7, 560}, 60},
+    {{9000, 7, 560}, 60},                 /* the date was set back */
+    {{19000, 7, 560}, 9000},              /* or forward, or the machine was paused */
+    {{10060, 8, 20}, 60},                 /* a reboot */
+    {{10060, 8, 900}, SY_AGE_UNKNOWN_MS}, /* that the date puts before the send */
+    {{9000, 8, 20}, SY_AGE_UNKNOWN_MS},   /* or that lost the date */
+    {{10060, 7, 400}, SY_AGE_UNKNOWN_MS}, /* uptime went back, so it is another system's */
+};
+
+TEST_EACH(an_age_is_never_less_than_any_clock_allows, ages)
+{
+    const struct sy_stamp then = {10000, 7, 500};
+    ck_assert_int_eq(sy_stamp_age_ms(&then, &ages[row].now), ages[row].age_ms);
+}
+
+TEST(a_result_is_delivered_until_it_is_acknowledged)
+{
+    START(0, NULL);
+    pay("a", 201);
+    for (size_t i = 0; i < 2; i++) {
+        rig_crash();
+        START(0, NULL);
+        resume(NULL);
+        ck_assert_uint_eq(entry_count(), 2 + i);
+        ck_assert_str_eq(latest("body"), "paid");
+    }
+    ck_assert(steady_journal_acknowledge(rig.journal, "a", NULL));
+    resume(NULL);
+    START(0, NULL);
+    resume(NULL);
+    ck_assert_uint_eq(entry_count(), 3);
+    ck_assert_uint_eq(sent_count(), 1);
+    rig_stop();
+}
+
+TEST(a_call_without_a_result_cannot_be_acknowledged)
+{
+    steady_error *error = NULL;
+    START(0, NULL);
+    submit("a", charge("a"));
+    ck_assert(!steady_journal_acknowledge(rig.journal, "a", &error));
+    assert_contains(message_of(error), "no result");
+    ck_assert(!steady_journal_acknowledge(rig.journal, "b", &error));
+    assert_contains(message_of(error), "no id \"b\"");
+    rig_stop();
+}
+
+static const bool client_goes_first[] = {false, true};
+
+TEST_EACH(closing_completes_every_call_and_leaves_it_to_a_resume, client_goes_first)
+{
+    START(STEADY_JOURNAL_AUTO_ACKNOWLEDGE, "concurrency=1");
+    rig.status = HANG;
+    submit("a", charge("a"));
+    submit("b", charge("b"));
+    rig_await(1);
+    if (client_goes_first[row]) {
+        steady_client_free(rig.client);
+        rig.client = NULL;
+    }
+    rig_stop();
+    ck_assert_uint_eq(entry_count(), 2);
+    ck_assert_str_eq(latest("finished"), "false");
+    START(0, NULL);
+    resume(NULL);
+    ck_assert_uint_eq(entry_count(), 4);
+    ck_assert_uint_eq(sent_count(), 2);
+    ck_assert_str_eq(sent(1, "body"), "{\"order\":\"b\"}");
+    rig_stop();
+}
+
+TEST(a_call_that_the_application_cancelled_is_not_sent_by_a_resume)
+{
+    START(0, NULL);
+    steady_cancel *cancel = steady_cancel_new(rig.client);
+    steady_cancel_trigger(cancel);
+    steady_request *request = charge("a");
+    steady_request_set_cancel(request, cancel);
+    steady_cancel_free(cancel);
+    submit("a", request);
+    steady_client_run(rig.client);
+    START(0, NULL);
+    resume(NULL);
+    ck_assert_str_eq(latest("stop"), "cancelled");
+    ck_assert_uint_eq(sent_count(), 0);
+    rig_stop();
+}
+
+static void acknowledge_and_close(const steady_entry *entry, void *user)
+{
+    note_entry(entry, user);
+    ck_assert(steady_journal_acknowledge(rig.journal, steady_entry_id(entry), NULL));
+    steady_journal_close(rig.journal);
+    rig.journal = NULL;
+}
+
+TEST(a_completion_may_close_the_journal_and_the_client_then_sends_no_more)
+{
+    START(0, "rate=1/s");
+    steady_request *request = charge("a");
+    ck_assert(steady_journal_submit(rig.journal, "a", request, acknowledge_and_close, NULL, NULL));
+    steady_request_free(request);
+    submit("b", charge("b"));
+    steady_client_run(rig.client);
+    ck_assert_uint_eq(entry_count(), 2);
+    ck_assert_uint_eq(sent_count(), 1);
+    START(0, NULL);
+    resume(NULL);
+    ck_assert_uint_eq(entry_count(), 3);
+    ck_assert_str_eq(latest("outcome"), "succeeded");
+    rig_stop();
+}

@@ -1,0 +1,149 @@
+/* Dead letters: retrying, resolving and pruning. */
+#include "rig.h"
+
+#include <stdlib.h>
+
+static void retry(const char *id)
+{
+    rig.status = 201;
+    ck_assert(steady_journal_retry(rig.journal, id, NULL, note_entry, NULL, NULL));
+    steady_client_run(rig.client);
+}
+
+static size_t prune(int64_t age_ms)
+{
+    size_t count = 99;
+    ck_assert(steady_journal_prune(rig.journal, age_ms, &count, NULL));
+    return count;
+}
+
+TEST(a_retry_sends_a_refused_call_again_and_keeps_its_history)
+{
+    START(0, NULL);
+    pay("a", 402);
+    retry("a");
+    ck_assert_str_eq(sent(1, "Idempotency-Key"), sent(0, "Idempotency-Key"));
+    json_t *description = steady_journal_describe(rig.journal, "a", NULL);
+    const char *url = NULL;
+    int statuses[2] = {0};
+    ck_assert_int_eq(json_unpack(description, "{ss si s[{si}!]}", "url", &url, "status",
+                                 &statuses[1], "earlier", "status", &statuses[0]),
+                     0);
+    ck_assert_str_eq(url, URL);
+    ck_assert(statuses[0] == 402 && statuses[1] == 201);
+    json_decref(description);
+
+    steady_error *error = NULL;
+    ck_assert(!steady_journal_retry(rig.journal, "a", NULL, NULL, NULL, &error));
+    assert_contains(message_of(error), "has succeeded");
+    rig_stop();
+}
+
+TEST(a_retry_needs_the_headers_that_the_client_had)
+{
+    START(0, "Stripe-Account: acct_1");
+    pay("a", 401);
+    START(0, NULL);
+    retry("a");
+    assert_contains(latest("message"), "Stripe-Account");
+    ck_assert_uint_eq(sent_count(), 1);
+    rig_stop();
+}
+
+TEST(an_unknown_call_is_sent_again_only_once_it_is_resolved_as_failed)
+{
+    START(0, NULL);
+    pay("a", LOSE);
+    retry("a");
+    ck_assert_uint_eq(sent_count(), 1);
+    ck_assert(steady_journal_resolve(rig.journal, "a", STEADY_FAILED, NULL, NULL));
+    retry("a");
+    ck_assert_str_eq(latest("outcome"), "succeeded");
+    rig_stop();
+}
+
+TEST(a_resolution_is_on_disk_at_once_and_is_delivered_as_a_result)
+{
+    START(0, NULL);
+    pay("a", 500);
+    ck_assert(steady_journal_acknowledge(rig.journal, "a", NULL));
+    ck_assert(steady_journal_resolve(rig.journal, "a", STEADY_SUCCEEDED, "ticket 7", NULL));
+    rig_crash();
+    START(STEADY_JOURNAL_RESEND, "server-dedupes=true");
+    ck_assert(steady_journal_resume(rig.journal, NULL, note_entry, NULL, NULL));
+    steady_client_run(rig.client);
+    ck_assert_str_eq(latest("outcome"), "succeeded");
+    assert_contains(latest("message"), "ticket 7");
+    pay("a", 201);
+    ck_assert_uint_eq(sent_count(), 1);
+    rig_stop();
+}
+
+TEST(only_an_unknown_call_that_is_not_running_can_be_resolved)
+{
+    static const char *const cases[][2] = {
+        {"paid", "only an unknown call"}, {"running", "being sent"}, {"absent", "no id"}};
+    START(0, NULL);
+    pay("paid", 201);
+    rig.status = HANG;
+    submit("running", charge("running"));
+    rig_await(2);
+    for (size_t i = 0; i < 3; i++) {
+        steady_error *error = NULL;
+        ck_assert(!steady_journal_resolve(rig.journal, cases[i][0], STEADY_FAILED, NULL, &error));
+        assert_contains(message_of(error), cases[i][1]);
+    }
+    rig_stop();
+}
+
+TEST(pruning_drops_the_details_and_leaves_the_id_unpayable)
+{
+    START(STEADY_JOURNAL_AUTO_ACKNOWLEDGE, NULL);
+    rig.body = "a receipt";
+    pay("a", 201);
+    pay("b", 402);
+    ck_assert_uint_eq(prune(3600 * INT64_C(1000)), 0);
+    ck_assert_uint_eq(prune(0), 2);
+    ck_assert_uint_eq(prune(0), 0);
+    START(STEADY_JOURNAL_RESEND, NULL);
+    ck_assert(!is_on_disk("a receipt") && !is_on_disk("shop.test"));
+    pay("a", 201);
+    ck_assert_str_eq(latest("outcome"), "succeeded");
+    ck_assert_str_eq(latest("status"), "201");
+    assert_contains(refusal("a", charge("other")), "another request");
+    retry("b");
+    assert_contains(latest("message"), "pruned");
+    ck_assert_uint_eq(sent_count(), 2);
+    rig_stop();
+}
+
+TEST(pruning_spares_dead_letters_and_what_was_not_acknowledged)
+{
+    START(0, NULL);
+    pay("a", 201);
+    pay("b", LOSE);
+    pay("c", 429);
+    ck_assert(steady_journal_acknowledge(rig.journal, "b", NULL));
+    ck_assert(steady_journal_acknowledge(rig.journal, "c", NULL));
+    ck_assert_uint_eq(prune(0), 0);
+    rig_stop();
+}
+
+TEST(pruning_gives_the_space_back)
+{
+    enum {
+        BODY_BYTES = 1 << 20
+    };
+    START(STEADY_JOURNAL_AUTO_ACKNOWLEDGE, NULL);
+    char *body = calloc(1, BODY_BYTES);
+    steady_request *request = steady_request_new("POST", URL);
+    steady_request_set_body(request, "image/png", body, BODY_BYTES);
+    free(body);
+    submit("a", request);
+    steady_client_run(rig.client);
+    ck_assert_uint_eq(prune(0), 1);
+    rig_stop();
+    size_t length = 0;
+    free(read_file("", &length));
+    ck_assert_uint_lt(length, BODY_BYTES / 10);
+}
