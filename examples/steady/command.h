@@ -40,5 +40,6 @@ extern const struct command completion_command;
 extern const struct command journal_command;
 extern const struct command manual_command;
 extern const struct command simulate_command;
+extern const struct command status_command;
 
 #endif

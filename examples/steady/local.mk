@@ -77,6 +77,7 @@ examples_steady_steady_SOURCES += examples/steady/session.h
 examples_steady_steady_SOURCES += examples/steady/shared_flags.c
 examples_steady_steady_SOURCES += examples/steady/signals.c
 examples_steady_steady_SOURCES += examples/steady/signals.h
+examples_steady_steady_SOURCES += examples/steady/status.c
 examples_steady_steady_SOURCES += examples/steady/simulate/chart.c
 examples_steady_steady_SOURCES += examples/steady/simulate/chart.h
 examples_steady_steady_SOURCES += examples/steady/simulate/delays.c

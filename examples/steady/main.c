@@ -16,6 +16,7 @@ const struct command *const commands[] = {
     &journal_command,
     &manual_command,
     &simulate_command,
+    &status_command,
     NULL,
 };
 /* clang-format on */

@@ -41,14 +41,16 @@ struct opening {
 
 static bool refuse(const struct opening *opening, const char *reason)
 {
-    return sy_fail(opening->error, STEADY_FAULT_INVALID, "cannot use %s as a group: %s",
-                   opening->path, reason);
+    sy_fail(opening->error, STEADY_FAULT_INVALID, "cannot use %s as a group: %s", opening->path,
+            reason);
+    return false;
 }
 
 static bool fail(const struct opening *opening, int os_error)
 {
-    return sy_fail_errno(opening->error, STEADY_FAULT_LOCAL, os_error, "cannot use %s as a group",
-                         opening->path);
+    sy_fail_errno(opening->error, STEADY_FAULT_LOCAL, os_error, "cannot use %s as a group",
+                  opening->path);
+    return false;
 }
 
 static bool lock_byte(int fd, int command, short type, uint64_t byte)

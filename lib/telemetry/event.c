@@ -122,6 +122,8 @@ static void describe_result(struct sy_buffer *line, const steady_event *event)
                      steady_outcome_name(steady_result_outcome(event->result)),
                      steady_stop_name(steady_result_stop(event->result)));
     append_duration(line, steady_result_elapsed_ms(event->result));
+    if (steady_result_outcome(event->result) == STEADY_SUCCEEDED)
+        return;
     sy_buffer_append_text(line, ": ");
     sy_buffer_append_printable(line, steady_result_message(event->result), LONGEST_TEXT);
 }

@@ -198,7 +198,7 @@ static void put_call(const struct call *call)
     add_text(call, "steady.stop", stop);
     add_integer(call, "steady.attempts", (int64_t)steady_result_attempt_count(result));
     if (steady_result_outcome(result) == STEADY_SUCCEEDED)
-        end_span(call, NULL, NULL);
+        end_span(call, NULL, "");
     else
         end_span(call, stop, steady_result_message(result));
 }
