@@ -45,8 +45,10 @@ include tests/command/local.mk
 include tests/demo/local.mk
 include tests/interop/local.mk
 include tests/shipping/local.mk
+include tests/telemetry/local.mk
 include tests/transport/local.mk
 include tests/fleet/local.mk
+include tests/group/local.mk
 include tests/guard/local.mk
 include tests/mock/local.mk
 include tests/simulate/local.mk

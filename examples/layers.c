@@ -137,8 +137,8 @@ int main(void)
     static const struct policy policies[] = {
         {"naive", "1000000", false, 1},
         {"one layer", "10", true, 1},
-        {"budgets alone", "10", false, 500},
-        {"both", "10", true, 500},
+        {"budgets alone", "10", false, 200},
+        {"both", "10", true, 200},
     };
     printf("%-14s %5s %13s %14s %12s\n", "policy", "calls", "at the bottom", "amplification",
            "ms left");

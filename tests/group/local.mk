@@ -17,3 +17,7 @@ tests_group_threads_SOURCES =
 tests_group_threads_SOURCES += tests/group/support.c
 tests_group_threads_SOURCES += tests/group/support.h
 tests_group_threads_SOURCES += tests/group/threads_test.c
+
+PYTHON_TESTS += tests/group/command_test.py
+PYTHON_TESTS += tests/group/examples_test.py
+EXTRA_DIST += tests/group/version1.group.gz

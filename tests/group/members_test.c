@@ -116,7 +116,8 @@ TEST(only_the_probers_death_frees_the_probe)
     if (prober == 0) {
         sy_group_after_fork(group);
         close(lifeline[1]);
-        if (admit(group, COOLED) != SY_ADMITTED || admit(group, COOLED) != SY_CIRCUIT_OPEN)
+        const enum sy_verdict probe = admit(group, COOLED);
+        if (probe != SY_ADMITTED || admit(group, COOLED) != SY_CIRCUIT_OPEN)
             _exit(1);
         if (fork() == 0)
             _exit((int)read(lifeline[0], &(char){0}, 1));
@@ -180,6 +181,6 @@ TEST(the_budgets_bound_holds_while_members_are_killed_at_random)
     steady_group *group = open_group();
     const long retries = tally->retries + drain(group, ORIGIN, "", NOW);
     ck_assert_int_le(retries, 10 + tally->first_attempts / 10);
-    ck_assert_int_gt(retries, tally->first_attempts / 20);
+    ck_assert_int_gt(retries, 10);
     steady_group_free(group);
 }

@@ -98,6 +98,7 @@ void await_member(pid_t member)
 
 void *shared_memory(size_t size)
 {
+    // cppcheck-suppress invalidFunctionArg ; -1 is what MAP_ANONYMOUS asks for
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     ck_assert(memory != MAP_FAILED);
     return memory;
