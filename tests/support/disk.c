@@ -50,7 +50,7 @@ void assert_file_text(const char *name, const char *text)
 size_t disk_entry_count(void)
 {
     struct dirent **entries = NULL;
-    const int count = scandir(test_folder(), &entries, NULL, NULL);
+    const int count = scandir(test_folder(), &entries, NULL, alphasort);
     ck_assert_int_ge(count, 2);
     for (int i = 0; i < count; i++)
         free(entries[i]);
