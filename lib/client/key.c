@@ -34,7 +34,7 @@ static bool check_length(struct sy_call *call, size_t length)
 /* uuid_generate_random would make several system calls for each key. */
 static bool generate(struct sy_call *call)
 {
-    uuid_t id;
+    uuid_t id = {0};
     if (!check_length(call, UUID_LENGTH) || !sy_call_random(call, id, sizeof id))
         return false;
     id[6] = (unsigned char)((id[6] & 0x0FU) | 0x40U); /* version 4 */

@@ -66,16 +66,18 @@ void sy_attempts_cut_off(struct sy_call *call, steady_stop stop)
     const bool is_late = stop == STEADY_STOP_DEADLINE;
     if (call->flights && is_late)
         call->result.fault = STEADY_FAULT_TIMEOUT;
-    while (call->flights)
-        abandon(call->flights, is_late ? STEADY_FAULT_TIMEOUT : STEADY_FAULT_CANCELLED,
+    for (struct sy_flight *flight = call->flights, *next = NULL; flight; flight = next) {
+        next = flight->next;
+        abandon(flight, is_late ? STEADY_FAULT_TIMEOUT : STEADY_FAULT_CANCELLED,
                 is_late ? "cut off by the deadline" : "cancelled");
+    }
     sy_call_finish(call, stop, sy_loop_now_us(call->client->loop));
 }
 
 void sy_attempts_forget(struct sy_call *call)
 {
-    while (call->flights) {
-        struct sy_flight *flight = call->flights;
+    for (struct sy_flight *flight = call->flights, *next = NULL; flight; flight = next) {
+        next = flight->next;
         ground(flight);
         free_flight(flight);
     }
@@ -96,8 +98,6 @@ static struct sy_situation situation_of(const struct sy_flight *flight,
     struct sy_call *call = flight->call;
     const struct sy_route *route = call->route;
     const int64_t now_us = ending->now_us;
-    if (ending->judgement.prospect != SY_TRANSIENT)
-        return (struct sy_situation){.judgement = ending->judgement};
     const bool connected_too_late = ending->fault == STEADY_FAULT_TIMEOUT &&
                                     now_us > call->start_by_us && !sy_flight_attempt(flight)->sent;
     return (struct sy_situation){
@@ -105,7 +105,8 @@ static struct sy_situation situation_of(const struct sy_flight *flight,
         .judgement = ending->judgement,
         .was_cut_off = connected_too_late,
         .may_be_applied = call->may_be_applied,
-        .streams_repeat = streams_repeat(call),
+        /* Finding out rewinds them, which is left undone where no retry is in question. */
+        .streams_repeat = ending->judgement.prospect != SY_TRANSIENT || streams_repeat(call),
         .budget_is_owed = route->debtors > 0,
         .budget_may_grow = route->earners > call->is_earner,
         .attempts = call->result.attempt_count - call->has_renewed_token,

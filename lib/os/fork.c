@@ -5,8 +5,9 @@
 
 bool sy_fork_mark_init(struct sy_fork_mark *mark)
 {
-    void *page =
-        mmap(NULL, sizeof *mark->page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+    /* cppcheck-suppress invalidFunctionArg ; an anonymous mapping has no descriptor */
+    void *page = mmap(NULL, sizeof *mark->page, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (page == MAP_FAILED) /* NOLINT(performance-no-int-to-ptr) */
         return false;
     mark->page = page;

@@ -88,8 +88,8 @@ int below(int bound);
 void order_fail(const struct order *order, const char *broken);
 
 /* server.c */
-void serve(const steady_outgoing *request, steady_mock_step *step, void *world);
-steady_work_status do_work(steady_work *work, void *order);
+void serve(const steady_outgoing *request, steady_mock_step *step, void *user);
+steady_work_status do_work(steady_work *work, void *user);
 
 /* audit.c */
 void audit_start(struct order *order);
