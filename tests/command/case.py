@@ -43,6 +43,7 @@ class Case(unittest.TestCase):
         """Checks the exit status, and keeps standard error. Returns standard output."""
         stdout, stderr = process.communicate(feed, timeout=PATIENCE_S)
         self.stderr = (stderr or b"").decode(errors="replace")
+        self.assertNotRegex(self.stderr, "Sanitizer|runtime error")  # they exit with 1 too
         self.assertEqual(process.returncode, status, self.stderr)
         return stdout
 
