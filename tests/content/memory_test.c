@@ -1,53 +1,13 @@
-/* Fails each allocation in turn: the library's own, through the linker's --wrap, and jansson's. */
+/* Fails each allocation in turn: the library's own, and jansson's. */
 #include "client/request.h"
 #include "support/disk.h"
+#include "support/scarcity.h"
 #include "support/test.h"
 
-#include <errno.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <steady/steady.h>
 #include <string.h>
-
-void *real_malloc(size_t size) __asm__("__real_malloc");
-void *real_realloc(void *old, size_t size) __asm__("__real_realloc");
-void *failing_malloc(size_t size) __asm__("__wrap_malloc");
-void *failing_realloc(void *old, size_t size) __asm__("__wrap_realloc");
-void *failing_calloc(size_t count, size_t size) __asm__("__wrap_calloc");
-char *failing_strdup(const char *text) __asm__("__wrap_strdup");
-
-/* The allocation that brings it to 0 fails. */
-static long countdown;
-
-static bool fails(void)
-{
-    if (countdown == 0 || --countdown > 0)
-        return false;
-    errno = ENOMEM;
-    return true;
-}
-
-void *failing_malloc(size_t size)
-{
-    return fails() ? NULL : real_malloc(size);
-}
-
-void *failing_realloc(void *old, size_t size)
-{
-    return fails() ? NULL : real_realloc(old, size);
-}
-
-void *failing_calloc(size_t count, size_t size)
-{
-    void *block = failing_malloc(count * size);
-    return block ? memset(block, 0, count * size) : NULL;
-}
-
-char *failing_strdup(const char *text)
-{
-    char *copy = failing_malloc(strlen(text) + 1);
-    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
-}
 
 static void add_json(steady_request *request, const json_t *value)
 {
@@ -102,10 +62,10 @@ TEST_EACH(a_request_is_built_whole_or_reports_a_lack_of_memory, bodies)
     const struct sy_request *expected = sy_request_edit(model);
     long failures = 0;
     for (bool was_whole = false; !was_whole; failures++) {
-        countdown = failures + 1;
+        allocation_countdown = failures + 1;
         steady_request *request = build(row, value);
-        was_whole = countdown > 0;
-        countdown = 0;
+        was_whole = allocation_countdown > 0;
+        allocation_countdown = 0;
         const struct sy_request *found = sy_request_edit(request);
         if (found) {
             assert_same(&found->url, &expected->url);
