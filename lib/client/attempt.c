@@ -139,7 +139,7 @@ static void launch(struct sy_flight *flight, int64_t now_us)
     flight->hedges_us = sy_add(now_us, hedge_delay_us(call, now_us));
     arm(flight);
     flight->has_left_origin = call->has_left_origin;
-    flight->drops_body = call->terms.is_fetching_receipt;
+    flight->saw_other = flight->drops_body = call->terms.is_fetching_receipt;
     if (!sy_attempt_send(flight, call->url, now_us))
         sy_attempt_land(flight);
 }

@@ -18,6 +18,7 @@ struct sy_flight {
     int64_t redirects;
     bool has_left_origin;
     bool drops_body;
+    bool saw_other; /* a 303 turned it into a GET */
     bool was_sent;         /* by an earlier exchange */
     uint64_t token_number; /* of the token that it carries, or 0 */
     struct sy_buffer keyed_body;

@@ -179,7 +179,7 @@ bool sy_outgoing_build(struct sy_flight *flight, struct sy_url *url, int64_t now
 {
     const struct sy_call *call = flight->call;
     steady_outgoing *outgoing = &flight->exchange.outgoing;
-    const bool is_get = flight->drops_body && call->request->method != SY_HEAD;
+    const bool is_get = flight->saw_other && call->request->method != SY_HEAD;
     outgoing->method = is_get ? SY_GET : call->request->method;
     outgoing->method_name = is_get ? "GET" : call->request->method_name;
     outgoing->url = sy_url_retain(url);

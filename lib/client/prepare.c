@@ -182,7 +182,10 @@ static void choose_identity(struct sy_call *call)
 bool sy_call_dedupes_at(const struct sy_call *call, const struct sy_url *url)
 {
     const char *endpoints = call->settings->contract.dedupe_endpoints;
-    if (!call->result.key || call->settings->server_dedupes)
+    const steady_options *own = call->request->extras->options;
+    /* What a client says of its HTTP servers says nothing of a function. */
+    const bool is_meant = url || (own && steady_options_is_set(own, "server-dedupes"));
+    if (!call->result.key || (call->settings->server_dedupes && is_meant))
         return call->result.key != NULL;
     /* Where the contract is known, a key is no promise at an endpoint that ignores it. */
     return endpoints && url ? sy_endpoints_match(endpoints, call->request->method_name, url->target)

@@ -66,6 +66,7 @@ static bool go_to(struct sy_flight *flight, struct sy_url *target)
     flight->redirects++;
     flight->has_left_origin = flight->has_left_origin || is_elsewhere(flight, target);
     flight->drops_body = flight->drops_body || !keeps_method(status);
+    flight->saw_other = flight->saw_other || status == 303;
     if (status == 303 && !call->terms.is_read)
         turn_to_receipt(flight, target);
     else if (!call->terms.is_read && !sy_call_dedupes_at(call, target))

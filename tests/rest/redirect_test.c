@@ -22,6 +22,8 @@ static const struct {
 } rules[] = {
     {"GET", 301, "GET", "succeeded done 200 after 1"},
     {"GET", 302, "GET", "succeeded done 200 after 1"},
+    {"OPTIONS", 302, "OPTIONS", "succeeded done 200 after 1"},
+    {"OPTIONS", 303, "GET", "succeeded done 200 after 1"},
     {"HEAD", 303, "HEAD", "succeeded done 200 after 1"},
     {"GET", 300, NULL, "failed permanent 300 after 1"},
     {"POST", 301, NULL, "unknown permanent 301 after 1"},

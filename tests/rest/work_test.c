@@ -75,10 +75,10 @@ TEST(work_waits_as_long_as_it_asks_and_learns_what_time_is_left)
     expect(result, "succeeded done 0 after 2");
 }
 
-TEST(a_providers_profile_does_not_make_work_safe_to_repeat)
+TEST(what_a_client_says_of_its_servers_does_not_make_work_safe_to_repeat)
 {
     struct job job = {.script = "ud"};
-    expect(send_once(client_on_a_fake_clock(OPTIONS("profile", "stripe")),
+    expect(send_once(client_on_a_fake_clock(OPTIONS("profile", "stripe", "server-dedupes", "true")),
                      steady_request_new_work("ledger", try_job, &job)),
            "unknown unsafe 0 after 1");
 }
