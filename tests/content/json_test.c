@@ -37,6 +37,28 @@ TEST(text_and_integers_beside_a_real_stay_as_they_are)
                 "\"r\":0.1}");
 }
 
+TEST(all_but_reals_is_written_as_jansson_writes_it)
+{
+    for (int round = 0; round < 1000; round++) {
+        char string[] = "...\xC3\xA9";
+        for (size_t i = 0; i < 3; i++)
+            string[i] = (char)test_random_below(128);
+        const size_t length = round % 4 == 0 ? 5 : test_random_below(4);
+        json_t *value = json_pack("{s%:[s%,I,{},[],n,b]}", string, length, string, length,
+                                  (json_int_t)test_random(), round % 2);
+        char *expected = json_dumps(value, JSON_COMPACT);
+        ck_assert_ptr_nonnull(expected);
+        assert_dump(value, expected);
+        free(expected);
+    }
+}
+
+TEST(thousandths_lose_their_trailing_zeros_and_nothing_else)
+{
+    assert_dump(json_pack("[f,f,f,f,f,f]", 0.0, 0.001, 0.0005, 10.05, 999999999999.999, 1e12),
+                "[0.0,0.001,0.0005,10.05,999999999999.999,1000000000000.0]");
+}
+
 TEST(any_real_reads_back_the_same)
 {
     for (int round = 0; round < 3000; round++) {
@@ -82,7 +104,7 @@ static void use_decimal_comma(void)
 TEST(a_locale_with_a_decimal_comma_changes_nothing)
 {
     use_decimal_comma();
-    assert_dump(json_pack("[f,f]", 19.99, 0.5), "[19.99,0.5]");
+    assert_dump(json_pack("[f,f]", 19.99, -0.5), "[19.99,-0.5]");
     ck_assert_str_eq(localeconv()->decimal_point, ",");
 }
 
