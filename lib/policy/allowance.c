@@ -6,6 +6,11 @@ int64_t sy_allowance_held_until_us(const struct sy_allowance *allowance)
     return allowance->remaining == 0 ? allowance->reset_at_us : 0;
 }
 
+uint64_t sy_allowance_in_flight(struct sy_allowance *allowance, int64_t now_us)
+{
+    return sy_window_advance(&allowance->in_flight, now_us / SY_SECOND);
+}
+
 bool sy_allowance_is_taken(struct sy_allowance *allowance, int64_t now_us)
 {
     if (allowance->reset_at_us == 0 ||
@@ -13,7 +18,7 @@ bool sy_allowance_is_taken(struct sy_allowance *allowance, int64_t now_us)
         return false;
     const uint64_t left = now_us < allowance->reset_at_us ? allowance->remaining
                                                           : allowance->most_remaining + UINT64_C(1);
-    return sy_window_advance(&allowance->in_flight, now_us / SY_SECOND) >= left;
+    return sy_allowance_in_flight(allowance, now_us) >= left;
 }
 
 void sy_allowance_start(struct sy_allowance *allowance, int64_t now_us)

@@ -4,10 +4,13 @@ enum {
     FEWEST_ATTEMPTS = 20,
     FAILURES_OF_AN_OUTAGE = 20,
     ANSWERS_OF_A_RECOVERY = 10,
+    FIRST_TRUSTED = 10,
+    ANSWERS_PER_TRUSTED = 10,
     MOST_DOUBLINGS = 5
 };
 
 #define LONGEST_BLIP_US SY_SECOND
+#define RECOVERY_US (10 * SY_SECOND)
 #define FIRST_COOL_DOWN_US SY_SECOND
 #define LAST_COOL_DOWN_US (25 * SY_SECOND) /* 30 s with its jitter */
 #define COOL_DOWN_JITTER 0.2
@@ -57,6 +60,13 @@ void sy_breaker_judge_probe(struct sy_breaker *breaker, bool failed, int64_t now
 bool sy_breaker_heeds(const struct sy_breaker *breaker, int64_t started_us)
 {
     return sy_breaker_is_closed(breaker) && started_us >= breaker->closed_at_us;
+}
+
+uint64_t sy_breaker_trusted_attempts(const struct sy_breaker *breaker, int64_t now_us)
+{
+    if (breaker->closed_at_us == 0 || sy_span_us(breaker->closed_at_us, now_us) >= RECOVERY_US)
+        return UINT64_MAX;
+    return FIRST_TRUSTED + breaker->answers.total / ANSWERS_PER_TRUSTED;
 }
 
 void sy_breaker_count_answer(struct sy_breaker *breaker, int64_t now_us)

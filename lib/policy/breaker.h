@@ -39,6 +39,9 @@ void sy_breaker_judge_probe(struct sy_breaker *breaker, bool failed, int64_t now
 /* Whether the end of an ordinary attempt counts: only while closed, and not from before that. */
 bool sy_breaker_heeds(const struct sy_breaker *breaker, int64_t started_us);
 
+/* How many attempts a circuit that has just closed should have in flight; UINT64_MAX for any. */
+uint64_t sy_breaker_trusted_attempts(const struct sy_breaker *breaker, int64_t now_us);
+
 void sy_breaker_count_answer(struct sy_breaker *breaker, int64_t now_us);
 
 /* May open the circuit. If eager, a run of failures does so however brief it is. */

@@ -1,6 +1,7 @@
 #include "policy/guard.h"
 
 #define QUOTA_POLL_US (5 * SY_MILLISECOND)
+#define RECOVERY_POLL_US (50 * SY_MILLISECOND)
 #define MEGASECOND_S 1e6
 #define HIGHEST_RATE_PER_S 1e12
 
@@ -58,6 +59,10 @@ static struct sy_admission take_turn(struct sy_guard *guard, const struct sy_gua
         return answer(guard, SY_PACED, guard->throttle.next_us, now_us);
     if (rules->throttle && sy_allowance_is_taken(&guard->allowance, now_us))
         return answer(guard, SY_PACED, sy_add(now_us, QUOTA_POLL_US), now_us);
+    /* Calls that waited out an outage must not all land on the server as it gets up. */
+    if (rules->wait_for_ready && sy_allowance_in_flight(&guard->allowance, now_us) >=
+                                     sy_breaker_trusted_attempts(&guard->breaker, now_us))
+        return answer(guard, SY_PACED, sy_add(now_us, RECOVERY_POLL_US), now_us);
     if ((purpose == SY_UNPAID_RETRY || purpose == SY_HEDGE) && !sy_guard_pay(guard, rules, now_us))
         return answer(guard, SY_NO_BUDGET, now_us, now_us);
 

@@ -26,6 +26,8 @@ struct sy_allowance {
 /* Until when nothing is left; 0 or a past time if something is. */
 int64_t sy_allowance_held_until_us(const struct sy_allowance *allowance);
 
+uint64_t sy_allowance_in_flight(struct sy_allowance *allowance, int64_t now_us);
+
 /* Whether the attempts in flight may use up all that is left. */
 bool sy_allowance_is_taken(struct sy_allowance *allowance, int64_t now_us);
 

@@ -225,3 +225,17 @@ TEST(in_any_order_of_events_a_circuit_that_is_not_closed_admits_one_probe_alone)
     }
     ck_assert_int_gt(probes, 100);
 }
+
+TEST(after_closing_calls_that_wait_return_gradually)
+{
+    struct origin origin = opened();
+    origin.rules.wait_for_ready = true;
+    attempts(&origin, 1 + 30, ACCEPTED, 1);
+    ck_assert_int_eq(start_all(&origin), 13);
+    ck_assert_int_eq(ask(&origin, SY_FIRST_ATTEMPT, NULL).verdict, SY_PACED);
+    origin.rules.wait_for_ready = false;
+    ck_assert_int_eq(start_all(&origin), 1000);
+    origin.rules.wait_for_ready = true;
+    pass_ms(&origin, 10000);
+    ck_assert_int_eq(start_all(&origin), 1000);
+}

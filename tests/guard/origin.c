@@ -57,6 +57,14 @@ struct sy_ticket start_in_turn(struct origin *origin)
     }
 }
 
+int start_all(struct origin *origin)
+{
+    int started = 0;
+    while (started < 1000 && ask(origin, SY_FIRST_ATTEMPT, NULL).verdict == SY_ADMITTED)
+        started++;
+    return started;
+}
+
 void finish(struct origin *origin, struct sy_ticket ticket, struct sy_observation observation)
 {
     sy_guard_record(&origin->guard, &origin->rules, &ticket, &observation, origin->now_us,

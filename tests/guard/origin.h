@@ -38,6 +38,9 @@ struct sy_ticket start(struct origin *origin);
 /* Starts a first attempt, moving the clock on until it is admitted. */
 struct sy_ticket start_in_turn(struct origin *origin);
 
+/* Starts as many first attempts as are admitted now, up to 1,000, and returns how many. */
+int start_all(struct origin *origin);
+
 void finish(struct origin *origin, struct sy_ticket ticket, struct sy_observation observation);
 
 /* Makes attempts one after another, each in its turn and lasting each_ms. */

@@ -99,14 +99,6 @@ static struct sy_observation announcing(int64_t remaining, int64_t reset_ms)
     return observation;
 }
 
-static int start_all(struct origin *origin)
-{
-    int started = 0;
-    while (started < 1000 && ask(origin, SY_FIRST_ATTEMPT, NULL).verdict == SY_ADMITTED)
-        started++;
-    return started;
-}
-
 TEST(no_more_attempts_fly_than_the_quota_has_left)
 {
     struct origin origin = new_origin();
