@@ -73,10 +73,15 @@ class Herd(unittest.TestCase):
         found = by_policy("herd")
         calls = found["naive"]["succeeded"]
         self.assertEqual({row["succeeded"] + row["failed"] for row in found.values()}, {calls})
-        self.assertGreater(found["naive"]["peak_per_s"], 4000)
-        self.assertLess(found["steady"]["peak_per_s"], 2000)
+        self.assertGreater(sum(found["naive"]["load_per_s"][30:40]) / 10, 1000)
+        self.assertLess(max(found["steady"]["load_per_s"][30:]), 1000)
         self.assertEqual(found["group"]["overloaded_ms"], 0)
         self.assertLessEqual(found["group"]["requests"], 1.1 * calls + 10)
+
+    def test_a_group_that_waited_does_not_stampede(self):
+        row = by_policy("herd", "--wait-for-ready")["group"]
+        self.assertLess(row["peak_per_s"], 2500)
+        self.assertLess(row["failed"], row["succeeded"] / 10)
 
     def test_the_options_change_our_rows(self):
         row = by_policy("herd", "--clients=100", "--max-attempts=1")["steady"]
@@ -120,6 +125,7 @@ class Output(unittest.TestCase):
             ("seed", "lab", "--seed=x"),
             ("max-attempts", "delays", "--max-attempts=1"),
             ("deadline", "delays", "--deadline=1ms"),
+            ("junk", "herd", "--base-url=junk"),
             ("--group", "herd", "--group", self.folder / "group"),
             ("missing", "lab", "--svg", self.folder / "missing/chart.svg"),
         ):

@@ -88,7 +88,8 @@ static bool measure(struct simulation *simulation, const char *jitter, int64_t c
             world_call(&world, 0);
             steady_mock_run(world.mock);
         }
-    return world_close(&world) && report(simulation, jitter, tallies);
+    world_close(&world);
+    return world_check(&world) && report(simulation, jitter, tallies);
 }
 
 bool simulate_delays(struct simulation *simulation)

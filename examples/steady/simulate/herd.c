@@ -3,17 +3,18 @@
 #include "scenario.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 enum {
     USUAL_CLIENTS = 1000,
     FEWEST_CLIENTS = 10,
-    MOST_CLIENTS = 1000000,
+    MOST_CLIENTS = 200000,
 
     CALL_EVERY_MS = 2000,
-    CALLS_END_MS = 6000,
-    PAUSE_FROM_MS = 1000,
-    PAUSE_TO_MS = 3000,
+    CALLS_END_MS = 5000,
+    PAUSE_FROM_MS = 500,
+    PAUSE_TO_MS = 2500,
     REPLY_MS = 10,
     CAPACITY_TIMES_LOAD = 2,
 
@@ -24,8 +25,8 @@ enum {
 };
 
 /* These heed nothing that a group holds, so they are given one to save memory. */
-static const struct setting naive[] = {{"base-delay", "250ms"},
-                                       {"max-delay", "250ms"},
+static const struct setting naive[] = {{"base-delay", "500ms"},
+                                       {"max-delay", "500ms"},
                                        {"jitter", "none"},
                                        {"max-attempts", UNLIMITED_COUNT},
                                        {"budget-reserve", UNLIMITED_COUNT},
@@ -40,12 +41,14 @@ static const struct policy {
     const struct setting *overrides;
     bool is_one_group;
 } policies[] = {
-    {"naive", "naive: retry every 250 ms", naive, true},
+    {"naive", "naive: retry every 500 ms", naive, true},
     {"steady", "steady, each client alone", NULL, false},
     {"group", "steady, in one group", NULL, true},
 };
 
 struct server {
+    const steady_options *options;
+    struct world_plan plan;
     struct world world;
     size_t capacity; /* per tick */
     size_t tick;
@@ -108,21 +111,45 @@ static json_t *describe(const struct policy *policy, const struct server *server
                      (json_int_t)server->world.failed, "load_per_s", load);
 }
 
-static bool measure(struct simulation *simulation, const struct policy *policy, size_t clients,
-                    size_t capacity)
+static void *run_policy(void *user)
 {
-    struct series *series = &simulation->chart.series[simulation->chart.series_count++];
-    series->name = policy->legend;
-    struct server server = {.capacity = capacity, .load_per_s = series->values};
-    const struct world_plan plan = {.seed = (uint64_t)simulation->seed,
-                                    .client_count = clients,
-                                    .is_one_group = policy->is_one_group,
-                                    .overrides = policy->overrides,
-                                    .serve = serve,
-                                    .user = &server};
-    if (world_open(&server.world, simulation->arguments->options, &plan))
-        make_calls(&server.world, plan.seed);
-    return world_close(&server.world) && add_row(simulation->rows, describe(policy, &server));
+    struct server *server = user;
+    if (world_open(&server->world, server->options, &server->plan))
+        make_calls(&server->world, server->plan.seed);
+    world_close(&server->world);
+    return NULL;
+}
+
+/* The policies share nothing, so they run side by side if threads can be had. */
+static bool measure(struct simulation *simulation, size_t clients, size_t capacity)
+{
+    struct server servers[COUNT(policies)];
+    pthread_t threads[COUNT(policies)];
+    bool has_thread[COUNT(policies)];
+    for (size_t i = 0; i < COUNT(policies); i++) {
+        struct series *series = &simulation->chart.series[simulation->chart.series_count++];
+        series->name = policies[i].legend;
+        servers[i] = (struct server){.options = simulation->arguments->options,
+                                     .plan = {.seed = (uint64_t)simulation->seed,
+                                              .client_count = clients,
+                                              .is_one_group = policies[i].is_one_group,
+                                              .overrides = policies[i].overrides,
+                                              .serve = serve,
+                                              .user = &servers[i]},
+                                     .capacity = capacity,
+                                     .load_per_s = series->values};
+        has_thread[i] = pthread_create(&threads[i], NULL, run_policy, &servers[i]) == 0;
+    }
+    bool is_sound = true;
+    for (size_t i = 0; i < COUNT(policies); i++) {
+        if (has_thread[i])
+            pthread_join(threads[i], NULL);
+        else
+            run_policy(&servers[i]);
+        is_sound = is_sound && world_check(&servers[i].world) &&
+                   add_row(simulation->rows, describe(&policies[i], &servers[i]));
+    }
+    return is_sound;
 }
 
 static json_int_t mean_per_s(const struct series *series, size_t first_tick)
@@ -165,8 +192,5 @@ bool simulate_herd(struct simulation *simulation)
                             .level = (double)capacity * TICKS_PER_S};
     (void)snprintf(chart->title, sizeof chart->title,
                    "Load on a server when %d clients meet a 2 s pause", (int)clients);
-    for (size_t i = 0; i < COUNT(policies); i++)
-        if (!measure(simulation, &policies[i], (size_t)clients, capacity))
-            return false;
-    return fill_timeline(simulation);
+    return measure(simulation, (size_t)clients, capacity) && fill_timeline(simulation);
 }

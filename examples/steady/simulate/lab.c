@@ -64,7 +64,8 @@ static bool run_once(const struct simulation *simulation, const struct policy *p
     if (world_open(&server->world, simulation->arguments->options, &plan))
         for (size_t i = 0; i < clients; i++)
             world_call(&server->world, i);
-    return world_close(&server->world);
+    world_close(&server->world);
+    return world_check(&server->world);
 }
 
 static bool measure(struct simulation *simulation, const struct policy *policy, size_t clients,

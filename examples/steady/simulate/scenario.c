@@ -4,6 +4,13 @@
 
 #include <stdlib.h>
 
+static bool spoil(struct world *world, const char *problem)
+{
+    if (!world->problem[0])
+        (void)snprintf(world->problem, sizeof world->problem, "%s", problem);
+    return false;
+}
+
 static void apply(steady_options *options, const struct setting *settings, bool overrides)
 {
     for (; settings && settings->name; settings++)
@@ -15,21 +22,25 @@ static bool add_clients(struct world *world, steady_options *options, const stru
 {
     apply(options, plan->defaults, false);
     apply(options, plan->overrides, true);
+    steady_mock_set_handler(world->mock, plan->serve, plan->user);
     steady_options_set_mock(options, world->mock);
     if (plan->watch)
         steady_options_set_event_callback(options, plan->watch, plan->user);
     if (plan->is_one_group) {
         steady_group *group = steady_group_new();
         if (!group)
-            return complain_no_memory();
+            return spoil(world, "out of memory");
         steady_options_set_group(options, group);
         steady_group_free(group);
     }
     for (; world->client_count < plan->client_count; world->client_count++) {
         steady_error *error = NULL;
         world->clients[world->client_count] = steady_client_new(options, &error);
-        if (!world->clients[world->client_count])
-            return complain_of(error);
+        if (error) {
+            spoil(world, steady_error_message(error));
+            steady_error_free(error);
+            return false;
+        }
     }
     return true;
 }
@@ -42,22 +53,19 @@ bool world_open(struct world *world, const steady_options *options, const struct
         .clients = calloc(plan->client_count, sizeof(steady_client *)),
     };
     steady_options *own = steady_options_copy(options);
-    if (world->mock && world->request && world->clients && own) {
-        steady_mock_set_handler(world->mock, plan->serve, plan->user);
-        world->is_broken = !add_clients(world, own, plan);
-    } else {
-        world->is_broken = !complain_no_memory();
-    }
+    const bool is_open = world->mock && world->request && world->clients && own
+                             ? add_clients(world, own, plan)
+                             : spoil(world, "out of memory");
     steady_options_free(own);
-    return !world->is_broken;
+    return is_open;
 }
 
 static void count_result(const steady_result *result, void *user)
 {
     struct world *world = user;
     const steady_fault fault = steady_result_fault(result);
-    if (!world->is_broken && (fault == STEADY_FAULT_INVALID || fault == STEADY_FAULT_NO_MEMORY))
-        world->is_broken = !complain("%s", steady_result_message(result));
+    if (fault == STEADY_FAULT_INVALID || fault == STEADY_FAULT_NO_MEMORY)
+        spoil(world, steady_result_message(result));
     if (steady_result_outcome(result) == STEADY_SUCCEEDED)
         world->succeeded++;
     else
@@ -66,21 +74,24 @@ static void count_result(const steady_result *result, void *user)
 
 void world_call(struct world *world, size_t client)
 {
-    if (!world->is_broken &&
-        !steady_client_submit(world->clients[client], world->request, count_result, world))
-        world->is_broken = !complain("a call was refused: memory or --max-calls ran out");
+    if (!steady_client_submit(world->clients[client], world->request, count_result, world))
+        spoil(world, "a call was refused: memory or --max-calls ran out");
 }
 
-bool world_close(struct world *world)
+void world_close(struct world *world)
 {
-    if (!world->is_broken)
+    if (!world->problem[0])
         steady_mock_run(world->mock);
     for (size_t i = 0; i < world->client_count; i++)
         steady_client_free(world->clients[i]);
     free(world->clients);
     steady_request_free(world->request);
     steady_mock_free(world->mock);
-    return !world->is_broken;
+}
+
+bool world_check(const struct world *world)
+{
+    return !world->problem[0] || complain("%s", world->problem);
 }
 
 bool add_row(json_t *rows, json_t *row)

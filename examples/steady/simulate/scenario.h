@@ -48,17 +48,20 @@ struct world {
     size_t client_count;
     size_t succeeded;
     size_t failed;
-    bool is_broken; /* a call failed for a reason of our own, and there was a complaint */
+    char problem[256]; /* what spoilt the run, or "" */
 };
 
-/* False after a complaint. Close the world either way. */
+/* False if there is a problem. Close the world either way. Each world may have its own thread. */
 bool world_open(struct world *world, const steady_options *options, const struct world_plan *plan);
 
 /* Starts one call on the client at an index. */
 void world_call(struct world *world, size_t client);
 
-/* Runs every call to its end and frees all but the counts. False if there was a complaint. */
-bool world_close(struct world *world);
+/* Runs every call to its end, and frees all but the counts and the problem. */
+void world_close(struct world *world);
+
+/* Complains of a closed world's problem and returns false, if it had one. */
+bool world_check(const struct world *world);
 
 /* Appends a new object to a list, and gives it up. False after a complaint, also for NULL. */
 bool add_row(json_t *rows, json_t *row);
