@@ -1,4 +1,5 @@
 /* The mock, used as an application's own tests would use it. */
+#include "support/scarcity.h"
 #include "support/test.h"
 
 #include <errno.h>
@@ -362,4 +363,33 @@ TEST(the_clock_stands_still_for_an_expected_wake_up)
     ck_assert_int_eq(pthread_join(thread, NULL), 0);
     ck_assert(woken_ms == 0 && later_ms == 1);
     steady_waker_free(waker);
+}
+
+TEST(without_memory_a_script_gives_its_whole_reply_or_says_so)
+{
+    bool ran_short = true;
+    for (long allocation = 1; ran_short; allocation++) {
+        set_up("GET");
+        steady_request_set_option(request, "max-attempts", "1");
+        allocation_countdown = allocation;
+        steady_mock_free(steady_mock_new(1));
+        double ran_ms = -1;
+        const bool is_scheduled = steady_mock_schedule(mock, 1, note_time, &ran_ms);
+        steady_mock_step *step = add_reply(201, "made");
+        steady_mock_step_header(step, "Location", "/orders/1");
+        steady_mock_step_delay_ms(step, 5);
+        const steady_outcome outcome = send_request();
+        ran_short = allocation_countdown <= 0;
+        allocation_countdown = 0;
+
+        steady_mock_run(mock);
+        ck_assert(is_scheduled == (ran_ms > 0));
+        if (outcome == STEADY_SUCCEEDED) {
+            ck_assert_str_eq(steady_result_body(result, NULL), "made");
+            ck_assert_str_eq(steady_result_header(result, "Location"), "/orders/1");
+        } else {
+            ck_assert(ran_short);
+            ck_assert_int_eq(steady_result_fault(result), STEADY_FAULT_NO_MEMORY);
+        }
+    }
 }
