@@ -118,7 +118,7 @@ CASES = [
     ),
     Case(
         "calls/https-reconnecting",
-        partial(secure, protocol="https", target="/reconnect", in_flight=32, calls=1000),
+        partial(secure, protocol="https", target="/reconnect", in_flight=32, calls=500),
     ),
     Case(
         "calls/http2", partial(secure, protocol="h2", target="/secure", in_flight=100, calls=30_000)

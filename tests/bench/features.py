@@ -129,7 +129,7 @@ class Cell:
         if self.interface == "command":
             return lab.scaled(20)
         is_slow = self.feature in ("json", "form", "gzip", "journal") or self.interface == "batch"
-        calls = 12_000 if self.size == "small" else 300 if is_slow else 2400
+        calls = 9000 if self.size == "small" else 300 if is_slow else 1200
         return lab.scaled(calls // self.origins) * self.origins
 
     def run(self, lab: Lab) -> Iterator[Row]:
