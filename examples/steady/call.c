@@ -107,16 +107,6 @@ static bool write_report(struct call *call, const steady_result *result, bool is
     return is_written;
 }
 
-static bool is_write(const steady_request *request)
-{
-    static const char *const reads[] = {"GET", "HEAD", "OPTIONS"};
-    const char *method = steady_request_method(request);
-    for (size_t i = 0; i < COUNT(reads); i++)
-        if (strcmp(method, reads[i]) == 0)
-            return false;
-    return true;
-}
-
 /* Tells how the last request ended. 1 and 2 invite a second run, so they never follow a write that
  * may have been applied. */
 static int conclude(struct call *call, const steady_result *result, bool is_complete)
@@ -131,8 +121,8 @@ static int conclude(struct call *call, const steady_result *result, bool is_comp
         return EXIT_USAGE;
     if (write_report(call, result, is_complete) && is_complete && outcome == STEADY_SUCCEEDED)
         return EXIT_SUCCEEDED;
-    const bool wrote =
-        is_write(call->request) && (outcome == STEADY_SUCCEEDED || call->pages.count > 0);
+    const bool wrote = steady_request_is_write(call->request) &&
+                       (outcome == STEADY_SUCCEEDED || call->pages.count > 0);
     if (wrote && outcome == STEADY_SUCCEEDED) {
         const char *key = steady_result_idempotency_key(result);
         complain("the write itself succeeded (status %d%s%s); do not send it again",
@@ -163,7 +153,8 @@ static int send_for_each_page(struct call *call)
         is_delivered = reply_deliver(&call->reply, page) && (last || complain_no_memory());
         session_flush_spans(&call->session);
     }
-    const int without_result = pager && is_write(call->request) ? EXIT_UNKNOWN : EXIT_FAILED;
+    const int without_result =
+        pager && steady_request_is_write(call->request) ? EXIT_UNKNOWN : EXIT_FAILED;
     const int status =
         last ? conclude(call, last, is_delivered && !pages->has_failed) : without_result;
     steady_result_free(last);

@@ -100,6 +100,9 @@ char *steady_json_dump(const struct json_t *value, size_t *length);
 /* How many attempts were started, whether or not they connected. */
 size_t steady_result_attempt_count(const steady_result *result);
 
+/* Whether any attempt may have left this machine. */
+bool steady_result_was_sent(const steady_result *result);
+
 /* The attempt at an index from 0, or NULL past the end. */
 const steady_attempt *steady_result_attempt(const steady_result *result, size_t index);
 

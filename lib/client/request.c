@@ -248,6 +248,11 @@ const char *steady_request_method(const steady_request *request)
     return exists(request) ? request->contents->method_name : "";
 }
 
+bool steady_request_is_write(const steady_request *request)
+{
+    return !exists(request) || !sy_method_is_read(request->contents->method);
+}
+
 const char *steady_request_url(const steady_request *request)
 {
     return exists(request) ? sy_buffer_text(&request->contents->url) : "";

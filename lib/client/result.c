@@ -269,6 +269,14 @@ size_t steady_result_attempt_count(const steady_result *result)
     return result->attempt_count;
 }
 
+bool steady_result_was_sent(const steady_result *result)
+{
+    for (size_t i = 0; i < result->attempt_count; i++)
+        if (result->attempts[i].sent)
+            return true;
+    return false;
+}
+
 const steady_attempt *steady_result_attempt(const steady_result *result, size_t index)
 {
     return index < result->attempt_count ? &result->attempts[index] : NULL;

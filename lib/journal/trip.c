@@ -24,13 +24,6 @@ static const char other_scope[] =
     "differ "
     "from those it was sent with, so the server might not recognise its key";
 
-static bool is_read(const steady_request *request)
-{
-    const char *method = steady_request_method(request);
-    return strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0 ||
-           strcmp(method, "OPTIONS") == 0;
-}
-
 /* A generated key is random, so the request can only contain the caller's own. */
 static bool contains(const steady_request *request, const char *key)
 {
@@ -62,7 +55,7 @@ static const char *mark(struct sy_trip *trip, const char *key)
         record->key_scope = trip->key_scope;
     if (record->first_sent.wall_ms == 0)
         record->first_sent = sy_stamp_now(job->journal->boot);
-    if (!is_read(trip->request))
+    if (steady_request_is_write(trip->request))
         record->outcome = STEADY_UNKNOWN;
     trip->is_marked = true;
     sy_job_touch(job);
@@ -127,14 +120,6 @@ void sy_trip_abandon(struct sy_trip *trip)
         steady_hold_refuse(hold, closed);
 }
 
-static bool was_sent(const steady_result *result)
-{
-    for (size_t i = 0; i < steady_result_attempt_count(result); i++)
-        if (steady_attempt_was_sent(steady_result_attempt(result, i)))
-            return true;
-    return false;
-}
-
 /* Fresh credentials may well get past a 401, 403 or 407. */
 static bool is_refused_for_good(const steady_result *result)
 {
@@ -175,7 +160,8 @@ static json_t *report_on(const struct sy_trip *trip, const steady_result *result
     json_t *message = NULL;
     if (steady_result_stop(result) == STEADY_STOP_UNSAFE && record->key_scope != trip->key_scope)
         message = json_string(other_scope);
-    else if (broken && !was_sent(result) && steady_result_fault(result) == STEADY_FAULT_LOCAL)
+    else if (broken && !steady_result_was_sent(result) &&
+             steady_result_fault(result) == STEADY_FAULT_LOCAL)
         message = json_sprintf("not sent: %s", steady_error_message(broken));
     if (message)
         (void)json_object_set_new(report, "message", message);
@@ -190,7 +176,7 @@ static void record_result(struct sy_trip *trip, const steady_result *result)
     /* Only the server can settle what an earlier run left unknown. */
     if (has_reply || trip->earlier_outcome != STEADY_UNKNOWN)
         record->outcome = steady_result_outcome(result);
-    if (record->outcome != STEADY_UNKNOWN && !has_reply && !was_sent(result))
+    if (record->outcome != STEADY_UNKNOWN && !has_reply && !steady_result_was_sent(result))
         record->first_sent = trip->earlier_first_sent;
     record->is_final = record->outcome == STEADY_SUCCEEDED || is_refused_for_good(result);
     if (has_reply)

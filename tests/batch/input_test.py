@@ -150,6 +150,12 @@ class Refusing(Case):
         rows = [{"id": n, "url": "/", "body": "x" * 500} for n in [*range(4000), 12]]
         self.assertRegex(self.refuse(rows), "^.*line 4001: duplicate id: line 13 ")
 
+    def test_a_key_is_unique_for_its_origin_however_many_origins_there_are(self):
+        rows = [{"url": f"http://{n}.invalid/"} for n in [*range(66_000), 0]]
+        for index in (0, 1, -1):
+            rows[index]["idempotency_key"] = "k"
+        self.assertRegex(self.refuse(rows, "--dry-run"), "^.*line 66001: duplicate .* line 1 ")
+
     def test_ids_with_one_checksum_are_not_duplicates(self):
         self.batch([{"id": word, "url": self.api.url()} for word in ("plumless", "buckeroo")])
 

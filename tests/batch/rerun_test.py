@@ -30,6 +30,7 @@ class Reruns(Case):
         flags = ("--concurrency", 1, "--max-attempts", 1)
         first = self.batch(charges(api, 5), *flags, status=3)
         self.assertIn("1 succeeded, 3 failed, 1 unknown", first.stderr)
+        self.assertIn("0 of them were never sent", first.stderr)
         self.assertIn("steady journal resolve rows.jsonl.journal", first.stderr)
         self.assertEqual(self.batch(None, *flags, status=3).column("outcome"),
                          ["succeeded", "failed", "succeeded", "succeeded", "unknown"])
@@ -71,7 +72,7 @@ class Reruns(Case):
 
     def test_reads_keep_no_journal_and_those_without_an_id_are_always_sent(self):
         api = self.server()
-        reads = [{"url": api.url("/anonymous")}, {"url": api.url("/named"), "id": 1}]
+        reads = [{"url": api.url("/anonymous")}, {"url": api.url("/named"), "id": 1, "method": "head"}]
         self.batch(reads)
         self.assertFalse(self.journal.exists())
         for _ in range(2):

@@ -3,6 +3,7 @@ import base64
 import json
 import os
 import pty
+import random
 import signal
 import subprocess
 import time
@@ -144,6 +145,14 @@ class Scheduling(Case):
         self.finish(process)
         self.assertEqual(sorted(request.body.decode() for request in api.requests), bodies)
 
+    def test_rows_of_many_uneven_origins_are_each_sent_once(self):
+        chance, proxy = random.Random(3), self.server()
+        hosts = [chance.choice([0, 1, chance.randrange(400)]) for _ in range(900)]
+        urls = [f"http://host-{host}.invalid/{n}" for n, host in enumerate(hosts)]
+        run = self.batch([{"url": url} for url in urls], "--proxy", proxy.url())
+        self.assertEqual(run.column("line"), list(range(1, 901)))
+        self.assertEqual(sorted(request.target for request in proxy.requests), sorted(urls))
+
     def assert_healthy_rows_get_through(self, dead_url):
         api = self.server()
         process = self.start([{"url": dead_url}] * 3000 + [{"url": api.url()}] * 50, "-m", "10m",
@@ -161,6 +170,7 @@ class Scheduling(Case):
         run = self.batch([{"url": refusing_url(), "json": {}}] * 3000, "--no-journal",
                          "-m", "200ms", status=1)
         self.assertEqual(run.count("failed"), 3000)
+        self.assertIn("3000 of them were never sent", run.stderr)
         self.assertGreater(run.column("attempts").count(0), 2500)
 
     def test_a_rows_deadline_starts_when_it_is_sent(self):

@@ -4,6 +4,7 @@ PYTHON_TESTS += tests/interop/examples_test.py
 PYTHON_TESTS += tests/interop/httpbin_test.py
 PYTHON_TESTS += tests/interop/nginx_test.py
 PYTHON_TESTS += tests/interop/postgresql_test.py
+PYTHON_TESTS += tests/interop/restart_test.py
 PYTHON_TESTS += tests/interop/stripe_test.py
 PYTHON_TESTS += tests/interop/tinyproxy_test.py
 endif

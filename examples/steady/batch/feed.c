@@ -58,8 +58,10 @@ static uint32_t find_or_add_lane(struct feed *feed, const char *url)
     *(char *)mempcpy(origin, url, length < sizeof origin ? length : sizeof origin - 1) = '\0';
 
     const uint32_t fresh = feed->open_lanes;
-    if (fresh == LANE_LIMIT)
-        return LANE_LIMIT - 1;
+    if (fresh == LANE_LIMIT) {
+        const uint32_t known = index_find(&feed->origins, origin, is_lane_of, feed);
+        return known == NO_NUMBER ? LANE_LIMIT - 1 : known;
+    }
     const uint32_t found = index_add(&feed->origins, origin, fresh, is_lane_of, feed);
     if (found != fresh)
         return found;

@@ -35,21 +35,38 @@ static bool grow(struct index *index)
     return true;
 }
 
+/* The text's slot, or the free one where it belongs, which is then given the hash. */
+static struct index_slot *seek(const struct index *index, const char *text, index_match_fn *matches,
+                               void *user)
+{
+    const uint32_t hash = (uint32_t)crc32_z(0, (const Bytef *)text, strlen(text));
+    for (size_t at = home_of(index, hash);; at = (at + 1) & (index->capacity - 1)) {
+        struct index_slot *slot = &index->slots[at];
+        if (slot->ordinal == 0)
+            slot->hash = hash;
+        if (slot->ordinal == 0 || (slot->hash == hash && matches(slot->ordinal - 1, text, user)))
+            return slot;
+    }
+}
+
+uint32_t index_find(const struct index *index, const char *text, index_match_fn *matches,
+                    void *user)
+{
+    const uint32_t ordinal = index->count > 0 ? seek(index, text, matches, user)->ordinal : 0;
+    return ordinal > 0 ? ordinal - 1 : NO_NUMBER;
+}
+
 uint32_t index_add(struct index *index, const char *text, uint32_t number, index_match_fn *matches,
                    void *user)
 {
     if (index->count >= index->capacity / 4 * 3 && !grow(index))
         return NO_NUMBER;
-    const uint32_t hash = (uint32_t)crc32_z(0, (const Bytef *)text, strlen(text));
-    size_t at = home_of(index, hash);
-    for (; index->slots[at].ordinal != 0; at = (at + 1) & (index->capacity - 1)) {
-        const struct index_slot slot = index->slots[at];
-        if (slot.hash == hash && matches(slot.ordinal - 1, text, user))
-            return slot.ordinal - 1;
+    struct index_slot *slot = seek(index, text, matches, user);
+    if (slot->ordinal == 0) {
+        slot->ordinal = number + 1;
+        index->count++;
     }
-    index->slots[at] = (struct index_slot){hash, number + 1};
-    index->count++;
-    return number;
+    return slot->ordinal - 1;
 }
 
 void index_free(struct index *index)

@@ -19,6 +19,10 @@ struct index {
 /* Whether text is the one that number was added under. */
 typedef bool index_match_fn(uint32_t number, const char *text, void *user);
 
+/* The number that text was added under, or NO_NUMBER. */
+uint32_t index_find(const struct index *index, const char *text, index_match_fn *matches,
+                    void *user);
+
 /* The number that text was first added under, which is the given one if the text is new. NO_NUMBER
  * without memory. */
 uint32_t index_add(struct index *index, const char *text, uint32_t number, index_match_fn *matches,

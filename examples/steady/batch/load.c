@@ -67,8 +67,6 @@ static bool keep(struct loader *loader, const struct row *row, const char *url)
     const uint32_t lane = feed_add(&batch->feed, url);
     if (lane == NO_NUMBER)
         return complain_no_memory();
-    if (row->is_write && !batch->first_write_line)
-        batch->first_write_line = row->line;
 
     /* A server would answer the second row under one key with the first row's success. */
     const struct search for_id = {.batch = batch, .part = ROW_ID, .lane = NO_NUMBER};
@@ -86,6 +84,11 @@ static bool take_line(struct span line, size_t number, void *user)
 
     const struct row row = row_unpack((struct span){loader->record.data, loader->record.length});
     steady_request *request = row_request(&row);
+    if (steady_request_is_write(request)) {
+        row_mark_write(loader->record.data);
+        if (!loader->batch->first_write_line)
+            loader->batch->first_write_line = number;
+    }
     steady_error *error = NULL;
     char *url = steady_client_check(loader->batch->session.client, request, &error);
     const bool goes_on =

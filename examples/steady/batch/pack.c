@@ -74,8 +74,6 @@ static void add_method(struct packer *packer)
     const char *method = json_string_value(values[FIELD_METHOD]);
     if (!method)
         method = values[FIELD_JSON] || values[FIELD_FORM] || values[FIELD_BODY] ? "POST" : "GET";
-    packer->head.is_write = strcasecmp(method, "GET") != 0 && strcasecmp(method, "HEAD") != 0 &&
-                            strcasecmp(method, "OPTIONS") != 0;
     add_part(packer, ROW_METHOD, span_of(method));
 }
 

@@ -15,6 +15,11 @@ struct row row_unpack(struct span record)
     return row;
 }
 
+void row_mark_write(char *record)
+{
+    memcpy(record + offsetof(struct row_head, is_write), &(bool){true}, sizeof(bool));
+}
+
 steady_request *row_request(const struct row *row)
 {
     steady_request *request = steady_request_new(row->parts[ROW_METHOD], row->parts[ROW_URL]);

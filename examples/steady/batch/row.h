@@ -44,6 +44,9 @@ struct row {
 
 struct row row_unpack(struct span record);
 
+/* Notes in a record that its row is a write. */
+void row_mark_write(char *record);
+
 /* The request that the row describes, for the caller to free. */
 steady_request *row_request(const struct row *row);
 

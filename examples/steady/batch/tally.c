@@ -12,14 +12,6 @@ int64_t now_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static bool was_sent(const steady_result *result)
-{
-    for (size_t i = 0; result && i < steady_result_attempt_count(result); i++)
-        if (steady_attempt_was_sent(steady_result_attempt(result, i)))
-            return true;
-    return false;
-}
-
 void tally_count(struct tally *tally, const struct ending *ending)
 {
     const steady_outcome outcome = ending->outcome;
@@ -29,7 +21,8 @@ void tally_count(struct tally *tally, const struct ending *ending)
     tally->may_have_written |= ending->is_write && outcome != STEADY_FAILED;
     if (outcome == STEADY_SUCCEEDED)
         return;
-    if (outcome == STEADY_FAILED && !ending->is_from_journal && !was_sent(ending->result))
+    if (outcome == STEADY_FAILED && !ending->is_from_journal &&
+        !(ending->result && steady_result_was_sent(ending->result)))
         tally->unsent++;
     if (ending->result && !tally->first_lines[outcome]) {
         tally->first_lines[outcome] = ending->line;
