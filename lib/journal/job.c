@@ -22,7 +22,8 @@ static void free_job(struct sy_job *job)
 static bool load(struct sy_job *job, const char *id, steady_error **error)
 {
     struct sy_record *record = &job->entry.record;
-    if (!sy_store_load(&job->journal->store, id, &job->entry, error))
+    if (job->journal->last_number > 0 &&
+        !sy_store_load(&job->journal->store, id, &job->entry, error))
         return false;
     if (record->number == 0)
         *record = (struct sy_record){.id = strdup(id), .outcome = STEADY_FAILED};

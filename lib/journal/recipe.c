@@ -54,6 +54,18 @@ static void withhold(struct maker *maker, const char *place, const char *name)
     put_part(maker->stored, SY_PART_WITHHELD, place, name);
 }
 
+/* Replies often echo fields like order_key or checkout_session, and the caller needs them intact.
+ */
+static bool is_surely_secret(const char *name)
+{
+    static const char *const signs[] = {"access", "api",     "auth",   "credential",
+                                        "pass",   "private", "secret", "token"};
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (strcasestr(name, signs[i]))
+            return true;
+    return false;
+}
+
 /* Identifies a body by all but its credentials, and returns whether it had any. */
 static bool identify_body(struct maker *maker, sy_scan_fn *next, const char *text, size_t length)
 {
@@ -62,7 +74,8 @@ static bool identify_body(struct maker *maker, sy_scan_fn *next, const char *tex
     while (next && next(&scan)) {
         append(maker->identity, kept, scan.start);
         kept = scan.at;
-        sy_secrets_add(maker->secrets, scan.value, (size_t)(scan.value_end - scan.value));
+        if (is_surely_secret(scan.name))
+            sy_secrets_add(maker->secrets, scan.value, (size_t)(scan.value_end - scan.value));
     }
     append(maker->identity, kept, scan.end);
     return kept != text;

@@ -1,4 +1,5 @@
 if HAVE_SQLITE
+CHECK_SUITES += tests/journal/memory
 CHECK_SUITES += tests/journal/suite
 THREADED_SUITES += tests/journal/suite
 PYTHON_TESTS += tests/journal/command_test.py
@@ -21,6 +22,14 @@ tests_journal_suite_SOURCES += tests/journal/rig.c
 tests_journal_suite_SOURCES += tests/journal/rig.h
 tests_journal_suite_SOURCES += tests/journal/secrets_test.c
 tests_journal_suite_SOURCES += tests/journal/submit_test.c
+
+tests_journal_memory_CPPFLAGS = $(TEST_CPPFLAGS) $(SQLITE_CFLAGS)
+tests_journal_memory_LDADD = lib/journal/libjournal.la $(TEST_LDADD)
+tests_journal_memory_LDFLAGS = $(WRAP_ALLOCATORS)
+tests_journal_memory_SOURCES =
+tests_journal_memory_SOURCES += tests/journal/faults.c
+tests_journal_memory_SOURCES += tests/journal/memory_test.c
+tests_journal_memory_SOURCES += tests/support/scarcity.c
 
 tests_journal_payer_LDADD = lib/journal/libjournal.la lib/libcore.la
 tests_journal_payer_SOURCES = tests/journal/faults.c tests/journal/payer.c

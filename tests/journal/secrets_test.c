@@ -154,6 +154,21 @@ TEST(credentials_that_a_reply_echoes_are_masked_on_disk_only)
     rig_stop();
 }
 
+TEST(an_echoed_field_that_only_sounds_secret_is_stored_intact)
+{
+    START(0, NULL);
+    rig.body = "order-17 body-s3cret";
+    for (int i = 0; i < 2; i++) {
+        steady_request *request = steady_request_new("POST", URL);
+        steady_request_add_form(request, "order_key", "order-17");
+        steady_request_add_form(request, "password", "body-s3cret");
+        submit("a", request);
+        steady_client_run(rig.client);
+    }
+    ck_assert_str_eq(latest("body"), "order-17 ***********");
+    rig_stop();
+}
+
 TEST(a_resumed_call_has_the_clients_new_credentials_unless_it_had_declined_them)
 {
     START(0, "X-Api-Key: old");
