@@ -58,3 +58,4 @@ include tests/content/local.mk
 include tests/rest/local.mk
 include tests/policy/local.mk
 include tests/simulation/local.mk
+include tests/base/local.mk

@@ -22,7 +22,8 @@ const char *steady_outgoing_url(const steady_outgoing *outgoing);
 /* The path and query, as on the request line. */
 const char *steady_outgoing_target(const steady_outgoing *outgoing);
 
-/* The headers, key and deadline included; libcurl adds Host, Content-Length and basic credentials.
+/* The headers, key and deadline included; libcurl adds Host, Accept, Content-Length and basic
+ * credentials.
  */
 const steady_headers *steady_outgoing_headers(const steady_outgoing *outgoing);
 

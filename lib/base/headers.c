@@ -10,9 +10,12 @@ bool steady_headers_next(const steady_headers *headers, size_t *cursor, const ch
 {
     if (!headers || *cursor >= headers->packed.length)
         return false;
-    *name = headers->packed.bytes + *cursor;
-    *value = *name + strlen(*name) + 1;
-    *cursor = (size_t)(*value - headers->packed.bytes) + strlen(*value) + 1;
+    const char *bytes = headers->packed.bytes;
+    const char *found = bytes + *cursor;
+    const char *text = found + strlen(found) + 1;
+    *cursor = (size_t)(text - bytes) + strlen(text) + 1;
+    *name = found;
+    *value = text;
     return true;
 }
 
@@ -20,6 +23,8 @@ const char *steady_headers_find(const steady_headers *headers, const char *name,
 {
     const char *found = NULL;
     const char *value = NULL;
+    if (!sy_headers_may_have(headers, name))
+        return NULL;
     while (steady_headers_next(headers, cursor, &found, &value))
         if (sy_same_name(found, name))
             return value;
@@ -43,6 +48,8 @@ bool sy_headers_add_bytes(steady_headers *headers, const char *name, size_t name
     end = mempcpy(end, value, value_length);
     *end++ = '\0';
     *end = '\0';
+    headers->count++;
+    headers->sieve |= sy_header_bit(packed->bytes + packed->length);
     packed->length = (size_t)(end - packed->bytes);
     return true;
 }
@@ -54,7 +61,18 @@ bool sy_headers_add(steady_headers *headers, const char *name, const char *value
 
 bool sy_headers_add_all(steady_headers *headers, const steady_headers *more)
 {
+    headers->count += more->count;
+    headers->sieve |= more->sieve;
     return sy_buffer_append(&headers->packed, more->packed.bytes, more->packed.length);
+}
+
+bool sy_headers_extend(steady_headers *headers, const char *text, size_t length)
+{
+    struct sy_buffer *packed = &headers->packed;
+    if (!sy_buffer_reserve(packed, length))
+        return false;
+    packed->length--;
+    return sy_buffer_append(packed, text, length) && sy_buffer_append(packed, "", 1);
 }
 
 /* Removes namesakes from the first limit bytes. The name must not point into those. */
@@ -66,8 +84,10 @@ static void remove_before(steady_headers *headers, const char *name, size_t limi
     const char *found = NULL;
     const char *value = NULL;
     for (size_t start = 0; steady_headers_next(headers, &cursor, &found, &value); start = cursor) {
-        if (start < limit && sy_same_name(found, name))
+        if (start < limit && sy_same_name(found, name)) {
+            headers->count--;
             continue;
+        }
         memmove(packed->bytes + kept, found, cursor - start);
         kept += cursor - start;
     }
@@ -85,6 +105,7 @@ void sy_headers_remove(steady_headers *headers, const char *name)
 void sy_headers_free(steady_headers *headers)
 {
     sy_buffer_free(&headers->packed);
+    *headers = (steady_headers){0};
 }
 
 bool sy_headers_put(steady_headers *headers, const char *name, const char *value, bool replace,
@@ -113,6 +134,9 @@ bool sy_headers_put(steady_headers *headers, const char *name, const char *value
         return sy_fail(error, STEADY_FAULT_INVALID, "header %s takes the headers past 256 KiB",
                        name);
 
+    if (old_length == 0)
+        return sy_headers_add_bytes(headers, name, strlen(name), value, length) ||
+               sy_fail_no_memory(error);
     /* The arguments may be lent from this very list, so they are copied before it moves. */
     steady_headers entry = {0};
     const bool added = sy_headers_add_bytes(&entry, name, strlen(name), value, length) &&

@@ -38,20 +38,18 @@ static struct sy_heap_node *meld_siblings(struct sy_heap_node *first)
 
 static void set_root(struct sy_heap *heap, struct sy_heap_node *root)
 {
-    heap->least = root;
+    heap->root = root;
     if (root) {
         root->before = root;
         root->sibling = NULL;
     }
 }
 
-void sy_heap_remove(struct sy_heap *heap, struct sy_heap_node *node)
+static void remove_from_tree(struct sy_heap *heap, struct sy_heap_node *node)
 {
-    if (!sy_heap_holds(node))
-        return;
     struct sy_heap_node *rest = NULL;
-    if (node != heap->least) {
-        rest = heap->least;
+    if (node != heap->root) {
+        rest = heap->root;
         if (node->before->child == node)
             node->before->child = node->sibling;
         else
@@ -60,7 +58,31 @@ void sy_heap_remove(struct sy_heap *heap, struct sy_heap_node *node)
             node->sibling->before = node->before;
     }
     set_root(heap, meld(rest, meld_siblings(node->child)));
+}
+
+static void remove_from_list(struct sy_heap *heap, struct sy_heap_node *node)
+{
+    struct sy_heap_node *before = node == heap->first ? NULL : node->before;
+    *(before ? &before->sibling : &heap->first) = node->sibling;
+    if (node->sibling)
+        node->sibling->before = before ? before : node->sibling;
+    else
+        heap->last = before;
+}
+
+void sy_heap_remove(struct sy_heap *heap, struct sy_heap_node *node)
+{
+    if (!sy_heap_holds(node))
+        return;
+    if (node->child == node)
+        remove_from_list(heap, node);
+    else
+        remove_from_tree(heap, node);
     *node = (struct sy_heap_node){.key = node->key};
+    if (node == heap->least)
+        heap->least = !heap->first || (heap->root && heap->root->key < heap->first->key)
+                          ? heap->root
+                          : heap->first;
 }
 
 void sy_heap_put(struct sy_heap *heap, struct sy_heap_node *node, int64_t key)
@@ -69,5 +91,14 @@ void sy_heap_put(struct sy_heap *heap, struct sy_heap_node *node, int64_t key)
         return;
     sy_heap_remove(heap, node);
     node->key = key;
-    set_root(heap, meld(heap->least, node));
+    if (heap->last && key < heap->last->key) {
+        set_root(heap, meld(heap->root, node));
+    } else {
+        node->child = node;
+        node->before = heap->last ? heap->last : node;
+        *(heap->last ? &heap->last->sibling : &heap->first) = node;
+        heap->last = node;
+    }
+    if (!heap->least || key < heap->least->key)
+        heap->least = node;
 }

@@ -8,11 +8,17 @@ struct sy_heap_node {
     int64_t key;
     struct sy_heap_node *child;
     struct sy_heap_node *sibling;
-    struct sy_heap_node *before; /* the parent or previous sibling; the root points to itself */
+    struct sy_heap_node
+        *before; /* the parent or previous sibling; a root or first node points to itself */
 };
 
+/* Keys that arrive in rising order, as deadlines do, wait in a plain list beside the tree. There a
+ * node is its own child, and its sibling and before are its neighbours. */
 struct sy_heap {
     struct sy_heap_node *least;
+    struct sy_heap_node *root;
+    struct sy_heap_node *first;
+    struct sy_heap_node *last;
 };
 
 /* Inserts the node, or moves it if it is already in the heap. */

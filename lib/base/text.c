@@ -7,23 +7,12 @@ static bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-static size_t common_length(const char *a, const char *b)
+size_t sy_common_length(const char *a, const char *b)
 {
     size_t length = 0;
-    while (a[length] && sy_lower(a[length]) == sy_lower(b[length]))
+    while (a[length] && (a[length] == b[length] || sy_lower(a[length]) == sy_lower(b[length])))
         length++;
     return length;
-}
-
-bool sy_same_name(const char *a, const char *b)
-{
-    const size_t length = common_length(a, b);
-    return !a[length] && !b[length];
-}
-
-bool sy_has_prefix(const char *text, const char *prefix)
-{
-    return !prefix[common_length(prefix, text)];
 }
 
 bool sy_is_token(const char *text)

@@ -9,8 +9,21 @@ static inline char sy_lower(char c)
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
-bool sy_same_name(const char *a, const char *b);
-bool sy_has_prefix(const char *text, const char *prefix); /* in any letter case */
+/* How far two texts agree, in any letter case. */
+size_t sy_common_length(const char *a, const char *b);
+
+static inline bool sy_same_name(const char *a, const char *b)
+{
+    if (sy_lower(*a) != sy_lower(*b))
+        return false;
+    const size_t length = sy_common_length(a, b);
+    return !a[length] && !b[length];
+}
+
+static inline bool sy_has_prefix(const char *text, const char *prefix)
+{
+    return !prefix[sy_common_length(prefix, text)];
+}
 
 /* An RFC 9110 token, as methods and header names are. */
 bool sy_is_token(const char *text);

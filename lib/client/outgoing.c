@@ -25,10 +25,9 @@ static void add_default(struct sy_flight *flight, const char *name, const char *
 
 static void add_bearer(struct sy_flight *flight, const char *token)
 {
-    struct sy_buffer *packed = &flight->exchange.outgoing.headers.packed;
-    /* Written in place, to leave no further copy of the secret in freed memory. */
-    sy_buffer_append(packed, "Authorization\0Bearer ", sizeof "Authorization\0Bearer");
-    sy_buffer_append(packed, token, strlen(token) + 1);
+    steady_headers *headers = &flight->exchange.outgoing.headers;
+    if (sy_headers_add(headers, "Authorization", "Bearer "))
+        sy_headers_extend(headers, token, strlen(token));
 }
 
 static void add_credentials(struct sy_flight *flight)
@@ -123,7 +122,8 @@ static void add_headers(struct sy_flight *flight, int64_t now_us)
     const bool resumes = sy_download_ask_for_rest(flight);
     if (call->settings->compressed && !resumes)
         add_default(flight, "Accept-Encoding", "gzip, deflate");
-    add_default(flight, "Accept", "*/*");
+    flight->exchange.outgoing.omits_accept =
+        steady_headers_get(&call->request->extras->omitted, "Accept");
     add_default(flight, "User-Agent", "libsteady/" STEADY_VERSION);
 }
 

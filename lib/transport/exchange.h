@@ -16,6 +16,7 @@ struct steady_outgoing {
     struct sy_url *url;
     steady_headers headers;
     const char *basic_credentials; /* "user:password", or NULL */
+    bool omits_accept;             /* otherwise libcurl adds one that accepts anything */
     bool has_body;
     const char *body;    /* NULL if it comes from the exchange's read */
     int64_t body_length; /* -1 if unknown */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -10,6 +11,17 @@ enum {
     /* libcurl adds "Expect: 100-continue" only to bodies of more than this. */
     SMALL_BODY_BYTES = 1024
 };
+
+/* Told that there is no proxy, libcurl no longer searches the environment on every transfer. */
+static bool is_direct(const struct sy_connection *connection)
+{
+    static const char *const variables[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
+                                            "ALL_PROXY"};
+    bool may_use_one = connection->proxy || connection->hook;
+    for (size_t i = 0; i < SY_COUNT(variables); i++)
+        may_use_one = may_use_one || getenv(variables[i]);
+    return !may_use_one;
+}
 
 static CURLcode set_text_options(CURL *easy, const struct sy_connection *connection)
 {
@@ -25,6 +37,7 @@ static CURLcode set_text_options(CURL *easy, const struct sy_connection *connect
         {CURLOPT_KEYPASSWD, connection->key_password ? connection->key_password : ""},
         {CURLOPT_PINNEDPUBLICKEY, connection->pinned_pubkey},
         {CURLOPT_PROXY, connection->proxy},
+        {CURLOPT_NOPROXY, is_direct(connection) ? "*" : NULL},
         {CURLOPT_UNIX_SOCKET_PATH, connection->unix_socket},
     };
     CURLcode code = CURLE_OK;
@@ -85,35 +98,31 @@ static void write_header(struct list_writer *writer, const char *name, const cha
 
 /* Built in one reused block, where curl_slist_append would allocate twice for each header. In the
  * list "Name;" sends an empty header, and "Name:" stops libcurl from adding its own. */
-static struct curl_slist *list_headers(struct sy_buffer *block, const steady_outgoing *outgoing)
+static CURLcode set_headers(struct sy_handle *handle, const steady_outgoing *outgoing)
 {
+    struct sy_buffer *block = &handle->header_list;
     static const char most_extra_text[] = "Accept:.Content-Type:.Expect:";
     const char *name = NULL;
     const char *value = NULL;
-    size_t count = 3;
-    bool has_accept = false;
-    bool has_type = false;
-    for (size_t at = 0; steady_headers_next(&outgoing->headers, &at, &name, &value); count++) {
-        has_accept = has_accept || sy_same_name(name, "Accept");
-        has_type = has_type || sy_same_name(name, "Content-Type");
-    }
+    const size_t count = outgoing->headers.count + 3;
     sy_buffer_truncate(block, 0);
     if (!sy_buffer_reserve(block, count * (sizeof(struct curl_slist) + 1) + sizeof most_extra_text +
                                       outgoing->headers.packed.length))
-        return NULL;
+        return CURLE_OUT_OF_MEMORY;
     struct curl_slist *list = (void *)block->bytes;
     struct list_writer writer = {list, (char *)(list + count)};
     for (size_t at = 0; steady_headers_next(&outgoing->headers, &at, &name, &value);)
         write_header(&writer, name, *value ? ": " : ";", value);
-    if (!has_accept)
+    if (outgoing->omits_accept && !steady_headers_get(&outgoing->headers, "Accept"))
         write_header(&writer, "Accept", ":", "");
-    if (!has_type && sends_body(outgoing))
+    if (sends_body(outgoing) && !steady_headers_get(&outgoing->headers, "Content-Type"))
         write_header(&writer, "Content-Type", ":", "");
     /* A 417 to it would make libcurl send the request a second time. */
     if (outgoing->has_body && (!outgoing->body || outgoing->body_length > SMALL_BODY_BYTES))
         write_header(&writer, "Expect", ":", "");
-    writer.node[-1].next = NULL;
-    return list;
+    if (writer.node != list)
+        writer.node[-1].next = NULL;
+    return curl_easy_setopt(handle->easy, CURLOPT_HTTPHEADER, writer.node == list ? NULL : list);
 }
 
 static CURLcode set_method(CURL *easy, const steady_outgoing *outgoing)
@@ -137,10 +146,9 @@ CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exch
 {
     CURL *easy = handle->easy;
     const steady_outgoing *outgoing = &exchange->outgoing;
-    struct curl_slist *headers = list_headers(&handle->header_list, outgoing);
-    if (!headers)
-        return CURLE_OUT_OF_MEMORY;
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
+    CURLcode code = set_headers(handle, outgoing);
+    if (code != CURLE_OK)
+        return code;
     curl_easy_setopt(easy, CURLOPT_CURLU, outgoing->url->parsed);
     /* The transfer keeps its own time; libcurl needs this to share it among a host's addresses. */
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS,
@@ -149,7 +157,6 @@ CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exch
         curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)BULK_BUFFER_BYTES);
         curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)BULK_BUFFER_BYTES);
     }
-    CURLcode code = CURLE_OK;
     if (handle->has_credentials || outgoing->basic_credentials)
         code = curl_easy_setopt(easy, CURLOPT_USERPWD, outgoing->basic_credentials);
     handle->has_credentials = outgoing->basic_credentials != NULL;

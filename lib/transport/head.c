@@ -66,15 +66,14 @@ static bool check_length(struct sy_head *head, struct sy_exchange *exchange, con
 /* An obsolete folded line goes on with the previous header's value. */
 static bool unfold(struct sy_exchange *exchange, const char *line, size_t length)
 {
-    struct sy_buffer *packed = &exchange->reply->headers.packed;
-    if (packed->length == 0)
+    steady_headers *headers = &exchange->reply->headers;
+    if (headers->packed.length == 0)
         return refuse(exchange, "a folded line before any header");
     while (is_blank(*line)) {
         line++;
         length--;
     }
-    packed->bytes[packed->length - 1] = ' ';
-    return (sy_buffer_append(packed, line, length) && sy_buffer_append(packed, "", 1)) ||
+    return (sy_headers_extend(headers, " ", 1) && sy_headers_extend(headers, line, length)) ||
            sy_exchange_fail_no_memory(exchange);
 }
 
