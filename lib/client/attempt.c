@@ -44,9 +44,7 @@ void sy_flight_clear_exchange(struct sy_flight *flight)
     sy_headers_free(&exchange->outgoing.headers);
     sy_url_release(exchange->outgoing.url);
     steady_error_free(exchange->outgoing.error);
-    if (exchange->reply)
-        sy_reply_free(exchange->reply);
-    free(exchange->reply);
+    sy_reply_release(exchange->reply);
     free(exchange->detail);
     sy_buffer_free(&flight->keyed_body);
     if (flight->inflater)

@@ -149,7 +149,7 @@ void sy_call_back_off(struct sy_call *call, const struct sy_decision *decision, 
     call->holds_token = decision->is_paid;
     call->backoff_us = decision->backoff_us;
     call->not_before_us = sy_add(now_us, decision->wait_us);
-    sy_result_compact(&call->result);
+    sy_result_compact(&call->result, &call->route->latest_refusal);
     sy_queue_note_retry(call);
     sy_call_arm(call);
     const struct sy_extras *asked = call->request->extras;
@@ -159,6 +159,7 @@ void sy_call_back_off(struct sy_call *call, const struct sy_decision *decision, 
                                            .now_us = now_us,
                                            .wait_us = decision->wait_us,
                                            .wait_reason = decision->reason});
+    sy_call_shed_url(call);
 }
 
 static void fix_result(struct sy_call *call, steady_stop stop, int64_t now_us)

@@ -103,7 +103,8 @@ static bool find_url(struct sy_call *call, steady_error **error)
 
 void sy_call_shed_url(struct sy_call *call)
 {
-    if (call->client->pending > DEEP_QUEUE && !call->terms.is_fetching_receipt) {
+    if (call->client->pending > DEEP_QUEUE && !call->terms.is_fetching_receipt &&
+        (!call->result.url || call->result.url == call->url)) {
         sy_url_release(call->url);
         sy_url_release(call->result.url);
         call->url = NULL;

@@ -21,6 +21,7 @@ struct sy_route {
     struct sy_heap_node turn; /* in the heap while it has a call to offer */
     struct sy_timer pause;    /* set while its origin admits nothing */
     struct sy_admission obstacle;
+    struct sy_reply *latest_refusal; /* see sy_result_compact */
     struct sy_link idle;
     int64_t busy_since_us;
     int64_t left_us; /* when its latest call finished */

@@ -68,19 +68,32 @@ bool sy_result_reserve_attempt(steady_result *result)
 
 void sy_result_keep_reply(steady_result *result, struct sy_reply *reply, int64_t hint_us)
 {
-    if (result->reply)
-        sy_reply_free(result->reply);
-    free(result->reply);
+    sy_reply_release(result->reply);
     result->reply = reply;
     result->hint_us = hint_us;
 }
 
-void sy_result_compact(steady_result *result)
+static bool same_bytes(const struct sy_buffer *a, const struct sy_buffer *b)
 {
-    if (!result->reply)
+    return a->length == b->length && memcmp(sy_buffer_text(a), sy_buffer_text(b), a->length) == 0;
+}
+
+void sy_result_compact(steady_result *result, struct sy_reply **latest)
+{
+    struct sy_reply *reply = result->reply;
+    if (!reply || atomic_load(&reply->sharers) > 0)
         return;
-    sy_buffer_shrink(&result->reply->headers.packed);
-    sy_buffer_shrink(&result->reply->body);
+    if (*latest && strcmp(reply->status_line, (*latest)->status_line) == 0 &&
+        same_bytes(&reply->headers.packed, &(*latest)->headers.packed) &&
+        same_bytes(&reply->body, &(*latest)->body)) {
+        sy_result_keep_reply(result, *latest, result->hint_us);
+    } else {
+        sy_buffer_shrink(&reply->headers.packed);
+        sy_buffer_shrink(&reply->body);
+        sy_reply_release(*latest);
+        *latest = reply;
+    }
+    atomic_fetch_add(&(*latest)->sharers, 1);
 }
 
 void sy_result_clear(steady_result *result)

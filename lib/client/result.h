@@ -50,8 +50,9 @@ bool sy_result_reserve_attempt(steady_result *result);
 /* Takes over an allocated reply in place of the last one, which it frees. */
 void sy_result_keep_reply(steady_result *result, struct sy_reply *reply, int64_t hint_us);
 
-/* Gives back spare room, before a long wait. */
-void sy_result_compact(steady_result *result);
+/* Saves memory before a wait. In an outage most replies are the same, so one that matches the
+ * latest is shared with it; any other becomes the latest. */
+void sy_result_compact(steady_result *result, struct sy_reply **latest);
 
 /* Frees what it holds, but not the struct. */
 void sy_result_clear(steady_result *result);

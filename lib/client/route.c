@@ -132,6 +132,8 @@ void sy_queue_leave(struct sy_call *call)
     if (--route->calls > 0)
         return;
     resume(route);
+    sy_reply_release(route->latest_refusal);
+    route->latest_refusal = NULL;
     sy_list_append(&queue->idle, &route->idle);
     if (++queue->idle_count > MOST_IDLE_ROUTES) {
         queue->idle_count--;

@@ -1,5 +1,7 @@
 #include "transport/exchange.h"
 
+#include <stdlib.h>
+
 bool sy_exchange_fail(struct sy_exchange *exchange, steady_fault fault, const char *format, ...)
 {
     enum {
@@ -39,11 +41,13 @@ const char *sy_reply_body(const struct sy_reply *reply, size_t *length)
     return reply ? sy_buffer_text(&reply->body) : "";
 }
 
-void sy_reply_free(struct sy_reply *reply)
+void sy_reply_release(struct sy_reply *reply)
 {
+    if (!reply || (atomic_load(&reply->sharers) > 0 && atomic_fetch_sub(&reply->sharers, 1) > 0))
+        return;
     sy_headers_free(&reply->headers);
     sy_buffer_free(&reply->body);
-    *reply = (struct sy_reply){0};
+    free(reply);
 }
 
 const char *steady_outgoing_method(const steady_outgoing *outgoing)

@@ -28,7 +28,8 @@ enum {
 };
 
 struct sy_reply {
-    int status; /* 0 until the final head is complete */
+    atomic_uint sharers; /* besides its first owner */
+    int status;          /* 0 until the final head is complete */
     char status_line[SY_STATUS_LINE_SIZE];
     steady_headers headers;
     struct sy_buffer body; /* filled by the exchange's owner */
@@ -71,7 +72,7 @@ bool sy_exchange_fail_with(struct sy_exchange *exchange, steady_error *error); /
 /* The body of a reply that may be NULL, as the public getters give it. */
 const char *sy_reply_body(const struct sy_reply *reply, size_t *length);
 
-/* Leaves it empty. */
-void sy_reply_free(struct sy_reply *reply);
+/* Gives up an allocated reply, or NULL. */
+void sy_reply_release(struct sy_reply *reply);
 
 #endif
