@@ -67,6 +67,7 @@ class Case(unittest.TestCase):
     def finish(self, process, status=0, piped=None):
         run = Run(*process.communicate(piped, timeout=2 * PATIENCE_S))
         self.assertEqual(process.returncode, status, run.stderr)
+        self.assertNotRegex(run.stderr, "Sanitizer|runtime error")  # they exit with 1 too
         return run
 
     def batch(self, rows, *arguments, status=0, piped=None, **options):

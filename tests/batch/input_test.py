@@ -167,6 +167,7 @@ class Refusing(Case):
         rows = charges(self.api, 2)
         self.assertIn("missing.jsonl", self.refuse(None, file="missing.jsonl"))
         self.assertIn("directory", self.refuse(None, file="."))
+        self.assertIn("empty path", self.refuse(rows, "--journal", ""))
         self.assertIn("contradict", self.refuse(rows, "--journal", "j", "--no-journal"))
         self.assertIn("no/metrics", self.refuse(rows, "--metrics", "no/metrics"))
         self.assertIn("destroy", self.refuse(rows, "--no-journal", "--metrics", "rows.jsonl"))

@@ -129,6 +129,7 @@ class Case(unittest.TestCase):
         done = subprocess.run([str(word) for word in command], capture_output=True, timeout=120,
                               input=stdin, cwd=self.folder, env=ENVIRONMENT | (env or {}))
         self.assertEqual(done.returncode, status, (done.stderr + done.stdout)[:2000])
+        self.assertNotRegex(done.stderr, b"Sanitizer|runtime error")  # they exit with 1 too
         return done.stdout
 
     def steady(self, *arguments, **options):

@@ -35,7 +35,10 @@ steady_plan batch_plan(const struct batch *batch, uint32_t number)
 
 static bool open_session(struct batch *batch, struct arguments *arguments)
 {
-    if (flag_value(arguments, "journal") && flag_is_on(arguments, "no-journal"))
+    const char *journal = flag_value(arguments, "journal");
+    if (journal && !*journal)
+        return complain("--journal was given an empty path");
+    if (journal && flag_is_on(arguments, "no-journal"))
         return complain("--journal and --no-journal contradict each other");
     if ((fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY)
         return complain("standard output is closed, so the results would be lost");
