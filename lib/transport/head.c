@@ -63,6 +63,22 @@ static bool check_length(struct sy_head *head, struct sy_exchange *exchange, con
     return true;
 }
 
+/* libcurl overlooks these headers if a blank follows the name. Under any coding but chunked it
+ * stops counting bytes, or inflates a stream without asking for its end. */
+static bool check_framing(struct sy_head *head, struct sy_exchange *exchange, const char *name,
+                          const char *value, bool is_padded)
+{
+    const bool is_length = sy_same_name(name, "Content-Length");
+    if (!is_length && !sy_same_name(name, "Transfer-Encoding"))
+        return true;
+    if (is_padded)
+        return refuse(exchange, "a blank between a framing header's name and its colon");
+    if (is_length)
+        return check_length(head, exchange, value);
+    return sy_same_name(value, "chunked") ||
+           refuse(exchange, "a Transfer-Encoding other than chunked");
+}
+
 /* An obsolete folded line goes on with the previous header's value. */
 static bool unfold(struct sy_exchange *exchange, const char *line, size_t length)
 {
@@ -80,7 +96,6 @@ static bool unfold(struct sy_exchange *exchange, const char *line, size_t length
 static bool read_header(struct sy_head *head, struct sy_exchange *exchange, const char *line,
                         size_t length)
 {
-    static const char content_length[] = "Content-Length";
     if (is_blank(*line))
         return unfold(exchange, line, length);
     const char *colon = memchr(line, ':', length);
@@ -91,13 +106,11 @@ static bool read_header(struct sy_head *head, struct sy_exchange *exchange, cons
         value++;
     steady_headers *headers = &exchange->reply->headers;
     const size_t start = headers->packed.length;
-    const size_t name_length = (size_t)(colon - line);
+    const size_t name_length = trimmed_length(line, (size_t)(colon - line));
     if (!sy_headers_add_bytes(headers, line, name_length, value, (size_t)(line + length - value)))
         return sy_exchange_fail_no_memory(exchange);
     const char *name = headers->packed.bytes + start;
-    if (name_length == sizeof content_length - 1 && sy_same_name(name, content_length))
-        return check_length(head, exchange, name + name_length + 1);
-    return true;
+    return check_framing(head, exchange, name, name + name_length + 1, line + name_length < colon);
 }
 
 static bool end_head(struct sy_head *head, struct sy_exchange *exchange)

@@ -89,6 +89,11 @@ static const char *const malformed_replies[] = {
     OK "Content-Length: -1\r\n\r\n",
     OK "Content-Length: four\r\n\r\npaid",
     OK "Content-Length: 4\r\nContent-Length: 2\r\n\r\npaid",
+    OK "Content-Length : 9\r\n\r\npa",
+    OK "Transfer-Encoding : chunked\r\n\r\n9\r\npa",
+    OK "Transfer-Encoding:\r\n chunked\r\n\r\n9\r\npa",
+    OK "Transfer-Encoding: identity\r\nContent-Length: 9\r\n\r\npa",
+    OK "Transfer-Encoding: gzip, chunked\r\n\r\n2\r\n\x1f\x8b\r\n0\r\n\r\n",
     CHUNKED "zz\r\npaid\r\n0\r\n\r\n",
     CHUNKED "fffffffffffffffff\r\npaid\r\n0\r\n\r\n",
 };
@@ -97,6 +102,13 @@ TEST_EACH(a_malformed_reply_is_permanent_and_leaves_a_post_unknown, malformed_re
 {
     struct trial trial = send_for_raw("POST", malformed_replies[row], 0);
     assert_ended(&trial, "unknown permanent malformed 1");
+    trial_end(&trial);
+}
+
+TEST(a_blank_after_another_headers_name_does_not_hide_it)
+{
+    struct trial trial = send_for_raw("GET", OK "Request-Id : 7\r\n" EMPTY, 0);
+    ck_assert_pstr_eq(steady_result_header(trial.result, "Request-Id"), "7");
     trial_end(&trial);
 }
 
