@@ -16,9 +16,10 @@ static int64_t until_date_us(const char *text, const char *reply_date, int64_t w
     int64_t date_s = 0;
     if (reply_date && sy_http_date_parse(reply_date, wall_us / SY_SECOND, &date_s))
         now_us = date_s * SY_SECOND;
-    if (!sy_http_date_parse(text, now_us / SY_SECOND, &date_s) || date_s * SY_SECOND < now_us)
+    if (!sy_http_date_parse(text, now_us / SY_SECOND, &date_s))
         return SY_NO_HINT;
-    return date_s * SY_SECOND - now_us;
+    /* A date that has passed asks for no wait, but still marks a 503 as a refusal. */
+    return sy_max(date_s * SY_SECOND - now_us, 0);
 }
 
 /* Of repeated headers the longest wait counts, so that no retry comes earlier than one asked. */

@@ -25,6 +25,11 @@ class Statuses(Case):
             self.steady(*flags, *REPORT, "--base-delay=0", refusing_url(), status=1)
             self.assertEqual(self.report()["attempts"], attempts)
 
+    def test_a_503_whose_date_has_passed_is_still_a_refusal(self):
+        for value, status in (("Sun, 06 Nov 1994 08:49:37 GMT", 0), ("soon", 3)):
+            api = self.server(reply(503, "", {"Retry-After": value}), reply())
+            self.steady(*CHARGE, "--base-delay=0", api.url(), status=status)
+
     def test_max_time_is_the_deadline(self):
         self.steady("-m", ".05", *REPORT, self.server(hang).url(), status=1)
         self.assertEqual(self.report()["stop"], "deadline")

@@ -221,7 +221,7 @@ static const struct {
     {"Retry-After: 120abc\r\n", -1},
     {"Retry-After: 86400\r\n", 86400000},
     {DATED "Sun, 06 Nov 1994 08:50:37 GMT\r\n", 60000},
-    {DATED "Sun, 06 Nov 1994 08:48:37 GMT\r\n", -1},
+    {DATED "Sun, 06 Nov 1994 08:48:37 GMT\r\n", 0},
     {DATED "Fri, 31 Feb 1995 08:49:37 GMT\r\n", -1},
     {DATED "19950105T00:00\r\n", -1},
 };
