@@ -54,6 +54,7 @@ void sy_flight_clear_exchange(struct sy_flight *flight)
     flight->token_number = 0;
     flight->is_streaming = false;
     flight->has_received = false;
+    flight->decoded_bytes = 0;
     *exchange = (struct sy_exchange){0};
 }
 

@@ -129,6 +129,15 @@ static bool stop_now(struct sy_call *call, steady_stop stop, int64_t now_us)
     return false;
 }
 
+/* Opening a pipe waits for its reader, until the call has to end. */
+static steady_stop stop_without_parts(const struct sy_call *call)
+{
+    const steady_fault interruption = sy_call_interruption(call);
+    if (interruption == STEADY_FAULT_NONE)
+        return STEADY_STOP_PERMANENT;
+    return interruption == STEADY_FAULT_TIMEOUT ? STEADY_STOP_DEADLINE : STEADY_STOP_CANCELLED;
+}
+
 bool sy_call_is_ready(struct sy_call *call, int64_t now_us)
 {
     if (sy_call_is_cancelled(call))
@@ -138,7 +147,7 @@ bool sy_call_is_ready(struct sy_call *call, int64_t now_us)
     if (now_us > call->start_by_us)
         return stop_now(call, STEADY_STOP_DEADLINE, now_us);
     if (!has_its_parts(call))
-        return stop_now(call, STEADY_STOP_PERMANENT, now_us);
+        return stop_now(call, stop_without_parts(call), sy_loop_now_us(call->client->loop));
     return !sy_token_detains(call);
 }
 

@@ -22,6 +22,14 @@ bool sy_call_is_cancelled(const struct sy_call *call)
            (token && atomic_load(&token->is_triggered));
 }
 
+steady_fault sy_call_interruption(const struct sy_call *call)
+{
+    if (sy_call_is_cancelled(call))
+        return STEADY_FAULT_CANCELLED;
+    return sy_loop_now_us(call->client->loop) < call->deadline_us ? STEADY_FAULT_NONE
+                                                                  : STEADY_FAULT_TIMEOUT;
+}
+
 static void end_if_cancelled(struct sy_call *call)
 {
     if (call->state < SY_FINISHED && sy_call_is_cancelled(call))

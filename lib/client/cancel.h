@@ -19,6 +19,9 @@ void sy_cancel_detach(steady_client *client);
 /* Whether the call should end. Asked before every send, as a letter may still be on its way. */
 bool sy_call_is_cancelled(const struct sy_call *call);
 
+/* For work that keeps the loop from its timers and mail: CANCELLED, TIMEOUT or NONE. */
+steady_fault sy_call_interruption(const struct sy_call *call);
+
 /* Ends every call that is cancelled. */
 void sy_cancel_sweep(steady_client *client);
 

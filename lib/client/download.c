@@ -24,10 +24,9 @@ static struct sy_download *download_of(const struct sy_call *call)
     return call->extras ? call->extras->download : NULL;
 }
 
-static bool may_wait(void *user)
+static bool may_wait(void *call)
 {
-    const struct sy_call *call = user;
-    return !sy_call_is_cancelled(call) && sy_loop_now_us(call->client->loop) < call->deadline_us;
+    return sy_call_interruption(call) == STEADY_FAULT_NONE;
 }
 
 bool sy_download_open(struct sy_call *call)
@@ -158,6 +157,15 @@ bool sy_download_take_head(struct sy_flight *flight, int64_t length)
     return true;
 }
 
+/* An output that was waited for in vain ends the call for the reason that ended the wait. */
+static bool fail_to_write(struct sy_flight *flight, steady_error *error)
+{
+    const steady_fault interruption = sy_call_interruption(flight->call);
+    if (interruption)
+        sy_exchange_fail(&flight->exchange, interruption, "%s", steady_error_message(error));
+    return sy_exchange_fail_with(&flight->exchange, error);
+}
+
 bool sy_download_write(struct sy_flight *flight, const void *bytes, size_t length)
 {
     struct sy_download *download = download_of(flight->call);
@@ -174,7 +182,7 @@ bool sy_download_write(struct sy_flight *flight, const void *bytes, size_t lengt
     download->delivered += (int64_t)length;
     steady_error *error = NULL;
     if (download->file && !sy_outfile_write(download->file, bytes, length, &error))
-        return sy_exchange_fail_with(&flight->exchange, error);
+        return fail_to_write(flight, error);
     if (!download->file && !asked->write(bytes, length, asked->write_user))
         return sy_exchange_fail(&flight->exchange, STEADY_FAULT_LOCAL,
                                 "the output callback failed");

@@ -18,7 +18,7 @@ struct sy_flight {
     int64_t redirects;
     bool has_left_origin;
     bool drops_body;
-    bool saw_other; /* a 303 turned it into a GET */
+    bool saw_other;        /* a 303 turned it into a GET */
     bool was_sent;         /* by an earlier exchange */
     uint64_t token_number; /* of the token that it carries, or 0 */
     struct sy_buffer keyed_body;
@@ -26,6 +26,7 @@ struct sy_flight {
     struct sy_inflater *inflater;
     bool is_streaming; /* the reply's body goes to the caller's output */
     bool has_received;
+    int64_t decoded_bytes;
 
     bool has_worked; /* a work function ran, and said this */
     steady_work_status work_status;

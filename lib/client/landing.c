@@ -98,12 +98,12 @@ static struct sy_situation situation_of(const struct sy_flight *flight,
     struct sy_call *call = flight->call;
     const struct sy_route *route = call->route;
     const int64_t now_us = ending->now_us;
-    const bool connected_too_late = ending->fault == STEADY_FAULT_TIMEOUT &&
-                                    now_us > call->start_by_us && !sy_flight_attempt(flight)->sent;
+    const bool is_late =
+        sy_flight_attempt(flight)->sent ? now_us >= call->deadline_us : now_us > call->start_by_us;
     return (struct sy_situation){
         .terms = call->terms,
         .judgement = ending->judgement,
-        .was_cut_off = connected_too_late,
+        .was_cut_off = ending->fault == STEADY_FAULT_TIMEOUT && is_late,
         .may_be_applied = call->may_be_applied,
         /* Finding out rewinds them, which is left undone where no retry is in question. */
         .streams_repeat = ending->judgement.prospect != SY_TRANSIENT || streams_repeat(call),
@@ -150,6 +150,11 @@ void sy_attempt_land(struct sy_flight *flight)
         abandon(call->flights, STEADY_FAULT_CANCELLED, "the other attempt won");
     call->result.fault = ending.fault;
     call->terms.is_repeat = true;
+    if (ending.fault == STEADY_FAULT_CANCELLED) {
+        report(flight, &ending, NULL);
+        sy_call_finish(call, STEADY_STOP_CANCELLED, ending.now_us);
+        return;
+    }
     if (renews_token(flight, &ending)) {
         report(flight, &ending, NULL);
         call->has_renewed_token = true;

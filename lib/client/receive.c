@@ -1,6 +1,7 @@
 #include "client/receive.h"
 
 #include "client/attempt.h"
+#include "client/cancel.h"
 #include "client/download.h"
 #include "client/redirect.h"
 #include "content/inflate.h"
@@ -8,9 +9,10 @@
 #include <inttypes.h>
 
 enum {
-    /* A stated length is a stranger's word, so only this much is set aside on the strength of it.
-     */
-    MOST_RESERVED_BYTES = 8 * 1024 * 1024
+    /* A stated length is a stranger's word, so only this much is set aside for it. */
+    MOST_RESERVED_BYTES = 8 * 1024 * 1024,
+    /* A reply this small is taken even if it is read late: it may settle a payment. */
+    PROMPT_BYTES = 64 * 1024
 };
 
 static struct sy_flight *flight_of(struct sy_exchange *exchange)
@@ -71,9 +73,23 @@ static bool on_head(struct sy_exchange *exchange)
            sy_exchange_fail_no_memory(exchange);
 }
 
+/* libcurl hands over many pieces in one go, and each may inflate a thousandfold or meet a slow
+ * output. No timer fires meanwhile. */
+static bool may_go_on(struct sy_flight *flight)
+{
+    steady_fault fault = sy_call_interruption(flight->call);
+    if (!fault && sy_loop_now_us(flight->call->client->loop) >= flight->ends_us)
+        fault = STEADY_FAULT_TIMEOUT;
+    return !fault || sy_exchange_fail(&flight->exchange, fault, "%s within the reply's body",
+                                      fault == STEADY_FAULT_TIMEOUT ? "time ran out" : "cancelled");
+}
+
 static bool take_decoded(const void *bytes, size_t length, void *user)
 {
     struct sy_flight *flight = user;
+    if (flight->decoded_bytes > PROMPT_BYTES && !may_go_on(flight))
+        return false;
+    flight->decoded_bytes += (int64_t)length;
     if (flight->is_streaming)
         return sy_download_write(flight, bytes, length);
     struct sy_buffer *body = &flight->exchange.reply->body;

@@ -89,8 +89,8 @@ static bool fail_to_write(const struct sy_outfile *file, steady_fault fault, int
                           steady_error **error)
 {
     if (os_error == ETIME)
-        return sy_fail(error, fault, "output \"%s\" was not read before the call had to end",
-                       file->path);
+        return sy_fail(error, STEADY_FAULT_LOCAL,
+                       "output \"%s\" was not read before the call had to end", file->path);
     return sy_fail_errno(error, fault, os_error, "cannot write output \"%s\"", file->path);
 }
 

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define GZIP "Content-Encoding: gzip\r\n"
 
@@ -100,4 +101,56 @@ TEST_EACH(only_a_body_that_is_there_and_asked_for_is_decoded, oddities)
                      steady_request_new(oddities[row].method, server_url(server, "/"))),
            oddities[row].ending);
     server_stop(server);
+}
+
+static const struct {
+    const char *option, *time;
+    steady_fault fault;
+} interruptions[] = {
+    {"deadline", "100ms", STEADY_FAULT_TIMEOUT},
+    {"attempt-timeout", "100ms", STEADY_FAULT_TIMEOUT},
+    {"deadline", "1m", STEADY_FAULT_CANCELLED},
+};
+
+struct slow_output {
+    steady_client *cancels;
+    int pieces;
+};
+
+static bool take_slowly(const void *bytes, size_t length, void *user)
+{
+    (void)bytes, (void)length;
+    struct slow_output *output = user;
+    if (output->cancels)
+        steady_client_cancel_all(output->cancels);
+    if (output->pieces++ < 20)
+        usleep(20 * 1000);
+    return true;
+}
+
+TEST_EACH(a_little_that_inflates_to_much_does_not_outlast_the_call, interruptions)
+{
+    enum {
+        PLAIN_BYTES = 4 * 1024 * 1024
+    };
+    char *zeros = calloc(PLAIN_BYTES, 1);
+    struct sy_buffer packed = {0};
+    pack_stream(&packed, PACK_GZIP, zeros, PLAIN_BYTES);
+    struct server *server = SERVER(reply_with(GZIP, &packed, 0));
+    steady_client *client =
+        CLIENT("compressed", "true", interruptions[row].option, interruptions[row].time);
+    struct slow_output output = {
+        .cancels = interruptions[row].fault == STEADY_FAULT_CANCELLED ? client : NULL};
+    steady_request *request = new_get(server_url(server, "/"));
+    steady_request_set_output(request, take_slowly, &output);
+    steady_request_set_option(request, "max-attempts", "1");
+    steady_result *result = send_once(client, request);
+    ck_assert_int_lt(output.pieces, 20);
+    ck_assert_int_eq(steady_result_fault(result), interruptions[row].fault);
+    ck_assert((steady_result_stop(result) == STEADY_STOP_DEADLINE) == (row == 0));
+    ck_assert((steady_result_stop(result) == STEADY_STOP_CANCELLED) == (output.cancels != NULL));
+    steady_result_free(result);
+    server_stop(server);
+    sy_buffer_free(&packed);
+    free(zeros);
 }

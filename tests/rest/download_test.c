@@ -200,6 +200,7 @@ TEST_EACH(a_pipe_that_nobody_reads_does_not_outlast_the_deadline, has_reader)
     steady_request_set_output_file(request, "out");
     steady_result *result = send_once(CLIENT("deadline", "100ms"), request);
     ck_assert_int_eq(steady_result_outcome(result), STEADY_FAILED);
+    ck_assert_int_eq(steady_result_stop(result), STEADY_STOP_DEADLINE);
     steady_result_free(result);
     if (reader >= 0)
         close(reader);
