@@ -1,31 +1,16 @@
 #include "reply.h"
 
 #include "say.h"
-#include "signals.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static bool print_bytes(const void *bytes, size_t length)
 {
     return write_all(STDOUT_FILENO, bytes, length) ||
            complain_errno("cannot write the reply to standard output");
-}
-
-static bool stream_bytes(const void *bytes, size_t length, void *user)
-{
-    struct reply *reply = user;
-    reply->has_streamed = true;
-    return signals_caught() == 0 && output_write(&reply->body, bytes, length);
-}
-
-static bool is_stream(const char *path)
-{
-    struct stat status;
-    return is_standard_output(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
 bool reply_open(struct reply *reply, const struct arguments *arguments, steady_request *request)
@@ -46,13 +31,9 @@ bool reply_open(struct reply *reply, const struct arguments *arguments, steady_r
     }
     if (!reply->path || reply->shows_head)
         return output_open(&reply->body, reply->path, OUTPUT_REPLACE);
-    if (!is_stream(reply->path)) {
-        steady_request_set_output_file(request, reply->path);
-        return true;
-    }
-    /* The library would outwait a stalled reader. Our own writes give way to a signal. */
-    steady_request_set_output(request, stream_bytes, reply);
-    return output_open(&reply->body, reply->path, OUTPUT_APPEND);
+    steady_request_set_output_file(request,
+                                   is_standard_output(reply->path) ? "/dev/stdout" : reply->path);
+    return true;
 }
 
 /* Writes the status line and the headers, and then some bytes, in one go. */
@@ -88,6 +69,14 @@ static bool print_body(const struct reply *reply, const char *body, size_t lengt
     return print_bytes(body, length) && print_bytes("\n", adds_break ? 1 : 0);
 }
 
+static bool may_have_streamed(const struct reply *reply, const steady_result *result)
+{
+    for (size_t i = 0; !reply->shows_head && i < steady_result_attempt_count(result); i++)
+        if (steady_attempt_status(steady_result_attempt(result, i)) / 100 == 2)
+            return true;
+    return false;
+}
+
 bool reply_deliver(struct reply *reply, const steady_result *result)
 {
     say_no_more();
@@ -98,7 +87,8 @@ bool reply_deliver(struct reply *reply, const steady_result *result)
     size_t length = 0;
     const char *body = steady_result_body(result, &length);
     /* A failure never touches the file of -o, but is shown if that is standard output. */
-    if (reply->path && (is_success || reply->has_streamed || !is_standard_output(reply->path)))
+    if (reply->path &&
+        (is_success || may_have_streamed(reply, result) || !is_standard_output(reply->path)))
         return (!is_success || !reply->shows_head ||
                 write_with_head(&reply->body, result, body, length)) &&
                is_dumped;

@@ -10,7 +10,6 @@ struct reply {
     bool shows_head;    /* -i or -I */
     bool hides_failure; /* -f */
     bool ends_line;     /* so that pages do not run together */
-    bool has_streamed;
     struct output body; /* -o, unless the library writes the file */
     struct output head; /* -D */
 };

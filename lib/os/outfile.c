@@ -21,7 +21,8 @@ enum {
 };
 
 struct sy_outfile {
-    int stream_fd; /* a device or pipe, or -1 */
+    int stream_fd;  /* a device or pipe, or -1 */
+    bool may_block; /* its mode is shared with others, so it cannot be made non-blocking */
     struct sy_replacement replacement;
     struct sy_buffer pending; /* for the replacement, which is written in large pieces */
     sy_patience_fn *may_wait;
@@ -76,11 +77,31 @@ static bool nap(const struct sy_outfile *file, int fd)
     return true;
 }
 
+static int open_without_blocking(const struct sy_outfile *file)
+{
+    return open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+}
+
+/* Whatever /dev/stdout leads to is shared with the parent, so it is written to, in place. A pipe
+ * can usually be opened again, which gives it a mode of our own. */
+static int share_stream(struct sy_outfile *file, int own_fd, mode_t type)
+{
+    if ((fcntl(own_fd, F_GETFL) & O_ACCMODE) == O_RDONLY) {
+        errno = EBADF;
+        return -1;
+    }
+    const int fd = S_ISFIFO(type) ? open_without_blocking(file) : -1;
+    if (fd >= 0)
+        return fd;
+    file->may_block = S_ISFIFO(type) || S_ISSOCK(type) || isatty(own_fd);
+    return fcntl(own_fd, F_DUPFD_CLOEXEC, 0);
+}
+
 static int open_stream(const struct sy_outfile *file, bool is_pipe)
 {
     int fd = -1;
     do
-        fd = open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+        fd = open_without_blocking(file);
     while (fd < 0 && errno == ENXIO && is_pipe && nap(file, -1));
     return fd;
 }
@@ -97,7 +118,7 @@ static bool fail_to_write(const struct sy_outfile *file, steady_fault fault, int
 static bool open_target(struct sy_outfile *file)
 {
     /* The kernel's own walk comes first, so that its rules on whose links to follow apply. */
-    struct stat status;
+    struct stat status = {0};
     const bool exists = stat(file->path, &status) == 0;
     char path[PATH_MAX];
     sy_copy_text(path, sizeof path, file->path, strlen(file->path));
@@ -106,13 +127,8 @@ static bool open_target(struct sy_outfile *file)
         return false;
     if (own_fd < 0 && (!exists || S_ISREG(status.st_mode)))
         return sy_replacement_open(&file->replacement, path);
-    /* Whatever /dev/stdout leads to is shared with the parent, so it is written to, in place. */
-    if (own_fd >= 0 && (fcntl(own_fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
-        file->stream_fd = fcntl(own_fd, F_DUPFD_CLOEXEC, 0);
-    else if (own_fd >= 0)
-        errno = EBADF;
-    else
-        file->stream_fd = open_stream(file, S_ISFIFO(status.st_mode));
+    file->stream_fd = own_fd >= 0 ? share_stream(file, own_fd, status.st_mode)
+                                  : open_stream(file, S_ISFIFO(status.st_mode));
     return file->stream_fd >= 0;
 }
 
@@ -137,11 +153,22 @@ struct sy_outfile *sy_outfile_open(const char *path, sy_patience_fn *may_wait, v
     return NULL;
 }
 
+/* Where a write could block, it offers only what readiness promises room for. */
+static ssize_t write_some(const struct sy_outfile *file, int fd, const char *bytes, size_t length)
+{
+    if (!file->may_block)
+        return write(fd, bytes, length);
+    if (poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, 0) > 0)
+        return write(fd, bytes, length < PIPE_BUF ? length : PIPE_BUF);
+    errno = EAGAIN;
+    return -1;
+}
+
 static int write_all(const struct sy_outfile *file, const char *bytes, size_t length)
 {
     const int fd = file->stream_fd >= 0 ? file->stream_fd : file->replacement.fd;
     while (length > 0) {
-        const ssize_t count = write(fd, bytes, length);
+        const ssize_t count = write_some(file, fd, bytes, length);
         if (count >= 0) {
             bytes += count;
             length -= (size_t)count;

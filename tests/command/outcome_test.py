@@ -4,6 +4,7 @@ import fcntl
 import os
 import resource
 import signal
+import socket
 import termios
 import time
 from pathlib import Path
@@ -156,13 +157,21 @@ class Signals(Case):
             self.await_block(process, process.stdout, has_bytes=True)
             self.assertEqual(self.interrupt(process, 3)[0], outcome)
 
+    def test_a_reader_that_stalls_does_not_outlast_the_deadline(self):
+        api = self.server(reply(200, LARGE))
+        ours, _theirs = map(self.enterContext, socket.socketpair())
+        for path, streams in (("-", {}), ("/dev/stdout", {}), ("-", {"stdout": ours})):
+            process = self.start("-m", ".1", "-o", path, *REPORT, api.url(), **streams)
+            self.assertEqual((process.wait(PATIENCE_S), self.report()["stop"]), (1, "deadline"))
+        self.assertTrue(os.get_blocking(ours.fileno()))
+
     def test_nor_does_a_named_pipe(self):
         os.mkfifo(self.folder / "pipe")
         reader = os.open(self.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK)
         self.addCleanup(os.close, reader)
         process = self.start("-o", "pipe", *REPORT, self.server(reply(200, LARGE)).url())
         self.await_block(process, reader, has_bytes=True)
-        self.assertEqual(self.interrupt(process, 1)[0], "failed")
+        self.assertEqual(self.interrupt(process, 1), ("failed", "cancelled"))
 
     def test_a_cancelled_download_leaves_nothing_behind(self):
         api = self.server(hang)
