@@ -114,7 +114,7 @@ static int conclude(struct call *call, const steady_result *result, bool is_comp
     const steady_outcome outcome = steady_result_outcome(result);
     const bool is_refused = outcome == STEADY_FAILED && call->pages.count == 0 &&
                             steady_result_fault(result) == STEADY_FAULT_INVALID &&
-                            steady_result_attempt_count(result) == 0;
+                            !steady_result_was_sent(result);
     if (is_refused || (outcome != STEADY_SUCCEEDED && call->session.shows_errors))
         complain("%s", steady_result_message(result));
     if (is_refused)

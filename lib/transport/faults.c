@@ -15,9 +15,7 @@ static const struct {
 } codes[] = {
     {CURLE_OUT_OF_MEMORY, STEADY_FAULT_NO_MEMORY, NULL},
     {CURLE_COULDNT_RESOLVE_HOST, STEADY_FAULT_RESOLVE, NULL},
-    {CURLE_COULDNT_RESOLVE_PROXY, STEADY_FAULT_LOCAL, "syntax"},
     {CURLE_COULDNT_RESOLVE_PROXY, STEADY_FAULT_RESOLVE, NULL},
-    {CURLE_COULDNT_CONNECT, STEADY_FAULT_LOCAL, "Unsupported proxy"},
     {CURLE_COULDNT_CONNECT, STEADY_FAULT_CONNECT, NULL},
     {CURLE_PROXY, STEADY_FAULT_CONNECT, NULL},
     {CURLE_OPERATION_TIMEDOUT, STEADY_FAULT_TIMEOUT, NULL},
@@ -29,9 +27,7 @@ static const struct {
     {CURLE_SSL_CONNECT_ERROR, STEADY_FAULT_CONNECT, "closed"},
     {CURLE_SSL_CONNECT_ERROR, STEADY_FAULT_TLS, NULL},
     {CURLE_PEER_FAILED_VERIFICATION, STEADY_FAULT_TLS, NULL},
-    {CURLE_SSL_CERTPROBLEM, STEADY_FAULT_TLS, NULL},
     {CURLE_SSL_CIPHER, STEADY_FAULT_TLS, NULL},
-    {CURLE_SSL_CACERT_BADFILE, STEADY_FAULT_TLS, NULL},
     {CURLE_SSL_CRL_BADFILE, STEADY_FAULT_TLS, NULL},
     {CURLE_SSL_ISSUER_ERROR, STEADY_FAULT_TLS, NULL},
     {CURLE_SSL_PINNEDPUBKEYNOTMATCH, STEADY_FAULT_TLS, NULL},
@@ -55,6 +51,20 @@ static const struct {
     {CURLE_UNSUPPORTED_PROTOCOL, STEADY_FAULT_MALFORMED, NULL},
     {CURLE_BAD_CONTENT_ENCODING, STEADY_FAULT_MALFORMED, NULL},
     {CODE_TOO_LARGE, STEADY_FAULT_TOO_LARGE, NULL},
+};
+
+/* Bad input that only libcurl can judge, and does once it sets out to connect. */
+static const struct {
+    CURLcode code;
+    const char *words;
+    const char *culprit;
+} mistakes[] = {
+    {CURLE_SSL_CACERT_BADFILE, "", "cacert"},
+    {CURLE_SSL_CERTPROBLEM, "", "cert, key or key-password"},
+    {CURLE_COULDNT_RESOLVE_PROXY, "syntax", "proxy"},
+    {CURLE_COULDNT_CONNECT, "Unsupported proxy", "proxy"},
+    {CURLE_COULDNT_RESOLVE_HOST, "path too long", "unix-socket"},
+    {CURLE_URL_MALFORMAT, "", "URL"},
 };
 
 static const int local_errors[] = {EMFILE, ENFILE, ENOMEM, ENOBUFS, ENOSPC, EACCES, EPERM};
@@ -90,6 +100,14 @@ static steady_fault fault_of(const struct sy_exchange *exchange,
                                                                  : STEADY_FAULT_CONNECT;
 }
 
+static const char *culprit_of(const struct sy_curl_failure *failure)
+{
+    for (size_t i = 0; i < SY_COUNT(mistakes); i++)
+        if (mistakes[i].code == failure->code && strstr(failure->words, mistakes[i].words))
+            return mistakes[i].culprit;
+    return NULL;
+}
+
 void sy_faults_record(struct sy_exchange *exchange, const struct sy_curl_failure *failure)
 {
     if (exchange->os_error == 0)
@@ -103,6 +121,12 @@ void sy_faults_record(struct sy_exchange *exchange, const struct sy_curl_failure
     /* libcurl quotes a proxy's address whole, with its password. */
     const bool is_quotable = failure->words[0] && !strchr(failure->words, '@');
     const char *words = is_quotable ? failure->words : curl_easy_strerror(failure->code);
+    const char *culprit = exchange->sent ? NULL : culprit_of(failure);
+    if (culprit) {
+        sy_exchange_fail(exchange, STEADY_FAULT_INVALID, "bad %s: %s", culprit,
+                         is_quotable ? words : "it cannot be used as it is written");
+        return;
+    }
     char buffer[128];
     const char *cause =
         failure->os_error ? strerror_r(failure->os_error, buffer, sizeof buffer) : "";

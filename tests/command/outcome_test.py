@@ -31,6 +31,17 @@ class Statuses(Case):
             api = self.server(reply(503, "", {"Retry-After": value}), reply())
             self.steady(*CHARGE, "--base-delay=0", api.url(), status=status)
 
+    def test_what_only_libcurl_finds_wrong_is_bad_input_too(self):
+        self.write("junk", "no PEM")
+        self.assert_refused("bad proxy", "--proxy", "gopher://me:hush@127.0.0.1:1")
+        self.assert_refused("bad proxy", "--proxy", "http://me:hush@[::")
+        self.assert_refused("bad unix-socket", "--unix-socket", "x" * 200)
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            for name in ("cacert", "cert"):
+                self.steady(*CHARGE, f"--{name}=junk",
+                            f"https://127.0.0.1:{listener.getsockname()[1]}/", status=2)
+                self.assertIn(f"bad {name}", self.stderr)
+
     def test_max_time_is_the_deadline(self):
         self.steady("-m", ".05", *REPORT, self.server(hang).url(), status=1)
         self.assertEqual(self.report()["stop"], "deadline")

@@ -43,7 +43,7 @@ class Tls(Case):
         call = ("--cacert", nginx.ca, "--cert", nginx.folder / "client.pem",
                 "--key", nginx.folder / "locked.key", f"https://127.0.0.1:{nginx.mutual}/")
         self.assertEqual(self.steady(*call, "--key-password", "sesame"), b"CN=client")
-        self.assert_refused_unsent(*call, "--key-password", "wrong")
+        self.steady(*call, "--key-password", "wrong", status=2)
 
     def test_a_write_is_not_sent_on_a_connection_that_was_closed_while_idle(self):
         row = {"url": f"https://127.0.0.1:{nginx.impatient}/", "json": {}}
