@@ -71,7 +71,8 @@ struct sy_call {
     bool uses_token : 1;
     bool has_renewed_token : 1;
     bool has_left_origin : 1;
-    bool streams_are_spent : 1;
+    bool upload_is_spent : 1;
+    bool download_is_spent : 1;
     bool states_length : 1;
     bool body_has_key : 1;
 };

@@ -87,9 +87,9 @@ static bool streams_repeat(struct sy_call *call)
 {
     const struct sy_body *body = &call->request->body;
     const bool uploads = body->stream && !call->terms.is_fetching_receipt;
-    call->streams_are_spent =
-        (uploads && !sy_body_rewind(body, &call->extras->cursor)) || !sy_download_can_repeat(call);
-    return !call->streams_are_spent;
+    call->upload_is_spent = uploads && !sy_body_rewind(body, &call->extras->cursor);
+    call->download_is_spent = !sy_download_can_repeat(call);
+    return !call->upload_is_spent && !call->download_is_spent;
 }
 
 static struct sy_situation situation_of(const struct sy_flight *flight,

@@ -53,9 +53,12 @@ static void say_attempt(struct sy_buffer *line, const struct sy_call *call)
 
 static const char *why_unsafe(const struct sy_call *call)
 {
-    if (call->streams_are_spent)
-        return "Not repeated: a streamed body cannot be read again, or a download can neither go "
-               "on nor start over.";
+    if (call->upload_is_spent)
+        return "Not repeated: the upload cannot be read again, as it does not rewind or its file "
+               "has changed.";
+    if (call->download_is_spent)
+        return "Not repeated: part of the download was delivered and cannot be resumed; a "
+               "regular file as the output could start over.";
     if (call->terms.dedupes)
         return "Not repeated: the server may have forgotten the key by now (key-retention).";
     if (sy_call_is_work(call))
@@ -107,7 +110,7 @@ static void say_stop(struct sy_buffer *line, const struct sy_call *call)
     else if (stop == STEADY_STOP_DEADLINE)
         say_deadline(line, call);
     else if (stop == STEADY_STOP_PERMANENT && attempt && attempt->status / 100 == 3 &&
-             !call->settings->follow_redirects)
+             !call->settings->follow_redirects && steady_result_header(&call->result, "Location"))
         sy_buffer_append_text(line, "Redirects are followed only with follow-redirects.");
     else
         sy_buffer_append_text(line, stop == STEADY_STOP_UNSAFE ? why_unsafe(call) : reasons[stop]);

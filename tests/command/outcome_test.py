@@ -42,6 +42,11 @@ class Statuses(Case):
                             f"https://127.0.0.1:{listener.getsockname()[1]}/", status=2)
                 self.assertIn(f"bad {name}", self.stderr)
 
+    def test_following_is_suggested_only_where_there_is_a_location(self):
+        for step, is_suggested in ((reply(302, "", {"Location": "/a"}), True), (reply(304), False)):
+            self.steady(*CHARGE, self.server(step).url(), status=3)
+            self.assertEqual("follow-redirects" in self.stderr, is_suggested)
+
     def test_max_time_is_the_deadline(self):
         self.steady("-m", ".05", *REPORT, self.server(hang).url(), status=1)
         self.assertEqual(self.report()["stop"], "deadline")

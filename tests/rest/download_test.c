@@ -70,6 +70,7 @@ TEST_EACH(without_a_strong_etag_a_file_starts_again_and_a_callback_stops, unresu
     ck_assert_int_eq(steady_result_outcome(result), STEADY_FAILED);
     ck_assert_uint_eq(server_request_count(server), 3);
     ck_assert_str_eq(received.bytes, "0123");
+    assert_contains(steady_result_message(result), "download was delivered");
     steady_result_free(result);
     sy_buffer_free(&received);
     server_stop(server);
