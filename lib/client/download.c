@@ -17,6 +17,7 @@ struct sy_download {
     /* What the delivered bytes belong to; NULL if the rest cannot be asked for. */
     char *etag;
     struct sy_url *url;
+    bool is_encoded; /* some servers give a file and its compressed form one ETag */
 };
 
 static struct sy_download *download_of(const struct sy_call *call)
@@ -98,6 +99,12 @@ static bool read_range(const char *text, int64_t *first, int64_t *total)
            last < *total;
 }
 
+static bool is_encoded(const struct sy_reply *reply)
+{
+    const char *encoding = steady_headers_get(&reply->headers, "Content-Encoding");
+    return encoding && !sy_same_name(encoding, "identity");
+}
+
 static bool resume(struct sy_flight *flight, int64_t length)
 {
     struct sy_download *download = download_of(flight->call);
@@ -109,7 +116,10 @@ static bool resume(struct sy_flight *flight, int64_t length)
         reply->status == 200 ||
         (reply->status == 206 &&
          read_range(steady_headers_get(&reply->headers, "Content-Range"), &first, &total));
-    if (!is_rest || !etag || strcmp(etag, download->etag) != 0 || flight->inflater ||
+    /* A 206 may leave out the coding, which it then shares with the whole. */
+    const bool is_recoded =
+        is_encoded(reply) ? !download->is_encoded : download->is_encoded && reply->status == 200;
+    if (!is_rest || !etag || strcmp(etag, download->etag) != 0 || flight->inflater || is_recoded ||
         first > download->delivered ||
         (download->total >= 0 && total >= 0 && total != download->total))
         return false;
@@ -128,6 +138,7 @@ static void note_version(struct sy_flight *flight)
     if (is_strong && outgoing->method == SY_GET && reply->status == 200 && !flight->inflater &&
         !steady_headers_get(&flight->call->request->headers, "Range")) {
         download->etag = strdup(etag);
+        download->is_encoded = is_encoded(reply);
         download->url = sy_url_retain(outgoing->url);
     }
 }
