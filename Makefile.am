@@ -41,6 +41,7 @@ include examples/steady/local.mk
 include tests/support/local.mk
 include tests/bench/local.mk
 include tests/batch/local.mk
+include tests/client/local.mk
 include tests/command/local.mk
 include tests/demo/local.mk
 include tests/interop/local.mk

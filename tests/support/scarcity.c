@@ -10,7 +10,7 @@ void *failing_realloc(void *old, size_t size) __asm__("__wrap_realloc");
 void *failing_calloc(size_t count, size_t size) __asm__("__wrap_calloc");
 char *failing_strdup(const char *text) __asm__("__wrap_strdup");
 
-long allocation_countdown;
+_Thread_local long allocation_countdown;
 
 static bool fails(void)
 {

@@ -4,8 +4,8 @@
 
 #include <stddef.h>
 
-/* The allocation that brings it to 0 fails. */
-extern long allocation_countdown;
+/* The allocation that brings it to 0 fails. A test server's threads are spared. */
+extern _Thread_local long allocation_countdown;
 
 /* For json_set_alloc_funcs, since the linker does not reach into jansson. */
 void *failing_malloc(size_t size) __asm__("__wrap_malloc");
