@@ -246,6 +246,14 @@ static void complete(void *argument)
     call->done(&call->result, call->user);
 }
 
+static void recycle(struct sy_call *call)
+{
+    struct sy_reply *reply = call->result.reply;
+    if (reply && atomic_load(&reply->sharers) == 0)
+        sy_spares_keep(&call->client->spares, &reply->body);
+    sy_call_free(call);
+}
+
 void sy_call_deliver(struct sy_call *call)
 {
     steady_client *client = call->client;
@@ -259,7 +267,9 @@ void sy_call_deliver(struct sy_call *call)
     if (call->done)
         sy_loop_call_out(client->loop, complete, call);
     if (!call->is_blocking)
-        sy_call_free(call);
+        recycle(call);
+    if (client->pending == 0)
+        sy_spares_free(&client->spares);
     sy_client_leave(client);
 }
 

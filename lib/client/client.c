@@ -22,6 +22,7 @@ static void destroy(steady_client *client)
         sy_cancel_detach(client);
         client->loop->driver->release(client->loop);
     }
+    sy_spares_free(&client->spares);
     sy_url_release(client->base_url);
     sy_url_release(client->last_url);
     sy_buffer_free(&client->last_url_text);

@@ -4,6 +4,7 @@
 
 #include "client/queue.h"
 #include "client/settings.h"
+#include "client/spares.h"
 #include "client/token.h"
 
 #include <steady/client.h>
@@ -21,6 +22,7 @@ struct steady_client {
     size_t pending;
     struct sy_queue queue;
     struct sy_token token;
+    struct sy_spares spares;
 
     /* Calls are numbered as they are accepted, so one number cancels all that came before it. */
     _Atomic uint64_t last_id;

@@ -49,6 +49,12 @@ static bool refuse_size(struct sy_flight *flight)
                             flight->call->settings->max_response_size);
 }
 
+static bool make_room(struct sy_flight *flight, size_t extra)
+{
+    return sy_spares_reserve(&flight->call->client->spares, &flight->exchange.reply->body, extra) ||
+           sy_exchange_fail_no_memory(&flight->exchange);
+}
+
 static bool on_head(struct sy_exchange *exchange)
 {
     struct sy_flight *flight = flight_of(exchange);
@@ -69,8 +75,7 @@ static bool on_head(struct sy_exchange *exchange)
         return true;
     if (length > settings->max_response_size)
         return refuse_size(flight);
-    return sy_buffer_reserve(&reply->body, (size_t)sy_min(length, MOST_RESERVED_BYTES)) ||
-           sy_exchange_fail_no_memory(exchange);
+    return make_room(flight, (size_t)sy_min(length, MOST_RESERVED_BYTES));
 }
 
 /* libcurl hands over many pieces in one go, and each may inflate a thousandfold or meet a slow
@@ -95,7 +100,7 @@ static bool take_decoded(const void *bytes, size_t length, void *user)
     struct sy_buffer *body = &flight->exchange.reply->body;
     if ((int64_t)(body->length + length) > flight->call->settings->max_response_size)
         return refuse_size(flight);
-    return sy_buffer_append(body, bytes, length) || sy_exchange_fail_no_memory(&flight->exchange);
+    return make_room(flight, length) && sy_buffer_append(body, bytes, length);
 }
 
 static bool on_data(struct sy_exchange *exchange, const void *bytes, size_t length)
