@@ -1,4 +1,4 @@
-/* For stores that carry a call across a restart, such as libsteady-journal. */
+/* Repeating a stored call: to settle an unknown outcome, or for stores like libsteady-journal. */
 #ifndef STEADY_REPLAY_H
 #define STEADY_REPLAY_H
 
@@ -21,7 +21,8 @@ void steady_request_restore_key(steady_request *request, const char *key);
 
 /* Says that this request may already have been applied, by a send age_ms ago. Its call starts out
  * unknown, and is sent only if repeating is safe and, where that rests on the key, age_ms is within
- * "key-retention". Otherwise it ends as unsafe, without an attempt. */
+ * "key-retention". Otherwise it ends as unsafe, without an attempt. A negative age counts as
+ * too old. */
 void steady_request_set_replay(steady_request *request, int64_t age_ms);
 
 /* Runs when an attempt has been admitted, before any of it is sent. The attempt then waits, inside

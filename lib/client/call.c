@@ -27,7 +27,7 @@ struct sy_call *sy_call_new(steady_client *client, const steady_request *request
         .key_expires_us = SY_NEVER,
     };
     call->request = sy_request_share(request, &call->error);
-    call->may_be_applied = call->request && call->request->extras->is_replay;
+    call->may_be_applied = sy_request_may_be_applied(request);
     return call;
 }
 

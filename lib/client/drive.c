@@ -47,7 +47,7 @@ steady_result *steady_client_send(steady_client *client, const steady_request *r
     const char *obstacle = client ? obstacle_to_blocking(client) : NULL;
     struct sy_call *call = client ? sy_call_new(client, request) : NULL;
     if (!call)
-        return sy_result_no_memory();
+        return sy_result_unmade(client != NULL, sy_request_may_be_applied(request));
     if (obstacle) {
         sy_fail(&call->error, STEADY_FAULT_LOCAL, "%s", obstacle);
         return sy_call_refuse(call);

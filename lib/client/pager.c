@@ -29,6 +29,7 @@ static void forget_key(steady_request *next, const char *key)
     free(extras->key);
     extras->key = NULL;
     extras->key_is_restored = extras->is_replay = false;
+    sy_request_set_may_be_applied(next, false);
     steady_headers kept = {0};
     const char *name = NULL;
     const char *value = NULL;

@@ -12,6 +12,7 @@
 struct steady_request {
     struct sy_request *contents; /* NULL only in no_memory */
     steady_error *error;
+    bool may_be_applied; /* kept here, since contents cannot be edited after an error */
 };
 
 static const steady_request no_memory = {0};
@@ -129,7 +130,8 @@ steady_request *steady_request_copy(const steady_request *request)
     steady_request *copy = exists(request) ? malloc(sizeof *copy) : NULL;
     if (!copy)
         return NULL;
-    *copy = (steady_request){.contents = request->contents};
+    *copy =
+        (steady_request){.contents = request->contents, .may_be_applied = request->may_be_applied};
     atomic_fetch_add_explicit(&copy->contents->references, 1, memory_order_relaxed);
     if (request->error)
         sy_fail_with(&copy->error, request->error);
@@ -183,6 +185,17 @@ struct sy_extras *sy_request_edit_extras(steady_request *request)
         return sy_unconst(contents->extras);
     sy_fail_no_memory(&request->error);
     return NULL;
+}
+
+void sy_request_set_may_be_applied(steady_request *request, bool may_be_applied)
+{
+    if (exists(request))
+        request->may_be_applied = may_be_applied && steady_request_is_write(request);
+}
+
+bool sy_request_may_be_applied(const steady_request *request)
+{
+    return request && request->may_be_applied;
 }
 
 steady_error **sy_request_error_slot(steady_request *request)

@@ -57,6 +57,10 @@ void sy_request_release(struct sy_request *contents);
 struct sy_request *sy_request_edit(steady_request *request);
 struct sy_extras *sy_request_edit_extras(steady_request *request);
 
+/* Whether it is a write that an earlier send may have applied. This outlives a setter's error. */
+void sy_request_set_may_be_applied(steady_request *request, bool may_be_applied);
+bool sy_request_may_be_applied(const steady_request *request);
+
 /* For setters: where to put an error with sy_fail, which keeps only the first. */
 steady_error **sy_request_error_slot(steady_request *request);
 

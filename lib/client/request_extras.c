@@ -43,10 +43,12 @@ void steady_request_restore_key(steady_request *request, const char *key)
 
 void steady_request_set_replay(steady_request *request, int64_t age_ms)
 {
+    sy_request_set_may_be_applied(request, true);
     struct sy_extras *extras = sy_request_edit_extras(request);
     if (extras) {
         extras->is_replay = true;
-        extras->replay_age_us = sy_from_ms(age_ms);
+        /* A negative age comes from a wrong clock or sum, so the key may be of any age. */
+        extras->replay_age_us = age_ms < 0 ? INT64_MAX : sy_from_ms(age_ms);
     }
 }
 

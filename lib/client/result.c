@@ -27,18 +27,20 @@ const char *steady_stop_name(steady_stop stop)
     return (size_t)stop < SY_COUNT(names) ? names[stop] : "?";
 }
 
-steady_result *sy_result_no_memory(void)
+#define UNMADE(its_outcome, its_fault)                                                 \
+    {                                                                                  \
+        .outcome = (its_outcome), .stop = STEADY_STOP_PERMANENT, .fault = (its_fault), \
+        .hint_us = -1, .is_constant = true                                             \
+    }
+
+steady_result *sy_result_unmade(bool has_client, bool may_be_applied)
 {
-    static const steady_result no_memory = {.outcome = STEADY_FAILED,
-                                            .stop = STEADY_STOP_PERMANENT,
-                                            .fault = STEADY_FAULT_NO_MEMORY,
-                                            .hint_us = -1,
-                                            .is_constant = true};
-    const union {
-        const steady_result *constant;
-        steady_result *plain;
-    } shared = {.constant = &no_memory};
-    return shared.plain;
+    static const steady_result results[2][2] = {
+        {UNMADE(STEADY_FAILED, STEADY_FAULT_INVALID), UNMADE(STEADY_UNKNOWN, STEADY_FAULT_INVALID)},
+        {UNMADE(STEADY_FAILED, STEADY_FAULT_NO_MEMORY),
+         UNMADE(STEADY_UNKNOWN, STEADY_FAULT_NO_MEMORY)},
+    };
+    return sy_unconst(&results[has_client][may_be_applied]);
 }
 
 bool sy_result_set_key(steady_result *result, const char *key)
@@ -158,8 +160,9 @@ steady_result *steady_result_copy(const steady_result *result)
                             .elapsed_us = result->elapsed_us,
                             .hint_us = result->hint_us,
                             .has_left_origin = result->has_left_origin};
-    if (copy_text(&copy->message, result->message) && copy_attempts(copy, result) &&
-        (!result->key || sy_result_set_key(copy, result->key)) &&
+    if (copy_text(&copy->message,
+                  result->is_constant ? steady_result_message(result) : result->message) &&
+        copy_attempts(copy, result) && (!result->key || sy_result_set_key(copy, result->key)) &&
         (!result->reply || copy_reply(copy, result->reply)))
         return copy;
     steady_result_free(copy);
@@ -188,6 +191,8 @@ const char *steady_result_message(const steady_result *result)
         [STEADY_FAILED] = "out of memory; nothing was changed",
         [STEADY_UNKNOWN] = "out of memory; the call may have been applied",
     };
+    if (result->is_constant && result->fault == STEADY_FAULT_INVALID)
+        return "not sent: the client is NULL, and the error from steady_client_new says why";
     return result->message ? result->message : plain[result->outcome];
 }
 

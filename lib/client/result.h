@@ -57,7 +57,7 @@ void sy_result_compact(steady_result *result, struct sy_reply **latest);
 /* Frees what it holds, but not the struct. */
 void sy_result_clear(steady_result *result);
 
-/* For a blocking call that could not be made at all. */
-steady_result *sy_result_no_memory(void);
+/* For a blocking call that could not be made at all, for want of memory or of a client. */
+steady_result *sy_result_unmade(bool has_client, bool may_be_applied);
 
 #endif

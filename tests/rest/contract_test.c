@@ -118,6 +118,7 @@ static const struct {
 } replays[] = {
     {"POST", "false", 1, 200, "unknown unsafe 0 after 0"},
     {"POST", "true", 61, 200, "unknown unsafe 0 after 0"},
+    {"POST", "true", -61, 200, "unknown unsafe 0 after 0"},
     {"POST", "true", 1, 200, "succeeded done 200 after 1"},
     {"POST", "true", 1, 401, "unknown permanent 401 after 1"},
     {"POST", "true", 1, 402, "failed permanent 402 after 1"},
@@ -135,6 +136,26 @@ TEST_EACH(a_replay_is_sent_only_while_safe_and_stays_unknown_until_settled, repl
         send_once(CLIENT("server-dedupes", replays[row].dedupes, "key-retention", "1m"), request),
         replays[row].ending);
     server_stop(server);
+}
+
+TEST(a_replay_stays_unknown_if_it_was_built_wrongly)
+{
+    steady_request *request = new_charge("http://127.0.0.1:1/");
+    steady_request_set_option(request, "bearer", NULL);
+    steady_request_set_replay(request, 1);
+    expect(send_once(CLIENT(NULL), steady_request_copy(request)), "unknown permanent 0 after 0");
+    steady_request_free(request);
+}
+
+TEST(a_missing_client_is_named_and_leaves_a_replay_unknown)
+{
+    steady_request *request = new_charge("http://127.0.0.1:1/");
+    steady_result *result = steady_client_send(NULL, request);
+    assert_contains(steady_result_message(result), "steady_client_new");
+    expect(result, "failed permanent 0 after 0");
+    steady_request_set_replay(request, 1);
+    expect(steady_client_send(NULL, request), "unknown permanent 0 after 0");
+    steady_request_free(request);
 }
 
 TEST(a_replay_without_its_key_is_never_sent_under_a_new_one)
