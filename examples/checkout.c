@@ -88,9 +88,9 @@ static steady_client *connect_to_stripe(const char *base_url, const char *secret
     steady_options_set(options, "profile", "stripe");
     steady_options_set(options, "bearer", secret);
     steady_error *error = NULL;
-    steady_client *client = options ? steady_client_new(options, &error) : NULL;
+    steady_client *client = steady_client_new(options, &error);
     if (!client)
-        (void)fprintf(stderr, "checkout: %s\n", error ? steady_error_message(error) : "no memory");
+        (void)fprintf(stderr, "checkout: %s\n", steady_error_message(error));
     steady_error_free(error);
     steady_options_free(options);
     return client;

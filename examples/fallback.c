@@ -49,10 +49,10 @@ int main(int argc, char **argv)
     steady_options *options = steady_options_new();
     steady_options_set(options, "group", argv[3]);
     steady_error *error = NULL;
-    steady_client *client = options ? steady_client_new(options, &error) : NULL;
+    steady_client *client = steady_client_new(options, &error);
     steady_options_free(options);
     if (!client) {
-        (void)fprintf(stderr, "%s\n", error ? steady_error_message(error) : "out of memory");
+        (void)fprintf(stderr, "%s\n", steady_error_message(error));
         steady_error_free(error);
         return EXIT_FAILURE;
     }

@@ -70,7 +70,7 @@ static bool post_signed(EVP_MAC_CTX *mac, const char *url, const char *json)
 {
     steady_options *options = steady_options_new();
     steady_options_set_signer(options, sign, mac);
-    steady_client *client = options ? steady_client_new(options, NULL) : NULL;
+    steady_client *client = steady_client_new(options, NULL);
     steady_options_free(options);
     if (!client)
         return false;

@@ -82,7 +82,7 @@ static void *need(void *made, const char *what)
 /* The breaker would end the outage's traffic by itself, and waiting changes no count. */
 static steady_client *new_client(const struct policy *policy)
 {
-    steady_options *options = need(steady_options_new(), "client");
+    steady_options *options = steady_options_new();
     steady_options_set(options, "budget-reserve", policy->budget_reserve);
     steady_options_set(options, "breaker", "false");
     steady_options_set(options, "base-delay", "0");

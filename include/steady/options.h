@@ -6,10 +6,11 @@
 
 STEADY_BEGIN_DECLS
 
-/* New options, all at their defaults. NULL without memory. */
+/* New options, all at their defaults. Never NULL, which would give a client the defaults: without
+ * memory, they hold that error, and steady_client_new refuses them. */
 steady_options *steady_options_new(void);
 
-/* A copy, with any remembered error. NULL without memory. */
+/* A copy, with any remembered error. Never NULL, like steady_options_new. */
 steady_options *steady_options_copy(const steady_options *options);
 
 /* Frees options. Clients and requests keep their own copies. */

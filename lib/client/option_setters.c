@@ -1,6 +1,7 @@
 /* The public setters and getters of options. */
 #include "base/error.h"
 #include "client/option_text.h"
+#include "client/options.h"
 
 #include <math.h>
 #include <steady/group.h>
@@ -13,7 +14,7 @@
 /* NULL, with the error remembered, unless the option exists and has one of these types. */
 static const struct sy_option *find(steady_options *options, const char *name, unsigned types)
 {
-    if (!options)
+    if (!sy_options_exist(options))
         return NULL;
     const struct sy_option *option = sy_option_find(name);
     if (option && (types & (1U << option->type)))
@@ -73,12 +74,13 @@ bool steady_options_set_duration_ms(steady_options *options, const char *name, i
 
 bool steady_options_set_header(steady_options *options, const char *name, const char *value)
 {
-    return options && sy_headers_put(&options->headers, name, value, true, &options->error);
+    return sy_options_exist(options) &&
+           sy_headers_put(&options->headers, name, value, true, &options->error);
 }
 
 static void set_row(steady_options *options, enum sy_option_row row, const struct sy_settings *from)
 {
-    if (options)
+    if (sy_options_exist(options))
         sy_options_assign(options, sy_option_at(row), from);
 }
 
@@ -125,7 +127,7 @@ void steady_options_set_tracer(steady_options *options, steady_tracer *tracer)
 void steady_options_set_mock(steady_options *options, steady_mock *mock)
 {
     /* A mock that could not be made must not let a test reach the real network. */
-    if (options && !mock)
+    if (sy_options_exist(options) && !mock)
         sy_fail(&options->error, STEADY_FAULT_INVALID, "the mock is NULL");
     set_row(options, SY_ROW_MOCK, &(struct sy_settings){.mock = mock});
 }
@@ -142,11 +144,6 @@ size_t steady_options_get(const steady_options *options, const char *name, char 
     if (!option)
         return sy_copy_text(text, size, "", 0);
     struct sy_settings settings;
-    sy_settings_resolve(&settings, options, NULL);
+    sy_settings_resolve(&settings, sy_options_exist(options) ? options : NULL, NULL);
     return sy_option_format(option, &settings, text, size);
-}
-
-const char *steady_options_error(const steady_options *options)
-{
-    return options && options->error ? steady_error_message(options->error) : NULL;
 }

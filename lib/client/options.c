@@ -74,7 +74,16 @@ static bool assign_all(steady_options *into, const steady_options *from)
     return true;
 }
 
-steady_options *steady_options_new(void)
+/* To steady_client_new, NULL means the defaults. Options that could not be made are this instead,
+ * so that no client goes without the pin, proxy or mock that it was given. */
+static const steady_options no_memory = {0};
+
+bool sy_options_exist(const steady_options *options)
+{
+    return options && options != &no_memory;
+}
+
+steady_options *sy_options_new(void)
 {
     steady_options *options = calloc(1, sizeof *options);
     if (options)
@@ -82,9 +91,9 @@ steady_options *steady_options_new(void)
     return options;
 }
 
-steady_options *steady_options_copy(const steady_options *options)
+steady_options *sy_options_copy(const steady_options *options)
 {
-    steady_options *copy = steady_options_new();
+    steady_options *copy = options == &no_memory ? NULL : sy_options_new();
     if (!copy || !options)
         return copy;
     if (!assign_all(copy, options) || !sy_headers_add_all(&copy->headers, &options->headers)) {
@@ -96,9 +105,31 @@ steady_options *steady_options_copy(const steady_options *options)
     return copy;
 }
 
+static steady_options *or_no_memory(steady_options *options)
+{
+    return options ? options : sy_unconst(&no_memory);
+}
+
+steady_options *steady_options_new(void)
+{
+    return or_no_memory(sy_options_new());
+}
+
+steady_options *steady_options_copy(const steady_options *options)
+{
+    return or_no_memory(sy_options_copy(options));
+}
+
+const char *steady_options_error(const steady_options *options)
+{
+    if (options == &no_memory)
+        return "out of memory";
+    return options && options->error ? steady_error_message(options->error) : NULL;
+}
+
 void steady_options_free(steady_options *options)
 {
-    if (!options)
+    if (!sy_options_exist(options))
         return;
     for (const struct sy_option *option = NULL; (option = sy_option_next(&options->set));)
         release(option, &options->values);
@@ -111,6 +142,8 @@ bool sy_options_merge(steady_options *into, const steady_options *from)
 {
     if (!from)
         return true;
+    if (from == &no_memory)
+        return sy_fail_no_memory(&into->error);
     return from->error ? sy_fail_with(&into->error, from->error) : assign_all(into, from);
 }
 
@@ -132,6 +165,8 @@ bool sy_options_check(const steady_options *options, steady_error **error)
 {
     if (!options)
         return true;
+    if (options == &no_memory)
+        return sy_fail_no_memory(error);
     if (options->error)
         return sy_fail_with(error, options->error);
     const struct sy_settings *values = &options->values;

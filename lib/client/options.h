@@ -4,6 +4,13 @@
 
 #include "client/settings.h"
 
+/* As the public functions, but NULL without memory. */
+steady_options *sy_options_new(void);
+steady_options *sy_options_copy(const steady_options *options);
+
+/* False for NULL, and for the constant that stands in for options that could not be made. */
+bool sy_options_exist(const steady_options *options);
+
 /* Passes on a remembered error, and names a certificate or key file that cannot be read. */
 bool sy_options_check(const steady_options *options, steady_error **error);
 

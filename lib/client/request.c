@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "client/options.h"
 #include "os/mailbox.h"
 
 #include <stdlib.h>
@@ -81,7 +82,7 @@ static bool copy_extras(struct sy_request *contents, const struct sy_extras *fro
         return false;
     *extras = *from;
     extras->omitted = (steady_headers){0};
-    extras->options = from->options ? steady_options_copy(from->options) : NULL;
+    extras->options = from->options ? sy_options_copy(from->options) : NULL;
     bool is_whole =
         sy_headers_add_all(&extras->omitted, &from->omitted) && (extras->options || !from->options);
     extras->key = copy_text(from->key, &is_whole);

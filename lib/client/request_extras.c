@@ -74,7 +74,7 @@ static steady_options *edit_options(steady_request *request)
     if (!extras)
         return NULL;
     if (!extras->options)
-        extras->options = steady_options_new();
+        extras->options = sy_options_new();
     if (!extras->options)
         sy_fail_no_memory(sy_request_error_slot(request));
     return extras->options;

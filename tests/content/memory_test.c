@@ -81,3 +81,25 @@ TEST_EACH(a_request_is_built_whole_or_reports_a_lack_of_memory, bodies)
     steady_request_free(model);
     json_decref(value);
 }
+
+TEST(options_that_could_not_be_made_never_pass_for_the_defaults)
+{
+    allocation_countdown = 1;
+    steady_options *options = steady_options_new();
+    ck_assert(!steady_options_set(options, "pinned-pubkey", "sha256//AAAA"));
+    ck_assert(!steady_options_set_header(options, "X-Account", "7"));
+    steady_options_set_mock(options, NULL);
+    steady_options *copy = steady_options_copy(options);
+    ck_assert_str_eq(steady_options_error(copy), "out of memory");
+
+    steady_error *error = NULL;
+    ck_assert_ptr_null(steady_client_new(copy, &error));
+    ck_assert_int_eq(steady_error_fault(error), STEADY_FAULT_NO_MEMORY);
+    steady_request *request = steady_request_new("GET", "/");
+    steady_request_set_options(request, options);
+    ck_assert_str_eq(steady_request_error(request), "out of memory");
+    steady_request_free(request);
+    steady_error_free(error);
+    steady_options_free(copy);
+    steady_options_free(options);
+}

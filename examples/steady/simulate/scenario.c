@@ -53,9 +53,10 @@ bool world_open(struct world *world, const steady_options *options, const struct
         .clients = calloc(plan->client_count, sizeof(steady_client *)),
     };
     steady_options *own = steady_options_copy(options);
-    const bool is_open = world->mock && world->request && world->clients && own
-                             ? add_clients(world, own, plan)
-                             : spoil(world, "out of memory");
+    const bool is_open =
+        world->mock && world->request && world->clients && !steady_options_error(own)
+            ? add_clients(world, own, plan)
+            : spoil(world, "out of memory");
     steady_options_free(own);
     return is_open;
 }
