@@ -146,6 +146,10 @@ const char *steady_entry_body(const steady_entry *entry, size_t *length);
 /* The key that the call was sent under, or NULL. */
 const char *steady_entry_idempotency_key(const steady_entry *entry);
 
+/* One line for a person, like steady_result_message; also for a call that the journal did not send.
+ * Writes like snprintf and returns the whole length. */
+size_t steady_entry_message(const steady_entry *entry, char *text, size_t size);
+
 /* A new jansson object with the fields of steady_result_report. NULL without memory. */
 struct json_t *steady_entry_report(const steady_entry *entry);
 

@@ -1,5 +1,6 @@
 #include "entry.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <steady/error.h>
 
@@ -114,4 +115,13 @@ json_t *steady_entry_report(const steady_entry *entry)
     return sy_entry_bare_report(
         record, record->outcome == STEADY_SUCCEEDED ? STEADY_STOP_DONE : STEADY_STOP_PERMANENT,
         "the journal has its outcome, but not its reply or history");
+}
+
+size_t steady_entry_message(const steady_entry *entry, char *text, size_t size)
+{
+    json_t *report = steady_entry_report(entry);
+    const char *message = json_string_value(json_object_get(report, "message"));
+    const int length = snprintf(text, size, "%s", message ? message : "out of memory");
+    json_decref(report);
+    return length < 0 ? 0 : (size_t)length;
 }

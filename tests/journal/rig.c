@@ -115,6 +115,10 @@ void note_entry(const steady_entry *entry, void *user)
     json_t *note = steady_entry_report(entry);
     ck_assert_str_eq(json_string_value(json_object_get(note, "outcome")),
                      steady_outcome_name(steady_entry_outcome(entry)));
+    char message[2048];
+    const size_t length = steady_entry_message(entry, message, sizeof message);
+    ck_assert_str_eq(message, json_string_value(json_object_get(note, "message")));
+    ck_assert_uint_eq(length, strlen(message));
     json_object_update_new(note, json_pack("{ss ss sb sb sb}", "id", steady_entry_id(entry), "body",
                                            steady_entry_body(entry, NULL), "finished",
                                            steady_entry_is_finished(entry), "final",
