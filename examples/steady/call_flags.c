@@ -29,6 +29,9 @@ static const struct flag flags[] = {
     {"idempotency-key", 0, "KEY",
      .help = "Send this key instead of a random one. It is your word that the server honours it, "
              "so the write may be repeated."},
+    {"first-sent", 0, "UNIX-TIME",
+     .help = "Repeat a write that was first sent then and ended unknown. It stays unknown until "
+             "the server settles it, and is not sent once its key is older than --key-retention."},
 
     {"output", 'o', "FILE",
      .help = "Stream a successful reply's body here, with no size limit. A regular file is "

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 static bool has_form(const struct arguments *arguments)
 {
@@ -92,10 +93,21 @@ static bool set_range(const char *range, steady_request *request)
     return true;
 }
 
+static bool set_replay(const struct arguments *arguments, steady_request *request)
+{
+    int64_t sent_s = -1;
+    if (!flag_number(arguments, "first-sent", 0, UINT32_MAX, &sent_s))
+        return false;
+    /* Rounded up, so that a key never seems younger than it is. */
+    if (sent_s >= 0)
+        steady_request_set_replay(request, ((int64_t)time(NULL) + 1 - sent_s) * 1000);
+    return true;
+}
+
 bool finish_request(const struct arguments *arguments, steady_request *request)
 {
     const char *range = flag_value(arguments, "range");
-    if ((range && !set_range(range, request)) ||
+    if (!set_replay(arguments, request) || (range && !set_range(range, request)) ||
         !extend_query(arguments, flag_is_on(arguments, "get"), request) ||
         !set_body(arguments, request))
         return false;

@@ -20,6 +20,18 @@ class Statuses(Case):
         for step, status in ((reply(201), 0), (reply(402), 1), (drop, 3)):
             self.steady(*CHARGE, self.server(step).url(), status=status)
 
+    def test_a_repeat_stays_unknown_until_the_server_settles_it(self):
+        now = int(time.time())
+        again = (*CHARGE, "--idempotency-key", "k", "--retry", 0, "--first-sent")
+        self.steady(*again, now, refusing_url(), status=3)
+        for step, status in ((reply(401), 3), (reply(402), 1), (reply(201), 0)):
+            self.steady(*again, now, self.server(step).url(), status=status)
+        api = self.server(reply())
+        for expired_or_ahead in (now - 3601, now + 3600):
+            self.steady(*again, expired_or_ahead, api.url(), status=3)
+        self.assertEqual(api.requests, [])
+        self.assert_refused("first-sent", *again, now * 1000)
+
     def test_retry_counts_retries_and_the_last_flag_wins(self):
         for flags, attempts in ((("--retry", 0), 1), (("--max-attempts", 9, "--retry", 3), 4),
                                 (("--retry", 9, "--max-attempts", 2), 2)):
