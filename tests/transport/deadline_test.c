@@ -87,3 +87,30 @@ TEST(each_attempt_tells_the_server_how_much_time_is_left)
     ck_assert_int_gt(left_ms[1], 0);
     trial_end(&trial);
 }
+
+struct chain {
+    struct trial *trial;
+    int links;
+};
+
+/* A bad request completes with no traffic, so each link is one more task for the loop. */
+static void add_slow_link(const steady_result *result, void *user)
+{
+    (void)result;
+    struct chain *chain = user;
+    usleep(1000);
+    if (!chain->trial->result && ++chain->links < 1000)
+        steady_client_submit(chain->trial->client, NULL, add_slow_link, chain);
+}
+
+TEST(slow_tasks_that_keep_coming_do_not_hold_up_a_deadline)
+{
+    struct trial trial = trial_begin(SERVER({.kind = STEP_HANG}), "GET", "deadline=30ms");
+    struct chain chain = {.trial = &trial};
+    trial_submit(&trial);
+    add_slow_link(NULL, &chain);
+    steady_client_run(trial.client);
+    assert_ended(&trial, "failed deadline timeout *");
+    ck_assert_int_lt(chain.links, 1000);
+    trial_end(&trial);
+}
