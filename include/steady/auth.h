@@ -23,8 +23,7 @@ const char *steady_outgoing_url(const steady_outgoing *outgoing);
 const char *steady_outgoing_target(const steady_outgoing *outgoing);
 
 /* The headers, key and deadline included; libcurl adds Host, Accept, Content-Length and basic
- * credentials.
- */
+ * credentials. */
 const steady_headers *steady_outgoing_headers(const steady_outgoing *outgoing);
 
 /* The body, if it is held in memory; "" if there is none; NULL if it streams. */

@@ -16,7 +16,7 @@ steady_client *steady_client_new(const steady_options *options, steady_error **e
 void steady_client_free(steady_client *client);
 
 /* Makes a call and waits for it; submitted calls also advance meanwhile. Never NULL. Of the
- * client's callbacks, only a completion or a waker may use it. */
+ * client's callbacks, only a completion, a waker or the token source may use it. */
 steady_result *steady_client_send(steady_client *client, const steady_request *request);
 
 /* Starts a new call with its own key. If it returns true, done (which may be NULL) runs exactly

@@ -40,8 +40,8 @@ void *steady_event_call_user(const steady_event *event);
 /* The attempt that started or ended; for other events the latest one, or NULL. */
 const steady_attempt *steady_event_attempt(const steady_event *event);
 
-/* What a starting attempt sends, secrets included. NULL if it sends nothing, and for other events.
- */
+/* What a starting attempt sends, secrets included. NULL if it sends nothing, and for other
+ * events. */
 const steady_outgoing *steady_event_outgoing(const steady_event *event);
 
 /* How long a wait is expected to last. */

@@ -17,7 +17,8 @@ steady_group *steady_group_open(const char *path, bool create, steady_error **er
 /* Gives up the group. It lives on while options or clients use it. */
 void steady_group_free(steady_group *group);
 
-/* Makes clients join this group instead of making their own. */
+/* Makes clients join this group instead of making their own. NULL means their own, so check
+ * what steady_group_open returned. */
 void steady_options_set_group(steady_options *options, steady_group *group);
 
 /* The client's group, lent for the client's life. */

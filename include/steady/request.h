@@ -39,7 +39,8 @@ void steady_request_set_header(steady_request *request, const char *name, const 
 void steady_request_add_header(steady_request *request, const char *name, const char *value);
 
 /* Uses the caller's own idempotency key, untouched. This is the caller's word that the server
- * honours it, so the request becomes safe to repeat. */
+ * honours it, so the request becomes safe to repeat, unless a profile or "dedupe-endpoints" leaves
+ * its endpoint out. */
 void steady_request_set_idempotency_key(steady_request *request, const char *key);
 
 /* Overrides one of the client's options for this request. */

@@ -61,16 +61,16 @@ const steady_headers *steady_result_headers(const steady_result *result);
 /* The first value of one of that reply's headers, or NULL. */
 const char *steady_result_header(const steady_result *result, const char *name);
 
-/* That reply's body, followed by a NUL; "" if there is none or it was streamed. length may be NULL.
- */
+/* That reply's body, followed by a NUL; "" if there is none or it was streamed. length may be
+ * NULL. */
 const char *steady_result_body(const steady_result *result, size_t *length);
 
 /* That reply's body as a new jansson value, for the caller to json_decref. NULL, with *error set
  * if error is not NULL, if it is not JSON. */
 struct json_t *steady_result_json(const steady_result *result, steady_error **error);
 
-/* The URL last asked, after any redirects, or NULL if the request was invalid. It is not redacted.
- */
+/* The URL last asked, after any redirects, or NULL if the request was invalid. It is not
+ * redacted. */
 const char *steady_result_url(const steady_result *result);
 
 /* The key that every attempt carried, or NULL. Store it to settle an unknown outcome later. */
