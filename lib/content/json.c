@@ -15,7 +15,7 @@
 
 enum {
     MAX_DEPTH = 512,
-    REAL_SIZE = 32,
+    REAL_SIZE = 40,
     TYPICAL_BYTES = 63
 };
 
