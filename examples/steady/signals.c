@@ -22,7 +22,7 @@ static void handle(int number)
 
 void catch_signals(signal_fn *react, void *user)
 {
-    reaction = NULL;
+    reaction = (signal_fn *)NULL;
     if (react) {
         reaction_user = user;
         reaction = react;

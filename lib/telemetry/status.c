@@ -15,7 +15,7 @@ static json_t *describe_origin(const struct sy_origin_state *state)
     return json_pack("{s:s, s:s, s:s, s:f, s:I, s:f, s:I, s:o, s:f, s:I, s:I}",
                      "origin", state->origin,
                      "scope", state->scope,
-                     "circuit", sy_circuit_name(view->circuit),
+                     "circuit", sy_circuit_name((int)view->circuit),
                      "open_for_ms", sy_to_ms(view->open_for_us),
                      "openings", count(view->openings),
                      "budget_tokens", view->tokens,
