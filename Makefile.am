@@ -49,6 +49,7 @@ include tests/shipping/local.mk
 include tests/telemetry/local.mk
 include tests/transport/local.mk
 include tests/fleet/local.mk
+include tests/fuzz/local.mk
 include tests/group/local.mk
 include tests/guard/local.mk
 include tests/mock/local.mk

@@ -1,0 +1,85 @@
+/* The input's first two lines go before and after a secret, which must not show. The third is a
+ * secret of its own, which a server quotes back. */
+#include "base/redact.h"
+#include "base/text.h"
+#include "content/echo.h"
+#include "fuzz/fuzz.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SECRET "hunter2"
+
+/* Takes the text. A NULL header stands for a URL on its own. */
+static void require_hidden(const char *header, char *text)
+{
+    char shown[4096];
+    char cut[8];
+    const size_t length = header ? steady_redact_header(header, text, shown, sizeof shown)
+                                 : steady_redact_url(text, shown, sizeof shown);
+    require(!strstr(shown, SECRET) && sy_is_header_value(shown));
+    require(length >= sizeof shown || length == strlen(shown));
+    require(length == (header ? steady_redact_header(header, text, cut, sizeof cut)
+                              : steady_redact_url(text, cut, sizeof cut)));
+    require(strncmp(cut, shown, sizeof cut - 1) == 0);
+    free(text);
+}
+
+static void check_redaction(const char *before, const char *after)
+{
+    require_hidden(NULL, fuzz_format("%s?q=" SECRET "%s", before, after));
+    require_hidden(NULL, fuzz_format("%s#" SECRET "%s", before, after));
+    require_hidden(NULL, fuzz_format("https://user:x%s" SECRET "%s@api.example/", before, after));
+    require_hidden("Location", fuzz_format("/?%s&q=" SECRET "%s", before, after));
+    require_hidden("Link", fuzz_format("%s <https://api.example/?q=" SECRET ">%s", before, after));
+    require_hidden("Authorization", fuzz_format("%s" SECRET "%s", before, after));
+}
+
+static void require_no_echo(const steady_outgoing *sent, const char *words, const char *secret)
+{
+    struct sy_buffer safe = {0};
+    require(sy_hide_echoes(&safe, words, sent));
+    /* The secret may happen to be a part of the word that stands in for it. */
+    for (char *at = safe.bytes; at && (at = strstr(at, SY_REDACTED));)
+        memset(at, '\n', strlen(SY_REDACTED));
+    require(strlen(secret) < 4 || !strstr(sy_buffer_text(&safe), secret));
+    sy_buffer_free(&safe);
+}
+
+static void check_echo(const char *before, const char *after, const char *secret)
+{
+    char *words = fuzz_format("%s%s%s", before, secret, after);
+    char *login = fuzz_format("user:%s", secret);
+    steady_outgoing sent = {.url = sy_url_parse("https://api.example/", NULL, NULL)};
+    sy_headers_add(&sent.headers, "X-Api-Key", secret);
+    require_no_echo(&sent, words, secret);
+    sy_headers_free(&sent.headers);
+
+    sent.basic_credentials = login;
+    require_no_echo(&sent, words, secret);
+    sent.basic_credentials = NULL;
+    sy_url_release(sent.url);
+
+    steady_request *request = steady_request_new("GET", "https://api.example/?a=b");
+    steady_request_add_query(request, "q", secret);
+    sent.url = sy_url_parse(steady_request_url(request), NULL, NULL);
+    require(sent.url);
+    require_no_echo(&sent, words, secret);
+    sy_url_release(sent.url);
+    steady_request_free(request);
+    free(login);
+    free(words);
+}
+
+void fuzz_redaction(struct input input)
+{
+    char *before = fuzz_take_line(&input.text);
+    char *after = fuzz_take_line(&input.text);
+    char *secret = fuzz_take_line(&input.text);
+    if (!strstr(before, SECRET) && !strstr(after, SECRET))
+        check_redaction(before, after);
+    check_echo(before, after, secret);
+    free(secret);
+    free(after);
+    free(before);
+}
