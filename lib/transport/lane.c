@@ -52,13 +52,20 @@ static int on_timer_change(CURLM *multi, long timeout_ms, void *user)
 
 void sy_lane_act(struct sy_lane *lane, int fd, unsigned events)
 {
+    if (!lane->multi)
+        return;
+    const int ready = (events & SY_READABLE ? CURL_CSELECT_IN : 0) |
+                      (events & SY_WRITABLE ? CURL_CSELECT_OUT : 0);
     int count = 0;
-    curl_multi_socket_action(lane->multi, fd,
-                             (events & SY_READABLE ? CURL_CSELECT_IN : 0) |
-                                 (events & SY_WRITABLE ? CURL_CSELECT_OUT : 0),
-                             &count);
+    const CURLMcode code = curl_multi_socket_action(lane->multi, fd, ready, &count);
     for (const CURLMsg *message = NULL; (message = curl_multi_info_read(lane->multi, &count));)
         sy_transfer_complete(transfer_of(message->easy_handle), message->data.result);
+    /* libcurl has lost track of a socket: its transfer would stall, or crash the next action. */
+    if (code == CURLM_OUT_OF_MEMORY) {
+        sy_transfer_doom_all(lane, ENOMEM);
+        curl_multi_cleanup(lane->multi);
+        lane->multi = NULL;
+    }
 }
 
 static void on_timer(struct sy_timer *timer)
@@ -74,24 +81,29 @@ static void on_task(struct sy_task *task)
 struct sy_lane *sy_lane_new(struct sy_loop *loop, struct sy_sockets *sockets)
 {
     struct sy_lane *lane = malloc(sizeof *lane);
-    CURLM *multi = lane ? curl_multi_init() : NULL;
-    if (!multi) {
-        free(lane);
+    if (!lane)
         return NULL;
-    }
-    *lane = (struct sy_lane){.loop = loop,
-                             .sockets = sockets,
-                             .multi = multi,
-                             .timer.fire = on_timer,
-                             .task.run = on_task};
+    *lane = (struct sy_lane){
+        .loop = loop, .sockets = sockets, .timer.fire = on_timer, .task.run = on_task};
     sy_list_init(&lane->connections);
+    return lane;
+}
+
+bool sy_lane_open(struct sy_lane *lane)
+{
+    if (lane->multi)
+        return true;
+    CURLM *multi = lane->multi = curl_multi_init();
+    if (!multi)
+        return false;
     curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, on_socket);
     curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, lane);
     curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, on_timer_change);
     curl_multi_setopt(multi, CURLMOPT_TIMERDATA, lane);
+    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, (long)lane->seats);
     /* Otherwise the clean-up waits for a resolver that hangs. */
     curl_multi_setopt(multi, OPTION_QUICK_EXIT, 1L);
-    return lane;
+    return true;
 }
 
 void sy_lane_free(struct sy_lane *lane)
@@ -105,7 +117,8 @@ void sy_lane_free(struct sy_lane *lane)
 void sy_lane_add_seat(struct sy_lane *lane)
 {
     lane->seats++;
-    curl_multi_setopt(lane->multi, CURLMOPT_MAXCONNECTS, (long)lane->seats);
+    if (lane->multi)
+        curl_multi_setopt(lane->multi, CURLMOPT_MAXCONNECTS, (long)lane->seats);
 }
 
 int sy_lane_open_socket(struct sy_lane *lane, const struct curl_sockaddr *address)

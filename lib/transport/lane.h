@@ -12,16 +12,19 @@ struct sy_lane {
     struct sy_link link;
     struct sy_loop *loop;
     struct sy_sockets *sockets;
-    CURLM *multi;
+    CURLM *multi; /* NULL until it is opened, and after libcurl has run out of memory */
     struct sy_link connections;
     size_t seats; /* transfers that belong here, running or idle */
     struct sy_timer timer;
     struct sy_task task;
 };
 
-/* NULL without memory or descriptors. */
+/* NULL without memory. */
 struct sy_lane *sy_lane_new(struct sy_loop *loop, struct sy_sockets *sockets);
 void sy_lane_free(struct sy_lane *lane);
+
+/* Makes the multi handle, if there is none. False without memory or descriptors. */
+bool sy_lane_open(struct sy_lane *lane);
 
 /* Adds a seat, and with it room for one more idle connection. */
 void sy_lane_add_seat(struct sy_lane *lane);

@@ -141,7 +141,7 @@ static bool run(struct sy_transfer *transfer)
 {
     struct sy_exchange *exchange = transfer->exchange;
     const struct sy_connection *connection = connection_of(transfer);
-    if (!sy_pool_seat(transfer))
+    if (!sy_pool_seat(transfer) || !sy_lane_open(transfer->lane))
         return sy_exchange_fail(exchange, STEADY_FAULT_LOCAL, "out of memory or descriptors");
     CURLcode code = transfer->handle.easy ? CURLE_OK : open_handle(transfer);
     if (code == CURLE_OK)
@@ -264,4 +264,15 @@ void sy_transfer_doom(struct sy_transfer *transfer, int os_error)
         return;
     fail_locally(transfer->exchange, os_error, "watch");
     sy_timer_set(pools_of(transfer)->loop, &transfer->timer, 0);
+}
+
+void sy_transfer_doom_all(struct sy_lane *lane, int os_error)
+{
+    SY_LIST_EACH(link, &SY_OWNER(lane->sockets, struct sy_pools, sockets)->in_use) {
+        struct sy_transfer *transfer = SY_OWNER(link, struct sy_transfer, in_all);
+        if (transfer->lane == lane && transfer->is_running) {
+            sy_transfer_doom(transfer, os_error);
+            halt(transfer, false);
+        }
+    }
 }

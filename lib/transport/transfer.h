@@ -38,4 +38,7 @@ void sy_transfer_complete(struct sy_transfer *transfer, CURLcode code);
 /* From inside libcurl: has it end soon, with a local fault. NULL is allowed. */
 void sy_transfer_doom(struct sy_transfer *transfer, int os_error);
 
+/* From outside libcurl: dooms all that run in the lane, and takes them out of it at once. */
+void sy_transfer_doom_all(struct sy_lane *lane, int os_error);
+
 #endif
