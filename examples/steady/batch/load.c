@@ -1,6 +1,7 @@
 /* The first stage: every line is checked on its own and against the lines before it. */
 #include "batch.h"
 
+#include "../command.h"
 #include "../input.h"
 #include "../say.h"
 #include "lines.h"
@@ -118,6 +119,32 @@ static bool names_a_descriptor(const char *path)
            strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/proc/", 6) == 0;
 }
 
+static struct batch *loading;
+static json_malloc_t plain_malloc;
+
+static void *allocate_or_exit(size_t size)
+{
+    void *block = plain_malloc(size);
+    if (block)
+        return block;
+    complain("out of memory; nothing was sent");
+    output_close(&loading->session.metrics);
+    exit(EXIT_USAGE);
+}
+
+/* jansson's parser reads on after a failed allocation, and drops characters or overruns its buffer.
+ * An id that has lost a character would be paid again, so the parser must never see one fail. */
+static bool read_rows(int fd, struct loader *loader)
+{
+    json_free_t release = NULL;
+    json_get_alloc_funcs(&plain_malloc, &release);
+    loading = loader->batch;
+    json_set_alloc_funcs(allocate_or_exit, release);
+    const bool is_read = read_lines(fd, loader->batch->path, take_line, loader);
+    json_set_alloc_funcs(plain_malloc, release);
+    return is_read;
+}
+
 bool batch_load(struct batch *batch)
 {
     const int fd = open_input(batch->path);
@@ -134,7 +161,7 @@ bool batch_load(struct batch *batch)
         rules->has_content_type |=
             strcasecmp(batch->arguments->headers[i].name, "Content-Type") == 0;
 
-    const bool is_read = read_lines(fd, batch->path, take_line, &loader);
+    const bool is_read = read_rows(fd, &loader);
     bytes_free(&loader.record);
     index_free(&loader.ids);
     index_free(&loader.keys);
