@@ -39,6 +39,7 @@ include examples/demo/local.mk
 include examples/loopback/local.mk
 include examples/steady/local.mk
 include tests/support/local.mk
+include tests/allocation/local.mk
 include tests/bench/local.mk
 include tests/batch/local.mk
 include tests/client/local.mk

@@ -2,7 +2,9 @@
 # also run under ThreadSanitizer. A file of Python unittest cases joins PYTHON_TESTS.
 TEST_CPPFLAGS = $(PRIVATE_CPPFLAGS) -I$(top_srcdir)/tests -I$(top_srcdir)/examples $(CHECK_CFLAGS)
 TEST_LDADD = tests/support/libsupport.la lib/libcore.la
-WRAP_ALLOCATORS = -Wl,--wrap=malloc,--wrap=realloc,--wrap=calloc,--wrap=strdup
+WRAP_ALLOCATORS = -Wl,--wrap=malloc,--wrap=realloc,--wrap=calloc,--wrap=strdup \
+	-Wl,--wrap=reallocarray,--wrap=strndup,--wrap=realpath,--wrap=tsearch \
+	-Wl,--wrap=asprintf,--wrap=vasprintf
 EXTRA_DIST += tests/support/scarcity.h
 
 check_LTLIBRARIES += tests/support/libsupport.la
