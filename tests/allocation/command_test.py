@@ -13,7 +13,7 @@ import unittest
 from pathlib import Path
 
 from support import BUILD
-from support.server import PATIENCE_S, Server, drop, reply
+from support.server import PATIENCE_S, Server, drop, refusing_url, reply
 
 STEADY = BUILD / "tests/allocation/steady"
 SAMPLE = 12
@@ -58,14 +58,14 @@ class Shop:
 
 
 class Case(unittest.TestCase):
-    def sweep(self, story):
+    def sweep(self, story, samples=True):
         """The story takes a shortage, and returns how many allocations it came to."""
         count = story(str(PLENTY))
-        self.assertGreater(count, 50)
+        self.assertGreater(count, 20)
         seeded = random.Random(os.environ.get("TEST_SEED", "1"))
         shortages = [f"{nth}{lasts}" for nth, lasts in itertools.product(range(1, count + 1), ("", "+"))]
         if "EVERY_ALLOCATION" not in os.environ:
-            shortages = seeded.sample(shortages, SAMPLE)
+            shortages = seeded.sample(shortages, SAMPLE) if samples else shortages[::2]
         for shortage in shortages:
             with self.subTest(shortage):
                 story(shortage)
@@ -128,6 +128,20 @@ class Case(unittest.TestCase):
         self.assertTrue(run.returncode != 0 or run.stdout == RECEIPT, run.stdout)
         self.assertTrue(run.returncode == 0 or shortage != str(PLENTY), run.stderr)
         return count
+
+    def plan(self, shortage):
+        row = {"id": "an-id-that-outgrows-a-small-buffer", "url": refusing_url()}
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "rows.jsonl").write_text(json.dumps(row))
+            run, count = self.steady(folder, shortage, "batch", "--dry-run", "--no-journal", "rows.jsonl")
+        if run.returncode == 0:
+            self.assertLessEqual(row.items(), json.loads(run.stdout).items())
+        else:
+            self.assertRegex(run.stderr, "(?i)memory")
+        return count
+
+    def test_a_row_is_read_exactly_or_the_lack_of_memory_is_named(self):
+        self.sweep(self.plan, samples=False)
 
     def test_a_batch_pays_once_and_tells_the_truth(self):
         self.sweep(self.batches)

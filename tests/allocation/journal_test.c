@@ -26,8 +26,10 @@ static void note_entry(const steady_entry *entry, void *user)
     while (order < ORDERS && strcmp(order_ids[order], steady_entry_id(entry)) != 0)
         order++;
     const steady_outcome outcome = steady_entry_outcome(entry);
+    const char *body = steady_entry_body(entry, NULL);
+    const bool owns_to_loss = !*body && steady_journal_error(story->journal);
     if (order == ORDERS || !shop_confirms(&story->shop, order, outcome) ||
-        (outcome == STEADY_SUCCEEDED && strcmp(steady_entry_body(entry, NULL), RECEIPT) != 0)) {
+        (outcome == STEADY_SUCCEEDED && strcmp(body, RECEIPT) != 0 && !owns_to_loss)) {
         story->untruths++;
         return;
     }
