@@ -42,18 +42,6 @@ static void forget_key(steady_request *next, const char *key)
     contents->headers = kept;
 }
 
-/* Keeps the page's own authority, since a link leaves out any login that the URL had. */
-static void set_target(steady_request *next, const struct sy_url *page_url, const char *target)
-{
-    struct sy_buffer url = {0};
-    sy_buffer_append(&url, page_url->text, (size_t)(page_url->target - page_url->text));
-    if (sy_buffer_append_text(&url, target))
-        steady_request_set_url(next, url.bytes);
-    else
-        sy_fail_no_memory(sy_request_error_slot(next));
-    sy_buffer_free(&url);
-}
-
 /* The request's headers and credentials go wherever its URL points, so a link may not leave the
  * origin that was asked, even if a redirect did. */
 static void follow(steady_request *next, const steady_result *page, const char *link, size_t length)
@@ -70,7 +58,7 @@ static void follow(steady_request *next, const steady_result *page, const char *
     else if (strcmp(url->target, base->target) == 0)
         sy_fail(error, STEADY_FAULT_INVALID, "the link to the next page points at the page itself");
     else
-        set_target(next, base, url->target);
+        steady_request_set_url(next, url->text);
     sy_url_release(url);
     sy_url_release(base);
     free(reference);

@@ -84,7 +84,7 @@ static CURLUcode set_without_fragment(CURLU *parsed, const char *text, bool has_
     return code;
 }
 
-struct sy_url *sy_url_parse(const char *text, const struct sy_url *base, steady_error **error)
+static struct sy_url *parse(const char *text, const struct sy_url *base, steady_error **error)
 {
     const char *reason = objection(text, base != NULL);
     if (reason)
@@ -106,6 +106,28 @@ struct sy_url *sy_url_parse(const char *text, const struct sy_url *base, steady_
         return refuse(text, curl_url_strerror(code), error);
     sy_fail_no_memory(error);
     return NULL;
+}
+
+static bool has_login(const struct sy_url *url)
+{
+    return memchr(url->text, '@', (size_t)(url->target - url->text)) != NULL;
+}
+
+struct sy_url *sy_url_parse(const char *text, const struct sy_url *base, steady_error **error)
+{
+    struct sy_url *url = parse(text, base, error);
+    if (!url || !base || !has_login(base) || has_login(url) ||
+        strcmp(url->origin, base->origin) != 0)
+        return url;
+    struct sy_buffer joined = {0};
+    sy_buffer_append(&joined, base->text, (size_t)(base->target - base->text));
+    sy_buffer_append_text(&joined, url->target);
+    sy_url_release(url);
+    url = joined.failed ? NULL : parse(joined.bytes, NULL, error);
+    if (joined.failed)
+        sy_fail_no_memory(error);
+    sy_buffer_free(&joined);
+    return url;
 }
 
 struct sy_url *sy_url_retain(struct sy_url *url)

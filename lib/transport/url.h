@@ -21,8 +21,9 @@ struct sy_url {
     char text[];        /* absolute, without a fragment */
 };
 
-/* Parses an http or https URL, or with a base, a reference as in a Location or Link header. NULL
- * with an INVALID error that shows the URL redacted. */
+/* Parses an http or https URL, or with a base, a reference as in a Location or Link header, which
+ * keeps the base's login within its origin. NULL with an INVALID error that shows the URL redacted.
+ */
 struct sy_url *sy_url_parse(const char *text, const struct sy_url *base, steady_error **error);
 
 struct sy_url *sy_url_retain(struct sy_url *url);

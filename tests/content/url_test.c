@@ -133,3 +133,22 @@ TEST(no_reference_reaches_another_origin_than_its_text_names)
     }
     sy_url_release(base);
 }
+
+TEST(a_login_is_kept_within_its_origin_and_never_leaves_it)
+{
+    static const char *const hops[][2] = {
+        {"http://a.test//x?y=1", "http://me:pw@a.test//x?y=1"},
+        {"//A.test:80/x", "http://me:pw@a.test/x"},
+        {"http://you:too@a.test/x", "http://you:too@a.test/x"},
+        {"//b.test/x", "http://b.test/x"},
+        {"http://a.test:81/x", "http://a.test:81/x"},
+        {"https://a.test/x", "https://a.test/x"},
+    };
+    struct sy_url *base = sy_url_parse("http://me:pw@a.test/", NULL, NULL);
+    for (size_t i = 0; i < SY_COUNT(hops); i++) {
+        struct sy_url *url = sy_url_parse(hops[i][0], base, NULL);
+        ck_assert_str_eq(url->text, hops[i][1]);
+        sy_url_release(url);
+    }
+    sy_url_release(base);
+}
