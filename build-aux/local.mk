@@ -28,19 +28,22 @@ clean-local:
 	rm -rf man3 man3.stamp coverage
 	find . -name '*.gc[dn][ao]' -delete
 
-.PHONY: coverage
+.PHONY: coverage coverage-report
 if COVERAGE
+# gcovr's filters match resolved paths.
+SOURCE_ROOT = "$$(realpath $(top_srcdir))"
+GCOVR = gcovr --root $(SOURCE_ROOT)
+
 coverage:
 	find . -name '*.gcda' -delete
 	$(MAKE) $(AM_MAKEFLAGS) check
+	$(MAKE) $(AM_MAKEFLAGS) coverage-report
+
+coverage-report:
 	$(MKDIR_P) coverage
-	gcovr --root $(abs_top_srcdir) --filter $(abs_top_srcdir)/lib/ --json coverage/lib.json \
-		--html-details coverage/index.html $(abs_top_builddir)
-	@echo 'Lines of lib/:'
-	@gcovr --root $(abs_top_srcdir) --add-tracefile coverage/lib.json
-	@echo 'Branches of lib/policy/:'
-	@gcovr --root $(abs_top_srcdir) --add-tracefile coverage/lib.json --branches \
-		--filter $(abs_top_srcdir)/lib/policy/
+	$(GCOVR) --filter $(SOURCE_ROOT)/lib/ --json coverage/lib.json --html-details coverage/index.html .
+	$(GCOVR) --add-tracefile coverage/lib.json --filter $(SOURCE_ROOT)/lib/policy/ --branches
+	$(GCOVR) --add-tracefile coverage/lib.json --fail-under-line 90
 	@echo 'Line by line: $(abs_top_builddir)/coverage/index.html'
 else
 coverage:
