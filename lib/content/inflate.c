@@ -22,6 +22,18 @@ struct sy_inflater {
     unsigned char piece[];
 };
 
+/* Only a known name is quoted, since a server may echo a secret in any header. */
+static bool refuse_encoding(const char *content_encoding, steady_error **error)
+{
+    static const char *const known[] = {"br", "compress", "zstd"};
+    for (size_t i = 0; i < SY_COUNT(known); i++)
+        if (sy_same_name(content_encoding, known[i]))
+            return sy_fail(error, STEADY_FAULT_MALFORMED,
+                           "the reply's Content-Encoding is \"%s\", not gzip or deflate", known[i]);
+    return sy_fail(error, STEADY_FAULT_MALFORMED,
+                   "the reply's Content-Encoding is neither gzip nor deflate");
+}
+
 bool sy_inflater_new(const char *content_encoding, struct sy_inflater **inflater,
                      steady_error **error)
 {
@@ -31,9 +43,7 @@ bool sy_inflater_new(const char *content_encoding, struct sy_inflater **inflater
     const bool is_gzip =
         sy_same_name(content_encoding, "gzip") || sy_same_name(content_encoding, "x-gzip");
     if (!is_gzip && !sy_same_name(content_encoding, "deflate"))
-        return sy_fail(error, STEADY_FAULT_MALFORMED,
-                       "the reply's Content-Encoding is \"%.40s\", not gzip or deflate",
-                       content_encoding);
+        return refuse_encoding(content_encoding, error);
     struct sy_inflater *fresh = malloc(sizeof *fresh + PIECE_BYTES);
     if (!fresh)
         return sy_fail_no_memory(error);

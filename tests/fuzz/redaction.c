@@ -40,7 +40,8 @@ static void require_no_echo(const steady_outgoing *sent, const char *words, cons
     struct sy_buffer safe = {0};
     require(sy_hide_echoes(&safe, words, sent));
     /* The secret may happen to be a part of the word that stands in for it. */
-    for (char *at = safe.bytes; at && (at = strstr(at, SY_REDACTED));)
+    require(sy_buffer_append_text(&safe, "\n"));
+    for (char *at = safe.bytes; (at = strstr(at, SY_REDACTED));)
         memset(at, '\n', strlen(SY_REDACTED));
     require(strlen(secret) < 4 || !strstr(sy_buffer_text(&safe), secret));
     sy_buffer_free(&safe);

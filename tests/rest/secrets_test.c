@@ -96,3 +96,10 @@ TEST(a_redirect_that_is_not_followed_shows_no_secrets)
     assert_discreet(OPTIONS(NULL), server_url(server, "/"), "302");
     server_stop(server);
 }
+
+TEST(a_secret_that_is_echoed_as_an_encoding_is_not_quoted)
+{
+    struct server *server = SERVER({.headers = "Content-Encoding: hush-key\r\n", .body = "?"});
+    assert_discreet(OPTIONS("compressed", "true"), server_url(server, "/"), "Content-Encoding");
+    server_stop(server);
+}
