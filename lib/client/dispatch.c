@@ -75,7 +75,7 @@ static struct sy_admission try_attempt(struct sy_flight *flight, enum sy_purpose
 
 static void serve(struct sy_call *call, int64_t now_us)
 {
-    if (!sy_call_is_ready(call, now_us))
+    if (!sy_call_is_ready(call, now_us) || sy_route_gives_up(call, now_us))
         return;
     struct sy_flight *flight = sy_flight_new(call);
     if (!flight) {

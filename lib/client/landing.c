@@ -48,6 +48,8 @@ static struct sy_decision report(struct sy_flight *flight, const struct sy_endin
     if (situation && !decision.retries && decision.stop == STEADY_STOP_DEADLINE &&
         obstacle.until_us > call->start_by_us)
         call->delayed_by = obstacle.verdict;
+    sy_queue_note_health(call->route, &ending->observation, flight->ticket.started_us,
+                         ending->now_us);
     sy_queue_note_obstacle(call->route, obstacle, ending->now_us);
     free_flight(flight);
     return decision;

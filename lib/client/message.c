@@ -85,6 +85,8 @@ static void say_deadline(struct sy_buffer *line, const struct sy_call *call)
         sy_buffer_append_text(line, " s, which does not fit in the deadline; try again after it.");
     } else if (call->delayed_by == SY_HELD || call->delayed_by == SY_PACED) {
         sy_buffer_append_text(line, "The origin's rate limit leaves no turn within the deadline.");
+    } else if (call->awaits_first_send && ended_us <= call->start_by_us) {
+        sy_buffer_append_text(line, "The origin has been down for a whole deadline; try later.");
     } else if (ended_us < call->deadline_us) {
         sy_buffer_append_text(line, "Too little of the deadline is left for an attempt "
                                     "(min-attempt-time); a longer deadline would allow one.");

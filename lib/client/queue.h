@@ -9,6 +9,14 @@
 
 struct sy_call;
 
+/* A route's attempts that failed or were pushed back since one was last accepted. */
+struct sy_outage {
+    int64_t accepted_us;
+    int64_t since_us; /* when the first of them started */
+    int64_t until_us; /* when the latest ended */
+    uint64_t failures;
+};
+
 /* A client's calls to one origin and scope. */
 struct sy_route {
     struct sy_map_node node;
@@ -21,6 +29,7 @@ struct sy_route {
     struct sy_heap_node turn; /* in the heap while it has a call to offer */
     struct sy_timer pause;    /* set while its origin admits nothing */
     struct sy_admission obstacle;
+    struct sy_outage outage;
     struct sy_reply *latest_refusal; /* see sy_result_compact */
     struct sy_link idle;
     int64_t busy_since_us;
@@ -65,6 +74,10 @@ void sy_queue_release(struct sy_route *route);
 
 /* Takes in what now stands in the way of the route's calls, and ends those that cannot wait. */
 void sy_queue_note_obstacle(struct sy_route *route, struct sy_admission obstacle, int64_t now_us);
+
+/* Takes in what the end of an attempt says about its origin. */
+void sy_queue_note_health(struct sy_route *route, const struct sy_observation *observation,
+                          int64_t started_us, int64_t now_us);
 
 void sy_queue_note_retry(struct sy_call *call);
 

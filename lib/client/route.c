@@ -4,7 +4,9 @@
 #include "base/error.h"
 
 enum {
-    MOST_IDLE_ROUTES = 1024
+    MOST_IDLE_ROUTES = 1024,
+    /* Fewer may be down to the calls themselves. */
+    FAILURES_OF_AN_OUTAGE = 3
 };
 
 /* A pause shorter than this is not worth a pass over the whole queue. */
@@ -158,15 +160,54 @@ static int64_t gives_up_us(const struct sy_call *call, const struct sy_admission
                   call->settings->deadline_us);
 }
 
+void sy_queue_note_health(struct sy_route *route, const struct sy_observation *observation,
+                          int64_t started_us, int64_t now_us)
+{
+    struct sy_outage *outage = &route->outage;
+    if (observation->health == SY_HEALTH_UNKNOWN)
+        return;
+    if (observation->health == SY_HEALTH_ANSWERED && !observation->pushed_back) {
+        *outage = (struct sy_outage){.accepted_us = now_us};
+        return;
+    }
+    if (outage->failures++ == 0)
+        outage->since_us = sy_max(started_us, outage->accepted_us);
+    outage->until_us = now_us;
+}
+
+/* The breaker is not enough to go by: it may be off, and an origin that hangs, is paced or only
+ * pushes back opens it late or never. After one more deadline, the origin is tried again. */
+bool sy_route_gives_up(struct sy_call *call, int64_t now_us)
+{
+    const struct sy_route *route = call->route;
+    const struct sy_outage *outage = &route->outage;
+    const int64_t deadline_us = call->settings->deadline_us;
+    if (!call->awaits_first_send || outage->failures < FAILURES_OF_AN_OUTAGE ||
+        outage->until_us - sy_max(outage->since_us, route->busy_since_us) < deadline_us ||
+        now_us - outage->until_us >= deadline_us)
+        return false;
+    const bool is_open = route->obstacle.verdict == SY_CIRCUIT_OPEN;
+    sy_call_finish(call, is_open ? STEADY_STOP_CIRCUIT_OPEN : STEADY_STOP_DEADLINE, now_us);
+    return true;
+}
+
+/* Replies that are still to come may show that the origin is up. */
+static bool is_held_too_long(const struct sy_call *call, const struct sy_admission *obstacle,
+                             int64_t now_us)
+{
+    return call->awaits_first_send && obstacle->verdict == SY_HELD &&
+           (obstacle->until_us - now_us > call->settings->deadline_us ||
+            (call->route->in_flight == 0 && obstacle->until_us >= gives_up_us(call, obstacle)));
+}
+
 /* Finishes the call if the obstacle is more than it can wait out. */
 static bool turn_away(struct sy_call *call, const struct sy_admission *obstacle, int64_t now_us)
 {
     const bool is_open = obstacle->verdict == SY_CIRCUIT_OPEN;
     const bool is_shut_out = is_open && !call->settings->guard.wait_for_ready;
     const bool has_given_up = now_us >= gives_up_us(call, obstacle);
-    const bool is_outlasted = obstacle->until_us > call->start_by_us ||
-                              (call->awaits_first_send && obstacle->verdict == SY_HELD &&
-                               obstacle->until_us - now_us > call->settings->deadline_us);
+    const bool is_outlasted =
+        obstacle->until_us > call->start_by_us || is_held_too_long(call, obstacle, now_us);
     if (!is_shut_out && !has_given_up && !is_outlasted)
         return false;
     call->delayed_by = obstacle->verdict;

@@ -16,4 +16,7 @@ void sy_route_refused(struct sy_call *call, struct sy_admission admission, int64
 /* The call no longer waits for the budget. */
 void sy_route_settle_debt(struct sy_call *call);
 
+/* Finishes a call whose deadline has not begun, if its origin has been down for that long. */
+bool sy_route_gives_up(struct sy_call *call, int64_t now_us);
+
 #endif

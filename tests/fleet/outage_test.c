@@ -101,6 +101,52 @@ TEST(a_batch_gives_up_on_an_origin_that_is_down_for_a_whole_deadline)
     ck_assert_double_lt(tally.last_end_ms, 62000);
 }
 
+static const struct {
+    const char *url;
+    const char *settings;
+    size_t most_requests;
+    double most_ms;
+} quiet_outages[] = {
+    {HUNG_URL, BATCH, 15, 30100},
+    {HUNG_URL, BATCH "concurrency=1", 3, 90100},
+    {HUNG_URL, BATCH "breaker=false", 15, 30100},
+    {DOWN_URL, BATCH "rate=6/m", 4, 30100},
+    {GOOD_URL, BATCH, 100, 31000},
+};
+
+TEST_EACH(a_batch_gives_up_also_on_an_outage_that_opens_no_circuit, quiet_outages)
+{
+    server.stray_percent = 100;
+    server.retry_after = "0";
+    submit(new_client(quiet_outages[row].settings), "POST", quiet_outages[row].url, NULL, 2000,
+           &tally);
+    settle();
+    ck_assert_uint_le(server.requests, quiet_outages[row].most_requests);
+    ck_assert_double_ge(tally.last_end_ms, 30000);
+    ck_assert_double_lt(tally.last_end_ms, quiet_outages[row].most_ms);
+}
+
+TEST(two_rows_that_hang_do_not_end_a_batch)
+{
+    steady_client *client = new_client(BATCH "concurrency=1 deadline=100ms");
+    server.slow_percent = 100;
+    submit(client, "POST", GOOD_URL, NULL, 10, &tally);
+    steady_mock_advance_ms(fleet_mock(), 150);
+    server.slow_percent = 0;
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 8);
+}
+
+TEST(a_batch_does_not_wait_out_a_hold_only_to_give_up)
+{
+    server.stray_percent = 100;
+    server.retry_after = "3600";
+    submit(new_client(BATCH), "POST", GOOD_URL, NULL, 2000, &tally);
+    settle();
+    ck_assert_uint_eq(tally.stops[STEADY_STOP_DEADLINE], 2000);
+    ck_assert_double_lt(tally.last_end_ms, 100);
+}
+
 TEST(waiting_for_the_budget_spends_no_more_than_it_allows_and_ends_with_the_last_earner)
 {
     submit(new_client("wait-for-ready=true breaker=false"), "GET", DOWN_URL, NULL, 1000, &tally);
