@@ -66,13 +66,13 @@ static bool is_surely_secret(const char *name)
     return false;
 }
 
-/* Identifies a body by all but its credentials, and returns whether it had any. */
+/* Identifies a body by all but its credentials, and returns whether it may hold a secret. */
 static bool identify_body(struct maker *maker, sy_scan_fn *next, const char *text, size_t length)
 {
     struct sy_scan scan = {.at = text, .end = text + length};
     const char *kept = text;
     while (next && next(&scan)) {
-        append(maker->identity, kept, scan.start);
+        append(maker->identity, kept, sy_scan_is_credential(&scan, false) ? scan.start : scan.at);
         kept = scan.at;
         if (is_surely_secret(scan.name))
             sy_secrets_add(maker->secrets, scan.value, (size_t)(scan.value_end - scan.value));
@@ -101,6 +101,11 @@ static bool strip_url(struct maker *maker, char *url)
     for (; sy_scan_pairs(&scan); kept = scan.at) {
         sy_secrets_add(maker->secrets, scan.value, (size_t)(scan.value_end - scan.value));
         withhold(maker, "query parameter", scan.name);
+        if (!sy_scan_is_credential(&scan, true)) {
+            append_ended(maker->identity, scan.name);
+            append(maker->identity, scan.value, scan.value_end);
+            append_ended(maker->identity, "");
+        }
         memmove(kept_end, kept, (size_t)(scan.start - kept));
         kept_end += scan.start - kept;
     }

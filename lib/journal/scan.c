@@ -35,6 +35,42 @@ static bool is_secret(struct sy_scan *scan, const char *from, const char *end)
     return steady_name_is_secret(scan->name);
 }
 
+static bool holds_any(const char *text, const char *const *parts)
+{
+    while (*parts && !strstr(text, *parts))
+        parts++;
+    return *parts != NULL;
+}
+
+bool sy_scan_is_credential(const struct sy_scan *scan, bool is_in_query)
+{
+    /* Names are compared as their letters between ^ and $. */
+    static const char *const anywhere[] = {"accesskey",      "accesstoken",  "apikey",
+                                           "apitoken",       "appkey",       "assertion",
+                                           "authkey",        "authtoken",    "bearer",
+                                           "clientkey",      "cookie",       "credential",
+                                           "csrf",           "cvc",          "cvv",
+                                           "hmac",           "^idtoken",     "jwt",
+                                           "^otp",           "otp$",         "^pass$",
+                                           "passcode",       "passphrase",   "passw",
+                                           "^pin",           "pin$",         "privatekey",
+                                           "privatetoken",   "pwd",          "refreshtoken",
+                                           "secret",         "securitykey",  "securitytoken",
+                                           "sessionkey",     "sessiontoken", "^sig$",
+                                           "^sign$",         "signature$",   "subscriptionkey",
+                                           "transactionkey", "xsrf",         NULL};
+    static const char *const in_a_query[] = {"^auth$",    "^authorization$", "^key$",
+                                             "^session$", "^token$",         NULL};
+    char letters[SY_SCAN_NAME_BYTES + 2] = "^";
+    char *end = letters + 1;
+    for (const char *at = scan->name; *at; at++)
+        if ((*at | ' ') >= 'a' && (*at | ' ') <= 'z')
+            *end++ = (char)(*at | ' ');
+    *end = '$';
+    return scan->credential_depth > 0 || holds_any(letters, anywhere) ||
+           (is_in_query && holds_any(letters, in_a_query));
+}
+
 bool sy_scan_pairs(struct sy_scan *scan)
 {
     while (scan->at < scan->end) {
@@ -80,8 +116,11 @@ static bool scan_json(struct sy_scan *scan)
                 return found(scan, at + 1, close, close + (close < scan->end));
         } else if (*at == '{' || *at == '[') {
             scan->secret_depth += is_named_secret || scan->secret_depth > 0;
+            scan->credential_depth += scan->credential_depth > 0 ||
+                                      (is_named_secret && sy_scan_is_credential(scan, false));
             is_named_secret = false;
         } else if (*at == '}' || *at == ']') {
+            scan->credential_depth -= scan->credential_depth > 0;
             scan->secret_depth -= scan->secret_depth > 0;
             is_named_secret = false;
         } else if (*at == ',') {

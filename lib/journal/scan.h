@@ -20,6 +20,7 @@ struct sy_scan {
     const char *value_end;
     /* Where a scanner is. */
     size_t secret_depth;
+    size_t credential_depth;
     const char *boundary;
     size_t boundary_length;
 };
@@ -29,6 +30,10 @@ typedef bool sy_scan_fn(struct sy_scan *scan);
 
 /* For name=value&name=value. */
 sy_scan_fn sy_scan_pairs;
+
+/* Whether what was just found only says who is asking. Else it may say what is asked for, as a
+ * card's token or an authorized amount does. */
+bool sy_scan_is_credential(const struct sy_scan *scan, bool is_in_query);
 
 /* The scanner for a body, or NULL if it has no fields that are known. The type may be NULL. */
 sy_scan_fn *sy_scan_for_body(const char *content_type, const char *body);

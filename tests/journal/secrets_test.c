@@ -113,6 +113,36 @@ TEST_EACH(what_stands_beside_a_credential_still_counts, bodies)
     rig_stop();
 }
 
+static const char *const look_alikes[][3] = {
+    {URL, "{\"token\":\"card-", "\"}"},
+    {URL, "{\"authorized_amount\":7777", "}"},
+    {URL, "{\"session\":{\"password\":\"p\",\"amount\":\"card-", "\"}}"},
+    {URL, "{\"credentials\":[\"c\"],\"shipping_token\":\"card-", "\"}"},
+    {URL, "card%5Btoken%5D=card-", "&amount=1"},
+    {NULL, URL "?card_token=card-", "&amount=1"},
+};
+
+static steady_request *with_look_alike(int row, int digit)
+{
+    char text[256];
+    (void)snprintf(text, sizeof text, "%s%d%s", look_alikes[row][1], digit, look_alikes[row][2]);
+    steady_request *request = steady_request_new("POST", look_alikes[row][0] ? URL : text);
+    if (look_alikes[row][0])
+        steady_request_set_body(request, NULL, text, strlen(text));
+    return request;
+}
+
+TEST_EACH(a_field_that_may_be_a_card_or_an_amount_counts_though_it_is_not_stored, look_alikes)
+{
+    START(0, NULL);
+    submit("a", with_look_alike(row, 1));
+    steady_client_run(rig.client);
+    submit("a", with_look_alike(row, 1));
+    assert_contains(refusal("a", with_look_alike(row, 2)), "another request");
+    ck_assert(!is_on_disk("card-1"));
+    rig_stop();
+}
+
 TEST(any_body_can_be_taken_apart)
 {
     static const char *const pieces[] = {"\"",   "token",    ":",        "{", "[", "}",
