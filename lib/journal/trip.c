@@ -130,6 +130,39 @@ static bool is_refused_for_good(const steady_result *result)
            status != 403 && status != 407;
 }
 
+static void mask(const struct sy_trip *trip, char *text, size_t length)
+{
+    sy_secrets_mask(&trip->secrets, text, length);
+    sy_secrets_mask(&trip->job->journal->secrets, text, length);
+    sy_secrets_mask_schemes(text, length);
+}
+
+static bool mask_member(const struct sy_trip *trip, const json_t *object, const char *name)
+{
+    json_t *member = json_object_get(object, name);
+    if (json_string_length(member) == 0)
+        return true;
+    char *text = strdup(json_string_value(member));
+    if (text)
+        mask(trip, text, strlen(text));
+    const bool is_masked = text && json_string_set(member, text) == 0;
+    free(text);
+    return is_masked;
+}
+
+/* A report quotes the server, which may quote the request. Takes it; NULL without memory. */
+static json_t *mask_report(const struct sy_trip *trip, json_t *report)
+{
+    const json_t *history = json_object_get(report, "history");
+    bool is_masked = mask_member(trip, report, "message");
+    for (size_t i = 0; is_masked && i < json_array_size(history); i++)
+        is_masked = mask_member(trip, json_array_get(history, i), "detail");
+    if (is_masked)
+        return report;
+    json_decref(report);
+    return NULL;
+}
+
 static void keep_reply(struct sy_trip *trip, const steady_result *result)
 {
     steady_journal *journal = trip->job->journal;
@@ -146,9 +179,7 @@ static void keep_reply(struct sy_trip *trip, const steady_result *result)
         return;
     }
     memcpy(entry->run.body, body, length);
-    sy_secrets_mask(&trip->secrets, entry->run.body, length);
-    sy_secrets_mask(&journal->secrets, entry->run.body, length);
-    sy_secrets_mask_schemes(entry->run.body, length);
+    mask(trip, entry->run.body, length);
 }
 
 /* Where the journal stood in the call's way, it knows the reason better than the client. */
@@ -165,7 +196,10 @@ static json_t *report_on(const struct sy_trip *trip, const steady_result *result
         message = json_sprintf("not sent: %s", steady_error_message(broken));
     if (message)
         (void)json_object_set_new(report, "message", message);
-    return report;
+    return steady_result_outcome(result) == STEADY_SUCCEEDED &&
+                   steady_result_attempt_count(result) == 1
+               ? report
+               : mask_report(trip, report);
 }
 
 static void record_result(struct sy_trip *trip, const steady_result *result)

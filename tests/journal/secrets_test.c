@@ -184,6 +184,20 @@ TEST(credentials_that_a_reply_echoes_are_masked_on_disk_only)
     rig_stop();
 }
 
+TEST(a_bodys_credential_that_an_error_quotes_stays_out_of_the_stored_report)
+{
+    START(0, NULL);
+    rig.status = 400;
+    rig.body = "{\"message\":\"body-s3cret is wrong\"}";
+    steady_request *request = steady_request_new("POST", URL);
+    steady_request_add_form(request, "client_secret", "body-s3cret");
+    submit("a", request);
+    steady_client_run(rig.client);
+    assert_contains(latest("message"), "* is wrong");
+    ck_assert(!is_on_disk("s3cret"));
+    rig_stop();
+}
+
 TEST(an_echoed_field_that_only_sounds_secret_is_stored_intact)
 {
     START(0, NULL);
