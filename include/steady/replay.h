@@ -20,7 +20,7 @@ const steady_headers *steady_options_headers(const steady_options *options);
 void steady_request_restore_key(steady_request *request, const char *key);
 
 /* Says that this request may already have been applied, by a send age_ms ago. Its call starts out
- * unknown, and is sent only if repeating is safe and, where that rests on the key, age_ms is within
+ * unknown, and is sent only if repeating is safe and, for a write, age_ms is within
  * "key-retention". Otherwise it ends as unsafe, without an attempt. A negative age counts as
  * too old. */
 void steady_request_set_replay(steady_request *request, int64_t age_ms);

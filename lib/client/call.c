@@ -138,11 +138,19 @@ static steady_stop stop_without_parts(const struct sy_call *call)
     return interruption == STEADY_FAULT_TIMEOUT ? STEADY_STOP_DEADLINE : STEADY_STOP_CANCELLED;
 }
 
+/* Even an idempotent write from long ago could undo what was written since. */
+static bool is_stale_replay(const struct sy_call *call, int64_t now_us)
+{
+    return call->may_be_applied && !call->terms.is_read && call->result.attempt_count == 0 &&
+           now_us >= call->key_expires_us;
+}
+
 bool sy_call_is_ready(struct sy_call *call, int64_t now_us)
 {
     if (sy_call_is_cancelled(call))
         return stop_now(call, STEADY_STOP_CANCELLED, now_us);
-    if (call->may_be_applied && !sy_is_repeatable(&call->terms, call->key_expires_us, now_us))
+    if (is_stale_replay(call, now_us) ||
+        (call->may_be_applied && !sy_is_repeatable(&call->terms, call->key_expires_us, now_us)))
         return stop_now(call, STEADY_STOP_UNSAFE, now_us);
     if (now_us > call->start_by_us)
         return stop_now(call, STEADY_STOP_DEADLINE, now_us);

@@ -59,6 +59,8 @@ static const char *why_unsafe(const struct sy_call *call)
     if (call->download_is_spent)
         return "Not repeated: part of the download was delivered and cannot be resumed; a "
                "regular file as the output could start over.";
+    if (call->terms.is_idempotent)
+        return "Not repeated: it is older than key-retention, and could undo a later write.";
     if (call->terms.dedupes)
         return "Not repeated: the server may have forgotten the key by now (key-retention).";
     if (sy_call_is_work(call))
