@@ -32,7 +32,7 @@ static void say_attempt(struct sy_buffer *line, const struct sy_call *call)
 {
     const steady_attempt *attempt = deciding_attempt(&call->result);
     if (!attempt) {
-        sy_buffer_append_text(line, "not sent. ");
+        sy_buffer_append_text(line, call->may_be_applied ? "not sent this time. " : "not sent. ");
         return;
     }
     const char *detail = attempt->detail || !attempt->fault ? steady_attempt_detail(attempt)
@@ -113,6 +113,9 @@ static void say_stop(struct sy_buffer *line, const struct sy_call *call)
         sy_buffer_printf(line, "Stopped: %s.", steady_error_message(call->error));
     else if (stop == STEADY_STOP_DEADLINE)
         say_deadline(line, call);
+    else if (stop == STEADY_STOP_PERMANENT && attempt &&
+             (attempt->fault == STEADY_FAULT_LOCAL || attempt->fault == STEADY_FAULT_NO_MEMORY))
+        sy_buffer_append_text(line, "The fault is on this machine, not at the server.");
     else if (stop == STEADY_STOP_PERMANENT && attempt && attempt->status / 100 == 3 &&
              !call->settings->follow_redirects && steady_result_header(&call->result, "Location"))
         sy_buffer_append_text(line, "Redirects are followed only with follow-redirects.");

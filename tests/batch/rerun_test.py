@@ -39,7 +39,8 @@ class Reruns(Case):
     def test_an_unknown_row_is_repeated_under_its_key_only_while_the_server_keeps_it(self):
         api = self.server(drop, reply())
         self.batch(charges(api, 1), status=3)
-        self.batch(None, "--server-dedupes", "--key-retention", "1us", status=3)
+        late = self.batch(None, "--server-dedupes", "--key-retention", "1us", status=3)
+        self.assertIn("not sent this time", late.rows[0]["message"])
         self.batch(None, "--server-dedupes")
         first, second = (request.headers["Idempotency-Key"] for request in api.requests)
         self.assertEqual(first, second)

@@ -220,8 +220,10 @@ TEST_EACH(a_held_attempt_leaves_only_once_released, holds)
     steady_result *result = send_once(client_of(options), request);
     ck_assert_int_eq(steady_result_outcome(result), holds[row].outcome);
     ck_assert_uint_eq(steady_mock_request_count(store.mock), holds[row].requests);
-    if (store.refuse_at > 0)
+    if (store.refuse_at > 0) {
         assert_contains(steady_result_message(result), "the disk is full");
+        assert_contains(steady_result_message(result), "The fault is on this machine");
+    }
     steady_result_free(result);
     steady_mock_free(store.mock);
 }
