@@ -59,6 +59,9 @@ static struct sy_facts gather_facts(const struct sy_flight *flight, struct sy_en
         const struct sy_contract *contract = &call->settings->contract;
         facts.is_replayed = read_flag(headers, contract->replayed_header) == STEADY_CLASS_TRANSIENT;
         facts.servers_word = read_flag(headers, contract->should_retry_header);
+        /* A gateway in front of the provider speaks the common header. */
+        if (facts.servers_word == STEADY_CLASS_DEFAULT)
+            facts.servers_word = read_flag(headers, "X-Should-Retry");
     }
     return facts;
 }

@@ -14,6 +14,7 @@ static const struct {
     {{.status = 500, .headers = "stripe-should-retry: false\r\n"},
      {0},
      "unknown permanent 500 after 1"},
+    {{.status = 500, .headers = "X-Should-Retry: false\r\n"}, {0}, "unknown permanent 500 after 1"},
     {{.headers = "Stripe-Should-Retry: true\r\n"}, {0}, "succeeded done 200 after 1"},
     {{.kind = STEP_DROP},
      {.status = 500, .headers = "Idempotent-Replayed: true\r\n"},
