@@ -130,7 +130,7 @@ class Case(unittest.TestCase):
         return count
 
     def plan(self, shortage):
-        row = {"id": "an-id-that-outgrows-a-small-buffer", "url": refusing_url()}
+        row = {"url": refusing_url() + "a-path-that-outgrows-the-buffer-of-the-parser", "id": "a"}
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "rows.jsonl").write_text(json.dumps(row))
             run, count = self.steady(folder, shortage, "batch", "--dry-run", "--no-journal", "rows.jsonl")

@@ -102,5 +102,5 @@ static long pay_and_restart(struct shortage shortage)
 
 TEST_ROWS(a_journal_never_pays_twice_and_stays_usable, 2)
 {
-    sweep(pay_and_restart, row, 37);
+    sweep(pay_and_restart, row, 61);
 }
