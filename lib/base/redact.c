@@ -24,33 +24,61 @@ static bool is_word_edge(const char *name, const char *at)
            (is_small(at[-1]) && !is_small(*at));
 }
 
+/* By their first letter, since a journal asks about every name in a body. Each row ends in NULL. */
+static const struct sign {
+    const char *part;
+    bool starts_word, ends_word;
+} signs['z' - 'a' + 1][7] = {
+    ['a' - 'a'] = {{"apikey", false, false},
+                   {"assertion", false, false},
+                   {"auth", false, true},
+                   {"authentication", false, false},
+                   {"authoris", false, false},
+                   {"authoriz", false, false}},
+    ['b' - 'a'] = {{"bearer", false, false}},
+    ['c' - 'a'] = {{"cookie", false, false},
+                   {"credential", false, false},
+                   {"csrf", false, false},
+                   {"cvc", true, true},
+                   {"cvv", true, true}},
+    ['h' - 'a'] = {{"hmac", false, false}},
+    ['j' - 'a'] = {{"jwt", false, false}},
+    ['k' - 'a'] = {{"key", false, true}},
+    ['o' - 'a'] = {{"otp", true, true}},
+    ['p' - 'a'] = {{"pass", true, true},
+                   {"passcode", false, false},
+                   {"passphrase", false, false},
+                   {"passw", false, false},
+                   {"pin", true, true},
+                   {"pwd", false, false}},
+    ['s' - 'a'] = {{"secret", false, false},
+                   {"session", false, false},
+                   {"sig", true, true},
+                   {"sign", true, true},
+                   {"signature", false, false}},
+    ['t' - 'a'] = {{"token", false, true}},
+    ['x' - 'a'] = {{"xsrf", false, false}},
+};
+
+static bool starts_sign(const char *name, const char *at)
+{
+    if (!is_small(sy_lower(*at)))
+        return false;
+    for (const struct sign *sign = signs[sy_lower(*at) - 'a']; sign->part; sign++)
+        if (sy_lower(at[1]) == sign->part[1] && sy_has_prefix(at, sign->part) &&
+            (!sign->starts_word || is_word_edge(name, at)) &&
+            (!sign->ends_word || is_word_edge(name, at + strlen(sign->part))))
+            return true;
+    return false;
+}
+
 bool steady_name_is_secret(const char *name)
 {
-    static const struct {
-        const char *part;
-        bool starts_word, ends_word;
-    } signs[] = {
-        {"apikey", false, false},     {"auth", false, true},      {"authentication", false, false},
-        {"authoriz", false, false},   {"authoris", false, false}, {"assertion", false, false},
-        {"bearer", false, false},     {"cookie", false, false},   {"credential", false, false},
-        {"csrf", false, false},       {"cvc", true, true},        {"cvv", true, true},
-        {"hmac", false, false},       {"jwt", false, false},      {"key", false, true},
-        {"otp", true, true},          {"pass", true, true},       {"passcode", false, false},
-        {"passphrase", false, false}, {"passw", false, false},    {"pin", true, true},
-        {"pwd", false, false},        {"secret", false, false},   {"session", false, false},
-        {"sig", true, true},          {"sign", true, true},       {"signature", false, false},
-        {"token", false, true},       {"xsrf", false, false},
-    };
+    const char *at = name ? name : "";
+    while (*at && !starts_sign(name, at))
+        at++;
     /* A person needs the idempotency key to settle an unknown outcome, and it opens nothing. */
-    if (!name || mentions(name, "idempoten") || sy_has_prefix(name, "Access-Control-"))
-        return false;
-    for (const char *at = name; *at; at++)
-        for (size_t i = 0; i < SY_COUNT(signs); i++)
-            if (sy_lower(*at) == signs[i].part[0] && sy_has_prefix(at, signs[i].part) &&
-                (!signs[i].starts_word || is_word_edge(name, at)) &&
-                (!signs[i].ends_word || is_word_edge(name, at + strlen(signs[i].part))))
-                return true;
-    return false;
+    return *at && !mentions(name, "idempoten") && !sy_has_prefix(name, "Access-Control-");
 }
 
 /* Output in the manner of snprintf. */
