@@ -285,14 +285,21 @@ static bool check_body(const steady_request *request, steady_error **error)
                            SY_BODY_MAX_MB);
 }
 
+char *sy_recipe_check(steady_client *client, const steady_request *request, steady_error **error)
+{
+    char *url = steady_client_check(client, request, error);
+    if (url && check_body(request, error))
+        return url;
+    free(url);
+    return NULL;
+}
+
 bool sy_recipe_make(struct sy_recipe *recipe, steady_client *client, const steady_request *request,
                     steady_error **error)
 {
-    char *url = steady_client_check(client, request, error);
-    if (!url || !check_body(request, error)) {
-        free(url);
+    char *url = sy_recipe_check(client, request, error);
+    if (!url)
         return false;
-    }
     struct maker maker = {sqlite3_str_new(NULL), sqlite3_str_new(NULL), &recipe->secrets, false};
     put_shared(&maker, steady_client_options(client));
     put_request(&maker, request, url);

@@ -38,7 +38,10 @@ struct sy_recipe {
     struct sy_secrets secrets;
 };
 
-/* recipe.c: fills a zeroed recipe from a request that the client accepts. Clear it always. */
+/* recipe.c: the URL of a request that can be sent and stored, for the caller to free(), or NULL. */
+char *sy_recipe_check(steady_client *client, const steady_request *request, steady_error **error);
+
+/* Fills a zeroed recipe from such a request. Clear it always. */
 bool sy_recipe_make(struct sy_recipe *recipe, steady_client *client, const steady_request *request,
                     steady_error **error);
 void sy_recipe_clear(struct sy_recipe *recipe);

@@ -81,14 +81,22 @@ struct sy_job *sy_job_acquire_known(steady_journal *journal, const char *id, ste
     return NULL;
 }
 
-/* What checking and submitting have in common. Clear the recipe always. */
-static struct sy_job *examine(steady_journal *journal, const char *id,
-                              const steady_request *request, struct sy_recipe *recipe,
-                              steady_error **error)
+/* Taking a request apart is the dear part, and a new id has nothing to compare it with. */
+static bool check_request(const struct sy_job *job, const steady_request *request,
+                          steady_error **error)
 {
-    return check_id(id, error) && sy_recipe_make(recipe, journal->client, request, error)
-               ? sy_job_acquire(journal, id, error)
-               : NULL;
+    steady_client *client = job->journal->client;
+    if (job->entry.record.number == 0) {
+        char *url = sy_recipe_check(client, request, error);
+        const bool is_good = url != NULL;
+        free(url);
+        return is_good;
+    }
+    struct sy_recipe recipe = {0};
+    const bool is_same =
+        sy_recipe_make(&recipe, client, request, error) && is_same_request(job, &recipe, error);
+    sy_recipe_clear(&recipe);
+    return is_same;
 }
 
 static enum sy_resend resend_of(const steady_journal *journal)
@@ -101,13 +109,11 @@ bool steady_journal_check(steady_journal *journal, const char *id, const steady_
 {
     if (!sy_journal_enter(journal, SY_TO_CHECK, error))
         return false;
-    struct sy_recipe recipe = {0};
-    struct sy_job *job = examine(journal, id, request, &recipe, error);
-    const bool is_good = job && is_same_request(job, &recipe, error);
+    struct sy_job *job = check_id(id, error) ? sy_job_acquire(journal, id, error) : NULL;
+    const bool is_good = job && check_request(job, request, error);
     if (is_good && plan)
         *plan = sy_job_plan(job, resend_of(journal));
     sy_job_release(job);
-    sy_recipe_clear(&recipe);
     return is_good;
 }
 
@@ -117,7 +123,10 @@ bool steady_journal_submit(steady_journal *journal, const char *id, const steady
     if (!sy_journal_enter(journal, SY_TO_SEND, error))
         return false;
     struct sy_recipe recipe = {0};
-    struct sy_job *job = examine(journal, id, request, &recipe, error);
+    struct sy_job *job =
+        check_id(id, error) && sy_recipe_make(&recipe, journal->client, request, error)
+            ? sy_job_acquire(journal, id, error)
+            : NULL;
     struct sy_waiter *waiter = job ? sy_waiter_new(done, user, error) : NULL;
     const bool is_accepted =
         waiter && sy_job_send(job, request, &recipe, resend_of(journal), error);
