@@ -153,6 +153,9 @@ size_t steady_entry_message(const steady_entry *entry, char *text, size_t size);
 /* A new jansson object with the fields of steady_result_report. NULL without memory. */
 struct json_t *steady_entry_report(const steady_entry *entry);
 
+/* That object as one line of compact text, for the caller to free(). NULL without memory. */
+char *steady_entry_report_text(const steady_entry *entry);
+
 /* The result of the call that was just made, or NULL if the entry comes from the journal. */
 const steady_result *steady_entry_result(const steady_entry *entry);
 

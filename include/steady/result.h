@@ -93,6 +93,10 @@ bool steady_result_forbids_retry(const steady_result *result);
  * elapsed_ms, message and history. NULL without memory. Dump it with steady_json_dump. */
 struct json_t *steady_result_report(const steady_result *result);
 
+/* That object as one line of compact text, for the caller to free(). NULL without memory. This is
+ * much cheaper than dumping the object. */
+char *steady_result_report_text(const steady_result *result);
+
 /* Any jansson value as compact text with the shortest exact reals, for the caller to free(). NULL
  * without memory, or past 512 levels of nesting. length may be NULL. */
 char *steady_json_dump(const struct json_t *value, size_t *length);

@@ -40,6 +40,7 @@ lib_libcore_la_SOURCES += lib/client/receive.c
 lib_libcore_la_SOURCES += lib/client/receive.h
 lib_libcore_la_SOURCES += lib/client/redirect.c
 lib_libcore_la_SOURCES += lib/client/redirect.h
+lib_libcore_la_SOURCES += lib/client/report.c
 lib_libcore_la_SOURCES += lib/client/request.c
 lib_libcore_la_SOURCES += lib/client/request.h
 lib_libcore_la_SOURCES += lib/client/request_body.c

@@ -1,9 +1,8 @@
-/* jansson's own writer gives every real 17 digits, and takes as long over a call's report as
- * libcurl takes over the call. So it is left only the text that must be checked for UTF-8. */
+/* jansson does the writing. It gives every real the same number of digits, so reals are then
+ * shortened where that number is not the fewest. */
 #include "content/json.h"
 
 #include "base/error.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -16,29 +15,62 @@
 enum {
     MAX_DEPTH = 512,
     REAL_SIZE = 40,
+    /* Any decimal of this many digits survives a normal double, and %g drops the trailing zeros. */
+    SAFE_DIGITS = 15,
+    EXACT_DIGITS = 17,
     TYPICAL_BYTES = 63
 };
 
-/* NOLINTNEXTLINE(misc-no-recursion): levels bounds it */
-static bool fits(const json_t *value, int levels)
+/* Times and prices have at most three decimals, which SAFE_DIGITS gives as they were typed. */
+static bool is_thousandths(double real)
 {
+    const double size = fabs(real);
+    return size < 1e12 && (double)(int64_t)(size * 1000 + 0.5) / 1000 == size;
+}
+
+static bool is_utf8(const char *text, size_t length)
+{
+    if (sy_is_printable(text) && strlen(text) == length)
+        return true;
+    json_t *string = json_stringn(text, length);
+    json_decref(string);
+    return string != NULL;
+}
+
+struct findings {
+    bool has_fine_real;   /* one that is not in thousandths */
+    bool has_broken_name; /* jansson 2.14 would write half of it, and go on */
+};
+
+/* Returns whether the value nests within so many levels. */
+/* NOLINTNEXTLINE(misc-no-recursion): levels bounds it */
+static bool survey(const json_t *value, int levels, struct findings *findings)
+{
+    findings->has_fine_real |= json_is_real(value) && !is_thousandths(json_real_value(value));
     if (!json_is_array(value) && !json_is_object(value))
         return true;
     for (size_t i = 0; levels > 0 && i < json_array_size(value); i++)
-        if (!fits(json_array_get(value, i), levels - 1))
+        if (!survey(json_array_get(value, i), levels - 1, findings))
             return false;
     json_t *object = sy_unconst(value);
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        if (levels == 0 || !fits(json_object_iter_value(at), levels - 1))
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        if (!is_utf8(json_object_iter_key(at), json_object_iter_key_len(at)))
+            findings->has_broken_name = true;
+        if (levels == 0 || !survey(json_object_iter_value(at), levels - 1, findings))
             return false;
+    }
     return levels > 0;
+}
+
+static bool too_deep(steady_error **error)
+{
+    return sy_fail(error, STEADY_FAULT_INVALID, "the JSON value nests deeper than %d levels",
+                   MAX_DEPTH);
 }
 
 bool sy_json_check_depth(const json_t *value, steady_error **error)
 {
-    return fits(value, MAX_DEPTH) ||
-           sy_fail(error, STEADY_FAULT_INVALID, "the JSON value nests deeper than %d levels",
-                   MAX_DEPTH);
+    return survey(value, MAX_DEPTH, &(struct findings){0}) || too_deep(error);
 }
 
 static int collect(const char *bytes, size_t length, void *text)
@@ -46,135 +78,71 @@ static int collect(const char *bytes, size_t length, void *text)
     return sy_buffer_append(text, bytes, length) ? 0 : -1;
 }
 
-static bool append_by_jansson(struct sy_buffer *text, const char *string, size_t length)
+static bool dump(struct sy_buffer *text, const json_t *value, size_t digits)
 {
-    errno = 0;
-    json_t *value = json_stringn_nocheck(string, length);
-    const bool appended = value && json_dump_callback(value, collect, text, JSON_ENCODE_ANY) == 0;
-    text->failed = text->failed || !value || (!appended && errno == ENOMEM);
-    json_decref(value);
-    return appended;
+    const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits);
+    sy_buffer_reserve(text, TYPICAL_BYTES);
+    return json_dump_callback(value, collect, text, flags) == 0 && !text->failed;
 }
 
-static bool append_string(struct sy_buffer *text, const char *string, size_t length)
+static void append_shortest(struct sy_buffer *text, double real)
 {
-    static const char escapes['\\' + 1] = {['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
-                                           ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't'};
-    if (!sy_buffer_reserve(text, 2 * length + 2))
-        return false;
-    char *end = text->bytes + text->length;
-    *end++ = '"';
-    for (size_t i = 0; i < length; i++) {
-        const unsigned char byte = (unsigned char)string[i];
-        if (byte < sizeof escapes && escapes[byte]) {
-            *end++ = '\\';
-            *end++ = escapes[byte];
-        } else if (byte >= ' ' && byte < 0x80) {
-            *end++ = (char)byte;
-        } else {
-            text->bytes[text->length] = '\0';
-            return append_by_jansson(text, string, length);
-        }
-    }
-    text->length = (size_t)(stpcpy(end, "\"") - text->bytes);
-    return true;
-}
-
-static bool append_integer(struct sy_buffer *text, json_int_t integer)
-{
-    char digits[SY_INTEGER_SIZE];
-    return integer < 0 ? sy_buffer_printf(text, "%" JSON_INTEGER_FORMAT, integer)
-                       : sy_buffer_append(text, digits, sy_write_integer(digits, integer));
-}
-
-/* Times and prices have at most three decimals, and need no printf. */
-static bool append_thousandths(struct sy_buffer *text, int64_t thousandths)
-{
-    char fraction[SY_INTEGER_SIZE];
-    size_t length = sy_write_integer(fraction, 1000 + thousandths % 1000);
-    fraction[0] = '.';
-    while (length > 2 && fraction[length - 1] == '0')
-        length--;
-    return append_integer(text, thousandths / 1000) && sy_buffer_append(text, fraction, length);
-}
-
-/* Any decimal of up to 15 digits survives a normal double, and %g drops the trailing zeros. */
-static bool append_real(struct sy_buffer *text, double real)
-{
-    const int64_t thousandths = real > 0 && real < 1e12 ? (int64_t)(real * 2000 + 1) / 2 : 0;
-    if (!signbit(real) && (double)thousandths / 1000 == real)
-        return append_thousandths(text, thousandths);
-
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-    if (!plain) {
-        text->failed = true;
-        return false;
-    }
-    locale_t own = uselocale(plain);
     char digits[REAL_SIZE];
-    for (int precision = isnormal(real) ? 15 : 1; precision <= 17; precision++) {
+    for (int precision = isnormal(real) ? SAFE_DIGITS : 1; precision <= EXACT_DIGITS; precision++) {
         (void)snprintf(digits, sizeof digits, "%.*g", precision, real);
         if (strtod(digits, NULL) == real)
             break;
     }
-    uselocale(own);
-    freelocale(plain);
-    return sy_buffer_append_text(text, digits) &&
-           sy_buffer_append_text(text, strpbrk(digits, ".e") ? "" : ".0");
+    sy_buffer_append_text(text, digits);
+    sy_buffer_append_text(text, strpbrk(digits, ".e") ? "" : ".0");
 }
 
-static bool append_value(struct sy_buffer *text, const json_t *value);
-
-/* NOLINTNEXTLINE(misc-no-recursion): the depth was checked */
-static bool append_array(struct sy_buffer *text, const json_t *array)
+/* Copies jansson's text, in which only a real has a point or an exponent after its first digits. */
+static void shorten_reals(struct sy_buffer *text, const char *exact)
 {
-    for (size_t i = 0; i < json_array_size(array); i++)
-        if (!sy_buffer_append(text, i ? "," : "[", 1) ||
-            !append_value(text, json_array_get(array, i)))
-            return false;
-    return sy_buffer_append_text(text, json_array_size(array) ? "]" : "[]");
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): the depth was checked */
-static bool append_object(struct sy_buffer *text, json_t *object)
-{
-    void *first = json_object_iter(object);
-    for (void *at = first; at; at = json_object_iter_next(object, at))
-        if (!sy_buffer_append(text, at == first ? "{" : ",", 1) ||
-            !append_string(text, json_object_iter_key(at), json_object_iter_key_len(at)) ||
-            !sy_buffer_append(text, ":", 1) || !append_value(text, json_object_iter_value(at)))
-            return false;
-    return sy_buffer_append_text(text, first ? "}" : "{}");
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): the depth was checked */
-static bool append_value(struct sy_buffer *text, const json_t *value)
-{
-    static const char *const words[] = {
-        [JSON_TRUE] = "true", [JSON_FALSE] = "false", [JSON_NULL] = "null"};
-    switch (json_typeof(value)) {
-    case JSON_OBJECT:
-        return append_object(text, sy_unconst(value));
-    case JSON_ARRAY:
-        return append_array(text, value);
-    case JSON_STRING:
-        return append_string(text, json_string_value(value), json_string_length(value));
-    case JSON_INTEGER:
-        return append_integer(text, json_integer_value(value));
-    case JSON_REAL:
-        return append_real(text, json_real_value(value));
-    default:
-        return sy_buffer_append_text(text, words[json_typeof(value)]);
+    const char *at = exact;
+    for (bool is_in_string = false; *at; at++) {
+        is_in_string ^= *at == '"';
+        at += *at == '\\' && at[1];
+        if (is_in_string || *at < '0' || *at > '9')
+            continue;
+        char *end = sy_unconst(at + strspn(at, "0123456789"));
+        if (*end == '.' || *end == 'e') {
+            sy_buffer_append(text, exact, (size_t)(at - exact));
+            append_shortest(text, strtod(at, &end));
+            exact = end;
+        }
+        at = end - 1;
     }
+    sy_buffer_append(text, exact, (size_t)(at - exact));
+}
+
+static bool dump_shortened(struct sy_buffer *text, const json_t *value)
+{
+    struct sy_buffer exact = {0};
+    const bool is_dumped = dump(&exact, value, EXACT_DIGITS);
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    text->failed = text->failed || exact.failed || !plain;
+    if (plain) {
+        locale_t own = uselocale(plain);
+        shorten_reals(text, is_dumped ? exact.bytes : "");
+        uselocale(own);
+        freelocale(plain);
+    }
+    sy_buffer_free(&exact);
+    return is_dumped && !text->failed;
 }
 
 bool sy_json_append(struct sy_buffer *text, const json_t *value, steady_error **error)
 {
-    if (!sy_json_check_depth(value, error))
-        return false;
-    sy_buffer_reserve(text, TYPICAL_BYTES);
-    if (append_value(text, value) && !text->failed)
+    struct findings findings = {0};
+    errno = 0;
+    if (!survey(value, MAX_DEPTH, &findings))
+        return too_deep(error);
+    if (!findings.has_broken_name &&
+        (findings.has_fine_real ? dump_shortened(text, value) : dump(text, value, SAFE_DIGITS)))
         return true;
+    text->failed = text->failed || errno == ENOMEM;
     if (text->failed)
         return sy_fail_no_memory(error);
     return sy_fail(error, STEADY_FAULT_INVALID, "the JSON value holds text that is not UTF-8");

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <steady/error.h>
+#include <string.h>
 
 void sy_entry_clear(steady_entry *entry)
 {
@@ -102,6 +103,8 @@ json_t *steady_entry_report(const steady_entry *entry)
     const struct sy_record *record = &entry->record;
     if (entry->report)
         return json_copy(entry->report);
+    if (entry->result && entry->run.report)
+        return steady_result_report(entry->result);
     if (entry->trouble)
         return sy_entry_bare_report(record, STEADY_STOP_PERMANENT,
                                     steady_error_message(entry->trouble));
@@ -115,6 +118,16 @@ json_t *steady_entry_report(const steady_entry *entry)
     return sy_entry_bare_report(
         record, record->outcome == STEADY_SUCCEEDED ? STEADY_STOP_DONE : STEADY_STOP_PERMANENT,
         "the journal has its outcome, but not its reply or history");
+}
+
+char *steady_entry_report_text(const steady_entry *entry)
+{
+    if (entry->run.report && entry->record.is_finished && !entry->trouble)
+        return strdup(entry->run.report);
+    json_t *report = steady_entry_report(entry);
+    char *text = steady_json_dump(report, NULL);
+    json_decref(report);
+    return text;
 }
 
 size_t steady_entry_message(const steady_entry *entry, char *text, size_t size)

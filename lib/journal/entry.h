@@ -38,7 +38,7 @@ struct steady_entry {
     struct sy_record record;
     struct sy_run run;     /* the latest */
     steady_result *result; /* of a call that this process has just made */
-    json_t *report;        /* that result's */
+    json_t *report;        /* that result's, only if the journal had to amend it */
     steady_error *trouble; /* why the journal did not make the call */
 };
 

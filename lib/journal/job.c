@@ -83,13 +83,13 @@ void sy_job_touch(struct sy_job *job)
         sy_journal_wake(journal);
 }
 
-void sy_job_add_run(struct sy_job *job, json_t *report)
+void sy_job_add_run(struct sy_job *job, json_t *report, char *text)
 {
     steady_entry *entry = &job->entry;
     json_decref(entry->report);
     entry->report = report;
     free(entry->run.report);
-    entry->run.report = report ? steady_json_dump(report, NULL) : NULL;
+    entry->run.report = report ? steady_json_dump(report, NULL) : text;
     if (!entry->run.report)
         sy_journal_break(job->journal, NULL);
     entry->record.runs++;

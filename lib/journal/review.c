@@ -139,7 +139,7 @@ static bool settle(struct sy_job *job, steady_outcome outcome, const char *note,
     free(entry->run.body);
     entry->run.body = NULL;
     entry->run.body_length = 0;
-    sy_job_add_run(job, report);
+    sy_job_add_run(job, report, NULL);
     return true;
 }
 

@@ -125,9 +125,9 @@ void sy_job_release(struct sy_job *job);
 /* Has the record written with the next commit, after which the job is ready. */
 void sy_job_touch(struct sy_job *job);
 
-/* Makes the entry's run, with this report, its latest. Takes the report; without one, or memory,
- * the journal breaks. */
-void sy_job_add_run(struct sy_job *job, json_t *report);
+/* Makes the entry's run its latest. Takes its report: an object, or else the text of the result's
+ * own. Without either, or memory, the journal breaks. */
+void sy_job_add_run(struct sy_job *job, json_t *report, char *text);
 
 /* Takes the waiter, which is told once the job has nothing left to do. */
 void sy_job_wait(struct sy_job *job, struct sy_waiter *waiter);

@@ -196,10 +196,7 @@ static json_t *report_on(const struct sy_trip *trip, const steady_result *result
         message = json_sprintf("not sent: %s", steady_error_message(broken));
     if (message)
         (void)json_object_set_new(report, "message", message);
-    return steady_result_outcome(result) == STEADY_SUCCEEDED &&
-                   steady_result_attempt_count(result) == 1
-               ? report
-               : mask_report(trip, report);
+    return mask_report(trip, report);
 }
 
 static void record_result(struct sy_trip *trip, const steady_result *result)
@@ -219,7 +216,12 @@ static void record_result(struct sy_trip *trip, const steady_result *result)
     job->trip = NULL;
     job->has_new_result = true;
     job->was_cancelled = steady_result_stop(result) == STEADY_STOP_CANCELLED;
-    sy_job_add_run(job, report_on(trip, result));
+    /* Success at the first attempt leaves nothing to amend, and no server's words to mask. */
+    if (has_reply && record->outcome == STEADY_SUCCEEDED &&
+        steady_result_attempt_count(result) == 1)
+        sy_job_add_run(job, NULL, steady_result_report_text(result));
+    else
+        sy_job_add_run(job, report_on(trip, result), NULL);
 }
 
 static void free_trip(struct sy_trip *trip)

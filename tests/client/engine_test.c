@@ -111,6 +111,23 @@ TEST(a_retry_that_is_cancelled_in_its_wait_is_refunded)
     trial_end(&trial);
 }
 
+TEST(a_report_is_the_same_as_text_and_as_an_object)
+{
+    struct trial trial = begin("max-attempts=3", "PUT", 503);
+    trial_send(&trial);
+    json_t *report = steady_result_report(trial.result);
+    char *dumped = steady_json_dump(report, NULL);
+    char *text = steady_result_report_text(trial.result);
+    ck_assert_str_eq(text, dumped);
+    const json_t *last = json_array_get(json_object_get(report, "history"), 2);
+    ck_assert(json_real_value(json_object_get(last, "waited_ms")) ==
+              steady_attempt_waited_ms(steady_result_attempt(trial.result, 2)));
+    free(text);
+    free(dumped);
+    json_decref(report);
+    trial_end(&trial);
+}
+
 TEST(a_copy_outlives_its_result_and_its_client)
 {
     struct trial trial = begin("max-attempts=5", "PUT", 503);

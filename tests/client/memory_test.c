@@ -4,7 +4,9 @@
 #include "support/scarcity.h"
 #include "transport/trial.h"
 
+#include <jansson.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Refuses a payment once, redirects it, and then takes it. */
@@ -113,5 +115,24 @@ TEST(without_memory_a_copy_is_whole_or_null)
         allocation_countdown = 0;
     }
     steady_result_free(copy);
+    trial_end(&trial);
+}
+
+TEST(without_memory_a_report_is_whole_or_null)
+{
+    struct trial trial = trial_begin(SERVER({.status = 201}), "POST", "");
+    trial_send(&trial);
+    json_t *whole = steady_result_report(trial.result);
+    json_set_alloc_funcs(failing_malloc, free);
+    bool ran_short = true;
+    for (long allocation = 1; ran_short; allocation++) {
+        allocation_countdown = allocation;
+        json_t *report = steady_result_report(trial.result);
+        ran_short = allocation_countdown == 0;
+        allocation_countdown = 0;
+        ck_assert(report ? json_equal(report, whole) : ran_short);
+        json_decref(report);
+    }
+    json_decref(whole);
     trial_end(&trial);
 }

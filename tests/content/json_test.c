@@ -37,6 +37,13 @@ TEST(text_and_integers_beside_a_real_stay_as_they_are)
                 "\"r\":0.1}");
 }
 
+TEST(shortening_a_real_leaves_digits_in_text_alone)
+{
+    assert_dump(json_pack("{s:s,s:i,s:f,s:f}", "0.10\\", "\"19.989999999999998", "n", -10, "r",
+                          -0.0001, "1e2", 19.99),
+                "{\"0.10\\\\\":\"\\\"19.989999999999998\",\"n\":-10,\"r\":-0.0001,\"1e2\":19.99}");
+}
+
 TEST(all_but_reals_is_written_as_jansson_writes_it)
 {
     for (int round = 0; round < 1000; round++) {
@@ -118,6 +125,9 @@ TEST(deep_nesting_and_broken_text_give_no_dump)
     free(text);
     assert_dump(json_pack("{so}", "deeper", value), NULL);
     assert_dump(json_string_nocheck("\xff"), NULL);
+    value = json_object();
+    json_object_set_new_nocheck(value, "name\xff", json_true());
+    assert_dump(value, NULL);
     assert_dump(NULL, NULL);
 }
 

@@ -115,6 +115,11 @@ void note_entry(const steady_entry *entry, void *user)
     json_t *note = steady_entry_report(entry);
     ck_assert_str_eq(json_string_value(json_object_get(note, "outcome")),
                      steady_outcome_name(steady_entry_outcome(entry)));
+    char *text = steady_entry_report_text(entry);
+    char *dumped = steady_json_dump(note, NULL);
+    ck_assert_str_eq(text, dumped);
+    free(dumped);
+    free(text);
     char message[2048];
     const size_t length = steady_entry_message(entry, message, sizeof message);
     ck_assert_str_eq(message, json_string_value(json_object_get(note, "message")));
