@@ -113,12 +113,18 @@ static void tell_throttle(struct sy_guard *guard, int64_t started_us,
 {
     struct sy_quota quota = observation->quota;
     if (observation->pushed_back) {
-        sy_throttle_count_push_back(&guard->throttle, started_us, observation->hint_us, now_us);
+        sy_throttle_count_push_back(&guard->throttle,
+                                    sy_budget_tokens(&guard->budget, guard->budget_reserve, now_us),
+                                    started_us, observation->hint_us, now_us);
         /* Where a reply has both, Retry-After outranks the quota's reset. */
         if (observation->hint_us >= 0)
             quota.reset_us = observation->hint_us;
     } else if (observation->health == SY_HEALTH_ANSWERED) {
-        sy_throttle_count_accepted(&guard->throttle, started_us, now_us);
+        /* Only a search needs them, and counting them would slow every healthy call. */
+        const double tokens = guard->throttle.searching
+                                  ? sy_budget_tokens(&guard->budget, guard->budget_reserve, now_us)
+                                  : 0;
+        sy_throttle_count_accepted(&guard->throttle, tokens, started_us, now_us);
     }
     if (quota.remaining >= 0)
         sy_allowance_note(&guard->allowance, quota, started_us, now_us);

@@ -14,6 +14,7 @@ enum {
     LATEST_REPLIES = 10,
     REFUSED_PERCENT = 40,
     REFUSALS_PAST_THE_LIMIT = 2,
+    TOKENS_FOR_A_SEARCH = 2,
 
     FEWEST_STRAYS = 3,
     MOST_SAMPLES = 1024,
@@ -91,6 +92,14 @@ static bool exceeds_strays(const struct sy_throttle *throttle)
            sy_min(REFUSALS_BEYOND_STRAYS + 2 * usual, REMEMBERED_REPLIES / 2);
 }
 
+/* A call whose retry the budget cannot pay is lost. And an origin that shuts for long likely counts
+ * in windows, so little is gained by trying for more than was measured. */
+static bool must_be_thrifty(const struct sy_throttle *throttle, double tokens)
+{
+    return tokens < TOKENS_FOR_A_SEARCH && !has_strays(throttle) &&
+           sy_span_us(throttle->held_at_us, throttle->held_until_us) >= USUAL_WINDOW_US / 2;
+}
+
 /* Stray push-back comes at any rate, and cutting for it would starve a healthy origin. So it takes
  * much of it, except above the rate that was too high before. */
 static bool is_over_limit(const struct sy_throttle *throttle, bool paced)
@@ -162,30 +171,31 @@ static void cut(struct sy_throttle *throttle, bool paced, int64_t hint_us, int64
     hold(throttle, hint_us, now_us);
 }
 
-static int64_t step(const struct sy_throttle *throttle, int64_t now_us)
+static int64_t step(const struct sy_throttle *throttle, double tokens, int64_t now_us)
 {
-    if (throttle->searching)
+    if (throttle->searching && !must_be_thrifty(throttle, tokens))
         return LARGEST_STEP;
     const int64_t doublings = sy_span_us(throttle->held_until_us, now_us) / STEP_DOUBLES_US;
     return sy_min(FIRST_STEP * (INT64_C(1) << sy_min(doublings, MOST_DOUBLINGS)), LARGEST_STEP);
 }
 
-void sy_throttle_count_accepted(struct sy_throttle *throttle, int64_t started_us, int64_t now_us)
+void sy_throttle_count_accepted(struct sy_throttle *throttle, double tokens, int64_t started_us,
+                                int64_t now_us)
 {
     sy_window_add(&throttle->accepted, now_us / TICK_US, 1);
     const bool paced = is_paced(throttle, now_us);
     if (started_us > throttle->held_at_us) {
         remember(throttle, paced, false);
         if (paced)
-            set_rate(throttle, throttle->rate + step(throttle, now_us));
+            set_rate(throttle, throttle->rate + step(throttle, tokens, now_us));
     } else if (throttle->searching && throttle->replies == 0) {
         /* Refusals often overtake slower successes, which the first cut then did not count. */
         set_limit(throttle, (int64_t)throttle->limit + RATE_UNIT);
     }
 }
 
-void sy_throttle_count_push_back(struct sy_throttle *throttle, int64_t started_us, int64_t hint_us,
-                                 int64_t now_us)
+void sy_throttle_count_push_back(struct sy_throttle *throttle, double tokens, int64_t started_us,
+                                 int64_t hint_us, int64_t now_us)
 {
     if (started_us <= throttle->held_at_us)
         return;
@@ -196,6 +206,7 @@ void sy_throttle_count_push_back(struct sy_throttle *throttle, int64_t started_u
         return;
     }
     remember(throttle, paced, true);
-    if (is_over_limit(throttle, paced))
+    if (is_over_limit(throttle, paced) ||
+        (paced && throttle->searching && must_be_thrifty(throttle, tokens)))
         cut(throttle, paced, hint_us, now_us);
 }

@@ -31,11 +31,12 @@ double sy_throttle_learnt_per_s(const struct sy_throttle *throttle, int64_t now_
 /* Gives the current turn to an attempt. pace_per_s is positive. */
 void sy_throttle_take_turn(struct sy_throttle *throttle, double pace_per_s, int64_t now_us);
 
-/* Counts a reply that was neither a failure nor a push-back. */
-void sy_throttle_count_accepted(struct sy_throttle *throttle, int64_t started_us, int64_t now_us);
+/* Counts a reply that was neither a failure nor a push-back. tokens is what the budget holds. */
+void sy_throttle_count_accepted(struct sy_throttle *throttle, double tokens, int64_t started_us,
+                                int64_t now_us);
 
 /* May hold the origin and cut its rate. hint_us is negative if there was none. */
-void sy_throttle_count_push_back(struct sy_throttle *throttle, int64_t started_us, int64_t hint_us,
-                                 int64_t now_us);
+void sy_throttle_count_push_back(struct sy_throttle *throttle, double tokens, int64_t started_us,
+                                 int64_t hint_us, int64_t now_us);
 
 #endif

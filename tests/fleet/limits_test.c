@@ -42,6 +42,17 @@ TEST_ROWS(a_short_batch_gets_through_a_low_limit, 10)
     ck_assert_double_le(tally.last_end_ms, 9000);
 }
 
+TEST_ROWS(a_short_batch_spends_no_retry_on_a_search_that_it_cannot_afford, 9)
+{
+    server.limiter.per_s = 10;
+    server.retry_after = "1";
+    steady_client *client = new_client(BATCH);
+    steady_mock_advance_ms(fleet_mock(), 100 * row + 50);
+    submit(client, "POST", GOOD_URL, NULL, 60, &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 60);
+}
+
 TEST(stray_refusals_do_not_cripple_a_batch)
 {
     server.stray_percent = 2;
