@@ -1,4 +1,6 @@
+if HAVE_SQLITE
 bin_PROGRAMS += examples/steady/steady
+endif
 examples_steady_steady_LDADD = lib/journal/libsteady-journal.la lib/libsteady.la $(DEPS_LIBS) -lm -lresolv
 # Our own libraries are linked in, unless configured with --disable-static. The command then starts
 # sooner, and in the build tree it is the program itself instead of a libtool script.
@@ -90,6 +92,7 @@ examples_steady_steady_SOURCES += examples/steady/spool.c
 examples_steady_steady_SOURCES += examples/steady/spool.h
 
 # The command prints its own man page and completion script, so it must be able to run here.
+if HAVE_SQLITE
 if CAN_RUN_PROGRAMS
 nodist_man1_MANS = examples/steady/steady.1
 bashcompletiondir = $(datadir)/bash-completion/completions
@@ -101,4 +104,5 @@ examples/steady/steady.1: examples/steady/steady$(EXEEXT)
 
 examples/steady/completions/steady: examples/steady/steady$(EXEEXT)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && examples/steady/steady completion >$@.tmp && mv $@.tmp $@
+endif
 endif

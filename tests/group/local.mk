@@ -18,6 +18,8 @@ tests_group_threads_SOURCES += tests/group/support.c
 tests_group_threads_SOURCES += tests/group/support.h
 tests_group_threads_SOURCES += tests/group/threads_test.c
 
+if HAVE_SQLITE
 PYTHON_TESTS += tests/group/command_test.py
 PYTHON_TESTS += tests/group/examples_test.py
+endif
 EXTRA_DIST += tests/group/version1.group.gz

@@ -13,6 +13,8 @@ tests_telemetry_suite_SOURCES += tests/telemetry/support.c
 tests_telemetry_suite_SOURCES += tests/telemetry/support.h
 tests_telemetry_suite_SOURCES += tests/telemetry/tracer_test.c
 
+if HAVE_SQLITE
 PYTHON_TESTS += tests/telemetry/otlp_test.py
 PYTHON_TESTS += tests/telemetry/prometheus_test.py
+endif
 EXTRA_DIST += tests/telemetry/alerts_test.yml
