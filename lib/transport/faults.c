@@ -61,6 +61,7 @@ static const struct {
 } mistakes[] = {
     {CURLE_SSL_CACERT_BADFILE, "", "cacert"},
     {CURLE_SSL_CERTPROBLEM, "", "cert, key or key-password"},
+    {CURLE_BAD_FUNCTION_ARGUMENT, "private key", "cert, key or key-password"},
     {CURLE_COULDNT_RESOLVE_PROXY, "syntax", "proxy"},
     {CURLE_COULDNT_CONNECT, "Unsupported proxy", "proxy"},
     {CURLE_COULDNT_RESOLVE_HOST, "path too long", "unix-socket"},
@@ -116,6 +117,11 @@ void sy_faults_record(struct sy_exchange *exchange, const struct sy_curl_failure
         /* libcurl 7 has the one code for both. */
         sy_exchange_fail(exchange, STEADY_FAULT_TOO_LARGE,
                          "a header line of the reply passes 100 KiB, or memory ran out");
+        return;
+    }
+    if (failure->code == CODE_TOO_LARGE && exchange->sent) {
+        sy_exchange_fail(exchange, STEADY_FAULT_TOO_LARGE,
+                         "a header line of the reply, with any that continue it, passes 100 KiB");
         return;
     }
     /* libcurl quotes a proxy's address whole, with its password. */

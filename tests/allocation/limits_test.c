@@ -71,7 +71,7 @@ static const struct {
 } floods[] = {
     {OK "X-Long: ", "a", ""}, /* libcurl's own limit, in its own words */
     {OK, "A: b\r\n", "1000 lines"},
-    {OK "A: b\r\n", " folded\r\n", "1000 lines"},
+    {OK "A: b\r\n", " folded\r\n", " line"}, /* libcurl 8 unfolds them into one long line */
     {"", "HTTP/1.1 103 Early Hints\r\n\r\n", "1000 lines"},
     {OK "Transfer-Encoding: chunked\r\n\r\n0\r\n", "Trailer: b\r\n", "1000 lines"},
     {OK "\r\n", "a", "max-response-size"},

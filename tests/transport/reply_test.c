@@ -91,7 +91,6 @@ static const char *const malformed_replies[] = {
     OK "Content-Length: 4\r\nContent-Length: 2\r\n\r\npaid",
     OK "Content-Length : 9\r\n\r\npa",
     OK "Transfer-Encoding : chunked\r\n\r\n9\r\npa",
-    OK "Transfer-Encoding:\r\n chunked\r\n\r\n9\r\npa",
     OK "Transfer-Encoding: identity\r\nContent-Length: 9\r\n\r\npa",
     OK "Transfer-Encoding: gzip, chunked\r\n\r\n2\r\n\x1f\x8b\r\n0\r\n\r\n",
     CHUNKED "zz\r\npaid\r\n0\r\n\r\n",
@@ -102,6 +101,15 @@ TEST_EACH(a_malformed_reply_is_permanent_and_leaves_a_post_unknown, malformed_re
 {
     struct trial trial = send_for_raw("POST", malformed_replies[row], 0);
     assert_ended(&trial, "unknown permanent malformed 1");
+    trial_end(&trial);
+}
+
+TEST(a_folded_framing_header_cannot_hide_a_cut)
+{
+    /* libcurl 8 unfolds the header and finds the cut; libcurl 7 would overlook both. */
+    struct trial trial =
+        send_for_raw("POST", OK "Transfer-Encoding:\r\n chunked\r\n\r\n9\r\npa", 0);
+    assert_ended(&trial, "unknown @(permanent malformed|unsafe truncated) 1");
     trial_end(&trial);
 }
 
