@@ -8,6 +8,9 @@
  * up unless first attempts are queued behind it. */
 enum {
     LANE_SPARE_ROWS = 1024,
+    /* A full lane takes more rows this many at a time, so that most of a journal's commits need not
+     * write the pages that new rows go on. */
+    LANE_REFILL_ROWS = 256,
     LANE_LEAST_ROWS = 4,
     LANES_AT_FULL_SIZE = 8,
     PENDING_BYTES = 32 << 20,
@@ -96,7 +99,7 @@ uint32_t feed_lane_of(const struct feed *feed, uint32_t row)
 
 void feed_start(struct feed *feed, size_t concurrency)
 {
-    feed->lane_rows = concurrency + LANE_SPARE_ROWS;
+    feed->lane_rows = concurrency + LANE_SPARE_ROWS + LANE_REFILL_ROWS;
 }
 
 /* The lanes that are still open share the room equally. */
@@ -153,7 +156,7 @@ void feed_release(struct feed *feed, uint32_t row, size_t size)
     feed->pending_bytes -= size;
     if (lane->next == NO_NUMBER) {
         feed->open_lanes -= lane->pending_rows == 0;
-    } else if (!lane->is_woken) {
+    } else if (!lane->is_woken && lane->pending_rows + LANE_REFILL_ROWS <= feed->lane_rows) {
         lane->is_woken = true;
         lane->next_woken = feed->woken;
         feed->woken = number + 1;
