@@ -1,10 +1,23 @@
 #include "typed.h"
 
 #include <ctype.h>
+#include <string.h>
 
 static bool is_in_word(char c)
 {
     return isalnum((unsigned char)c) || c == '-' || c == '+' || c == '.';
+}
+
+/* A quote is escaped if an odd number of backslashes comes before it. */
+static const char *closing_quote(const char *quote, const char *end)
+{
+    for (bool is_escaped = true; is_escaped;) {
+        quote = memchr(quote + 1, '"', (size_t)(end - quote - 1));
+        is_escaped = false;
+        for (const char *at = quote - 1; *at == '\\'; at--)
+            is_escaped = !is_escaped;
+    }
+    return quote;
 }
 
 /* Takes a string, a number, a word or a punctuation mark. Empty at the end. */
@@ -16,9 +29,7 @@ static struct span next_token(struct span *rest)
         at++;
     const char *start = at;
     if (at < end && *at == '"') {
-        for (at++; *at != '"'; at++)
-            at += *at == '\\';
-        at++;
+        at = closing_quote(at, end) + 1;
     } else if (at < end && is_in_word(*at++)) {
         while (at < end && is_in_word(*at))
             at++;
