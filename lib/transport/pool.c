@@ -42,7 +42,9 @@ static bool start_libcurl(struct sy_pools *pools)
         return false;
     }
     pools->caches = caches;
-    pools->reuses_unchecked = curl_version_info(CURLVERSION_NOW)->version_num >= 0x080000;
+    const unsigned version = curl_version_info(CURLVERSION_NOW)->version_num;
+    pools->folds_into_freed = version < 0x080100;
+    pools->reuses_unchecked = version >= 0x080000;
     pools->breaks_reused_h2c = !pools->reuses_unchecked;
     return true;
 }

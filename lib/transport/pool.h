@@ -32,6 +32,7 @@ struct sy_pools {
     CURLSH *caches;         /* of names and TLS sessions; NULL until the first transfer */
     bool reuses_unchecked;  /* libcurl 8 trusts a connection that was used within the last second */
     bool breaks_reused_h2c; /* libcurl 7 fails the second request on HTTP/2 without TLS */
+    bool folds_into_freed;  /* see fold.h */
     struct sy_map by_origin;
     struct sy_link lanes;
     struct sy_link idle; /* the oldest first */

@@ -1,6 +1,7 @@
 #include "transport/transfer.h"
 
 #include "transport/faults.h"
+#include "transport/fold.h"
 #include "transport/pool.h"
 
 #include <errno.h>
@@ -81,11 +82,25 @@ static size_t on_read(char *buffer, size_t size, size_t count, void *user)
     return length < 0 ? CURL_READFUNC_ABORT : (size_t)length;
 }
 
+/* Only the lines before the first header, or the end of the head, need watching. */
+static void guard_against_fold(struct sy_transfer *transfer)
+{
+    const struct sy_reply *reply = transfer->exchange->reply;
+    if (reply->headers.packed.length == 0 && reply->status == 0) {
+        sy_fold_watch(transfer->handle.easy, transfer->exchange);
+    } else {
+        sy_fold_stop_watching(transfer->handle.easy);
+        transfer->fears_fold = false;
+    }
+}
+
 static size_t on_header(char *line, size_t size, size_t count, void *user)
 {
     struct sy_transfer *transfer = user;
     const bool is_taken =
         sy_head_read_line(&transfer->head, transfer->exchange, line, size * count);
+    if (transfer->fears_fold)
+        guard_against_fold(transfer);
     if (is_taken && transfer->head.lines == 1)
         sy_pool_note_protocol(transfer->pool, transfer->exchange->reply->status_line[5] != '1');
     return is_taken ? size * count : CURL_WRITEFUNC_ERROR;
@@ -143,6 +158,7 @@ static bool run(struct sy_transfer *transfer)
     const struct sy_connection *connection = connection_of(transfer);
     if (!sy_pool_seat(transfer) || !sy_lane_open(transfer->lane))
         return sy_exchange_fail(exchange, STEADY_FAULT_LOCAL, "out of memory or descriptors");
+    transfer->fears_fold = transfer->handle.easy && pools_of(transfer)->folds_into_freed;
     CURLcode code = transfer->handle.easy ? CURLE_OK : open_handle(transfer);
     if (code == CURLE_OK)
         code = sy_handle_load(&transfer->handle, exchange);

@@ -21,6 +21,7 @@ struct sy_transfer {
     bool is_running; /* in its lane's multi handle */
     bool opened_socket;
     bool met_stale_connection;
+    bool fears_fold;
     int socket_error;
     struct sy_handle handle;
 };

@@ -113,6 +113,25 @@ TEST(a_folded_framing_header_cannot_hide_a_cut)
     trial_end(&trial);
 }
 
+static const char *const early_folds[] = {
+    OK " Folded: first\r\n" EMPTY,
+    "HTTP/1.1 100 Continue\r\n\r\n" OK "\tFolded: first\r\n" EMPTY,
+};
+
+TEST_EACH(a_folded_first_header_does_not_touch_the_previous_reply, early_folds)
+{
+    struct trial trial =
+        trial_begin(SERVER({0}, {.kind = STEP_RAW, .body = OK "A: b\r\n c\r\n" EMPTY},
+                           {.kind = STEP_RAW, .body = early_folds[row]}),
+                    "GET", "");
+    trial_send(&trial);
+    trial_send(&trial);
+    ck_assert_pstr_eq(steady_result_header(trial.result, "A"), "b c");
+    trial_send(&trial);
+    assert_ended(&trial, "failed permanent malformed 1");
+    trial_end(&trial);
+}
+
 TEST(a_blank_after_another_headers_name_does_not_hide_it)
 {
     struct trial trial = send_for_raw("GET", OK "Request-Id : 7\r\n" EMPTY, 0);
