@@ -98,11 +98,21 @@ json_t *sy_entry_bare_report(const struct sy_record *record, steady_stop stop, c
                           text ? text : json_string("the journal did not send it"), "history"));
 }
 
+/* json_copy leaves out any member that it has no memory for. */
+static json_t *copy_whole(json_t *object)
+{
+    json_t *copy = json_object();
+    if (json_object_update(copy, object) == 0)
+        return copy;
+    json_decref(copy);
+    return NULL;
+}
+
 json_t *steady_entry_report(const steady_entry *entry)
 {
     const struct sy_record *record = &entry->record;
     if (entry->report)
-        return json_copy(entry->report);
+        return copy_whole(entry->report);
     if (entry->result && entry->run.report)
         return steady_result_report(entry->result);
     if (entry->trouble)

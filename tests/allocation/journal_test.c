@@ -10,6 +10,10 @@
 
 #define PATH "journal"
 
+enum {
+    REPORT_MEMBERS = 8
+};
+
 struct story {
     struct shop shop;
     steady_mock *mock;
@@ -34,7 +38,9 @@ static void note_entry(const steady_entry *entry, void *user)
         return;
     }
     story->outcomes[order] = outcome;
-    json_decref(steady_entry_report(entry));
+    json_t *report = steady_entry_report(entry);
+    story->untruths += report && json_object_size(report) < REPORT_MEMBERS;
+    json_decref(report);
     if (order == THROTTLED)
         steady_journal_acknowledge(story->journal, order_ids[order], NULL);
 }
@@ -103,4 +109,40 @@ static long pay_and_restart(struct shortage shortage)
 TEST_ROWS(a_journal_never_pays_twice_and_stays_usable, 2)
 {
     sweep(pay_and_restart, row, 61);
+}
+
+static void report_short_of_memory(const steady_entry *entry, void *failures)
+{
+    json_t *whole = steady_entry_report(entry);
+    for (bool had_enough = false; !had_enough;) {
+        allocation_countdown = ++*(long *)failures;
+        json_t *report = steady_entry_report(entry);
+        had_enough = allocation_countdown > 0;
+        allocation_countdown = 0;
+        ck_assert(report ? json_equal(report, whole) : !had_enough);
+        json_decref(report);
+    }
+    json_decref(whole);
+}
+
+/* The second run adds to the report what the first one knew. */
+TEST(an_entrys_report_is_whole_or_null)
+{
+    struct story story = {.mock = steady_mock_new(test_seed())};
+    steady_mock_set_handler(story.mock, shop_mock, &story.shop);
+    disk_enter();
+    steady_client *client = shop_client(story.mock, NULL);
+    steady_journal *journal =
+        steady_journal_open(PATH, client, STEADY_JOURNAL_CREATE | STEADY_JOURNAL_RESEND, NULL);
+    steady_request *request = shop_request(LOST);
+    for (int runs = 0; runs < 2; runs++) {
+        long failures = 0;
+        steady_journal_submit(journal, "lost", request, report_short_of_memory, &failures, NULL);
+        steady_client_run(client);
+        ck_assert_int_gt(failures, REPORT_MEMBERS);
+    }
+    steady_request_free(request);
+    steady_journal_close(journal);
+    steady_client_free(client);
+    steady_mock_free(story.mock);
 }

@@ -70,8 +70,11 @@ static void report(const steady_entry *entry, void *user)
     struct retrying *retrying = user;
     retrying->counts[steady_entry_outcome(entry)]++;
     json_t *line = json_pack("{s:s}", "id", steady_entry_id(entry));
-    (void)json_object_update_new(line, steady_entry_report(entry));
-    print_object(line, entry);
+    if (json_object_update_new(line, steady_entry_report(entry)) == 0)
+        print_object(json_incref(line), entry);
+    else
+        complain_no_memory();
+    json_decref(line);
     (void)fflush(stdout);
     session_flush_spans(&retrying->session);
 }
