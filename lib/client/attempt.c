@@ -87,6 +87,7 @@ bool sy_attempt_send(struct sy_flight *flight, struct sy_url *url, int64_t now_u
     struct sy_exchange *exchange = &flight->exchange;
     const steady_options *own = call->request->extras->options;
     exchange->callbacks = &sy_receive_callbacks;
+    exchange->owner = call;
     exchange->own_connection =
         own && sy_options_set_connection(own) ? &call->settings->connection : NULL;
     exchange->connect_timeout_us = call->settings->connect_timeout_us;

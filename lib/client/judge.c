@@ -41,6 +41,12 @@ static void write_history(struct sy_flight *flight, int64_t now_us)
     }
 }
 
+static bool may_give_times(const steady_headers *headers)
+{
+    return sy_headers_may_have(headers, "Retry-After") ||
+           sy_headers_may_have(headers, "RateLimit") || sy_headers_may_have(headers, "X-RateLimit");
+}
+
 static struct sy_facts gather_facts(const struct sy_flight *flight, struct sy_ending *ending)
 {
     const struct sy_call *call = flight->call;
@@ -50,11 +56,13 @@ static struct sy_facts gather_facts(const struct sy_flight *flight, struct sy_en
     if (!attempt->reply)
         return facts;
     const steady_headers *headers = &attempt->reply->headers;
-    const int64_t wall_us = call->client->loop->driver->wall_us(call->client->loop);
-    ending->hint_us = sy_retry_after_us(headers, wall_us);
-    facts.has_hint = ending->hint_us >= 0;
-    if (call->settings->guard.throttle)
-        ending->observation.quota = sy_quota_parse(headers, wall_us);
+    if (may_give_times(headers)) {
+        const int64_t wall_us = call->client->loop->driver->wall_us(call->client->loop);
+        ending->hint_us = sy_retry_after_us(headers, wall_us);
+        facts.has_hint = ending->hint_us >= 0;
+        if (call->settings->guard.throttle)
+            ending->observation.quota = sy_quota_parse(headers, wall_us);
+    }
     if (facts.status / 100 != 2) {
         const struct sy_contract *contract = &call->settings->contract;
         facts.is_replayed = read_flag(headers, contract->replayed_header) == STEADY_CLASS_TRANSIENT;

@@ -106,8 +106,6 @@ static const char *quota_suffix(const char *name)
 
 struct sy_quota sy_quota_parse(const steady_headers *headers, int64_t wall_us)
 {
-    if (!sy_headers_may_have(headers, "RateLimit") && !sy_headers_may_have(headers, "X-RateLimit"))
-        return no_quota;
     struct sy_quota fields = no_quota;
     struct sy_quota pair = no_quota;
     const char *reset = NULL;

@@ -25,8 +25,6 @@ static int64_t until_date_us(const char *text, const char *reply_date, int64_t w
 /* Of repeated headers the longest wait counts, so that no retry comes earlier than one asked. */
 int64_t sy_retry_after_us(const steady_headers *headers, int64_t wall_us)
 {
-    if (!sy_headers_may_have(headers, "Retry-After"))
-        return SY_NO_HINT;
     const char *reply_date = steady_headers_get(headers, "Date");
     int64_t precise_us = SY_NO_HINT;
     int64_t standard_us = SY_NO_HINT;

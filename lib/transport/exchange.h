@@ -49,6 +49,7 @@ struct sy_exchange {
     /* Set by the owner. */
     steady_outgoing outgoing;
     const struct sy_exchange_callbacks *callbacks;
+    const void *owner;                          /* more state that the callbacks will need */
     const struct sy_connection *own_connection; /* NULL for the client's */
     int64_t connect_timeout_us;
     int64_t send_by_us; /* nothing is sent after this */

@@ -7,6 +7,8 @@
 #include <string.h>
 
 enum {
+    LEAST_BUFFER_BYTES = 1024,
+    MOST_BUFFER_BYTES = 64 * 1024,
     BULK_BUFFER_BYTES = 512 * 1024,
     /* libcurl adds "Expect: 100-continue" only to bodies of more than this. */
     SMALL_BODY_BYTES = 1024
@@ -142,7 +144,8 @@ static CURLcode set_method(CURL *easy, const steady_outgoing *outgoing)
                             outgoing->method == implied ? NULL : outgoing->method_name);
 }
 
-CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exchange)
+CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exchange,
+                        int64_t expected_bytes)
 {
     CURL *easy = handle->easy;
     const steady_outgoing *outgoing = &exchange->outgoing;
@@ -150,13 +153,16 @@ CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exch
     if (code != CURLE_OK)
         return code;
     curl_easy_setopt(easy, CURLOPT_CURLU, outgoing->url->parsed);
-    /* The transfer keeps its own time; libcurl needs this to share it among a host's addresses. */
+    /* libcurl shares this out among a host's addresses. */
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS,
                      (long)sy_min(exchange->connect_timeout_us / SY_MILLISECOND + 1, INT_MAX));
-    if (exchange->is_bulk) {
-        curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)BULK_BUFFER_BYTES);
+    /* A small buffer is cheaper to allocate and to hold, and a large one saves system calls. */
+    const int64_t fitting_bytes =
+        sy_min(sy_max(2 * expected_bytes, LEAST_BUFFER_BYTES), MOST_BUFFER_BYTES);
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE,
+                     exchange->is_bulk ? BULK_BUFFER_BYTES : (long)fitting_bytes);
+    if (exchange->is_bulk)
         curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)BULK_BUFFER_BYTES);
-    }
     if (handle->has_credentials || outgoing->basic_credentials)
         code = curl_easy_setopt(easy, CURLOPT_USERPWD, outgoing->basic_credentials);
     handle->has_credentials = outgoing->basic_credentials != NULL;

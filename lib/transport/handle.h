@@ -19,7 +19,8 @@ CURLcode sy_handle_open(struct sy_handle *handle, const struct sy_connection *co
                         CURLSH *caches);
 
 /* Sets everything that differs between transfers. The exchange must outlive the transfer. */
-CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exchange);
+CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exchange,
+                        int64_t expected_bytes);
 
 void sy_handle_close(struct sy_handle *handle);
 

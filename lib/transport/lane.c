@@ -30,9 +30,14 @@ static int on_socket(CURL *easy, curl_socket_t fd, int what, void *user, void *u
             return 0;
         socket = sy_sockets_add(lane->sockets, fd, lane);
     }
+    struct sy_transfer *transfer = events ? transfer_of(easy) : NULL;
+    if (socket && transfer && transfer->exchange)
+        socket->footprint =
+            (struct sy_footprint){easy, transfer, transfer->exchange, transfer->exchange->owner,
+                                  transfer->exchange->reply};
     /* Returning an error would end every transfer of the lane, for good. */
     if (!socket || !sy_sockets_want(lane->sockets, socket, events))
-        sy_transfer_doom(transfer_of(easy), errno);
+        sy_transfer_doom(transfer, errno);
     return 0;
 }
 

@@ -5,6 +5,7 @@ lib_libcore_la_SOURCES += lib/transport/faults.c
 lib_libcore_la_SOURCES += lib/transport/faults.h
 lib_libcore_la_SOURCES += lib/transport/fold.c
 lib_libcore_la_SOURCES += lib/transport/fold.h
+lib_libcore_la_SOURCES += lib/transport/footprint.h
 lib_libcore_la_SOURCES += lib/transport/handle.c
 lib_libcore_la_SOURCES += lib/transport/handle.h
 lib_libcore_la_SOURCES += lib/transport/head.c

@@ -6,7 +6,8 @@
  * download is one: libcurl asks to go on at once for as long as there is more to read. */
 enum {
     TASKS_PER_TURN = 4096,
-    TURN_US = 5000
+    TURN_US = 5000,
+    TASKS_PER_LOOK = 4 /* at the clock */
 };
 
 bool sy_loop_init(struct sy_loop *loop, const struct sy_loop_driver *driver, uint64_t seed)
@@ -54,12 +55,14 @@ static void run_tasks(struct sy_loop *loop)
 {
     int64_t ends_us = SY_NEVER;
     for (size_t done = 0; done < TASKS_PER_TURN && !sy_list_is_empty(&loop->tasks); done++) {
+        struct sy_task *task = SY_OWNER(sy_list_pop(&loop->tasks), struct sy_task, link);
+        task->run(task);
+        if (done % TASKS_PER_LOOK != TASKS_PER_LOOK - 1)
+            continue;
         const int64_t now_us = sy_loop_now_us(loop);
         if (now_us > ends_us)
             return;
         ends_us = sy_min(ends_us, sy_add(now_us, TURN_US));
-        struct sy_task *task = SY_OWNER(sy_list_pop(&loop->tasks), struct sy_task, link);
-        task->run(task);
     }
 }
 

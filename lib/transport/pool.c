@@ -10,7 +10,10 @@ enum {
     TLS_LANE_SEATS = 64,
     /* Two transfers either share a connection or not, which tells the protocol before any reply. */
     SCOUTS = 2,
-    MOST_IDLE_CONNECTIONS = 1024
+    MOST_IDLE_CONNECTIONS = 1024,
+    REMEMBERED_REPLIES = 256,
+    /* Before any reply, a lone transfer expects this much, and each of a crowd less. */
+    FIRST_GUESS_BYTES = 64 * 1024
 };
 
 bool sy_pools_init(struct sy_pools *pools, struct sy_loop *loop,
@@ -149,9 +152,25 @@ struct sy_transfer *sy_pools_take(struct sy_pools *pools, struct sy_exchange *ex
     return transfer;
 }
 
+int64_t sy_pool_expected_bytes(const struct sy_pool *pool)
+{
+    return pool->replies > 0 ? pool->mean_bytes : FIRST_GUESS_BYTES / (int64_t)pool->transfers;
+}
+
+static void note_size(const struct sy_transfer *transfer)
+{
+    struct sy_pool *pool = transfer->pool;
+    if (transfer->head.bytes == 0 || transfer->exchange->is_bulk)
+        return;
+    const int64_t bytes = (int64_t)(transfer->head.bytes + transfer->body_bytes);
+    pool->replies = sy_min(pool->replies + 1, REMEMBERED_REPLIES);
+    pool->mean_bytes += (bytes - pool->mean_bytes) / pool->replies;
+}
+
 void sy_pool_return(struct sy_transfer *transfer)
 {
     struct sy_pool *pool = transfer->pool;
+    note_size(transfer);
     transfer->exchange = NULL;
     if (pool->scout == transfer)
         pool->scout = NULL;

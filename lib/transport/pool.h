@@ -21,6 +21,8 @@ struct sy_pool {
     struct sy_link deferred;
     size_t transfers;
     size_t seated;
+    int64_t replies;           /* that the mean is taken over */
+    int64_t mean_bytes;        /* of a reply */
     struct sy_transfer *scout; /* connected, while the protocol is not known */
     struct sy_task task;
 };
@@ -60,6 +62,9 @@ bool sy_pool_defers(struct sy_transfer *transfer);
 
 /* Gives the transfer a lane, if it has none. False without memory or descriptors. */
 bool sy_pool_seat(struct sy_transfer *transfer);
+
+/* How large the next reply is likely to be. */
+int64_t sy_pool_expected_bytes(const struct sy_pool *pool);
 
 void sy_pool_note_connected(struct sy_transfer *transfer);
 void sy_pool_note_protocol(struct sy_pool *pool, bool is_multiplexed);

@@ -4,6 +4,7 @@
 
 #include "base/list.h"
 #include "os/poller.h"
+#include "transport/footprint.h"
 
 struct sy_lane;
 
@@ -14,6 +15,7 @@ struct sy_socket {
     int port;         /* the local one, once looked up */
     unsigned wanted;  /* by libcurl */
     unsigned watched; /* by the poller */
+    struct sy_footprint footprint;
 };
 
 struct sy_sockets {

@@ -108,7 +108,9 @@ static size_t on_header(char *line, size_t size, size_t count, void *user)
 
 static size_t on_body(char *bytes, size_t size, size_t count, void *user)
 {
-    struct sy_exchange *exchange = ((struct sy_transfer *)user)->exchange;
+    struct sy_transfer *transfer = user;
+    struct sy_exchange *exchange = transfer->exchange;
+    transfer->body_bytes += size * count;
     const bool is_taken =
         exchange->reply->status != 0
             ? exchange->callbacks->on_data(exchange, bytes, size * count)
@@ -161,7 +163,7 @@ static bool run(struct sy_transfer *transfer)
     transfer->fears_fold = transfer->handle.easy && pools_of(transfer)->folds_into_freed;
     CURLcode code = transfer->handle.easy ? CURLE_OK : open_handle(transfer);
     if (code == CURLE_OK)
-        code = sy_handle_load(&transfer->handle, exchange);
+        code = sy_handle_load(&transfer->handle, exchange, sy_pool_expected_bytes(transfer->pool));
     if (code != CURLE_OK) {
         sy_faults_record(exchange, &(struct sy_curl_failure){.code = code, .words = ""});
         return false;
@@ -202,7 +204,8 @@ static void end(struct sy_transfer *transfer, bool is_clean)
     exchange->callbacks->on_end(exchange);
 }
 
-/* libcurl's own time-out stands still while a transfer waits to share a connection. */
+/* libcurl's own time-out stands still while a transfer waits to share a connection. It is enough
+ * for an HTTP/1 transfer that follows a clean one, and so will seldom connect at all. */
 static void on_timer(struct sy_timer *timer)
 {
     struct sy_transfer *transfer = SY_OWNER(timer, struct sy_transfer, timer);
@@ -218,12 +221,14 @@ bool sy_transfer_start(struct sy_pools *pools, struct sy_exchange *exchange)
         return sy_exchange_fail_no_memory(exchange);
     exchange->transfer = transfer;
     transfer->head = (struct sy_head){0};
+    transfer->body_bytes = 0;
     transfer->opened_socket = false;
     transfer->met_stale_connection = false;
     transfer->socket_error = 0;
     transfer->timer.fire = on_timer;
-    sy_timer_set(pools->loop, &transfer->timer,
-                 sy_add(sy_loop_now_us(pools->loop), exchange->connect_timeout_us));
+    if (transfer->pool->protocol != SY_ONE_AT_A_TIME || !transfer->handle.easy)
+        sy_timer_set(pools->loop, &transfer->timer,
+                     sy_add(sy_loop_now_us(pools->loop), exchange->connect_timeout_us));
     if (sy_pool_defers(transfer) || run(transfer))
         return true;
     sy_transfer_abort(transfer);

@@ -18,6 +18,7 @@ struct sy_transfer {
     struct sy_exchange *exchange; /* NULL when idle */
     struct sy_timer timer;        /* until it is connected */
     struct sy_head head;
+    size_t body_bytes;
     bool is_running; /* in its lane's multi handle */
     bool opened_socket;
     bool met_stale_connection;
