@@ -152,6 +152,7 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
         .given = calloc(characters, sizeof *arguments->given),
         .operands = calloc((size_t)argc, sizeof *arguments->operands),
     };
+    steady_options_set(arguments->options, "user-agent", "steady/" STEADY_VERSION);
     if (steady_options_error(arguments->options) || !arguments->given || !arguments->operands)
         return complain_no_memory();
 

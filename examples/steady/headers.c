@@ -103,14 +103,14 @@ static bool replace(struct arguments *arguments, const char *name, const char *v
     return true;
 }
 
-bool apply_named_header(struct arguments *arguments, const struct flag *flag, char *value)
+bool apply_referer(struct arguments *arguments, const struct flag *flag, char *value)
 {
     /* In curl, ";auto" after a referer is an instruction. No referer follows our redirects. */
-    char *instruction = flag->letter == 'e' ? strstr(value, ";auto") : NULL;
+    (void)flag;
+    char *instruction = strstr(value, ";auto");
     if (instruction)
         *instruction = '\0';
-    return replace(arguments, flag->letter == 'A' ? "User-Agent" : "Referer",
-                   *value ? value : NULL);
+    return replace(arguments, "Referer", *value ? value : NULL);
 }
 
 bool apply_cookie(struct arguments *arguments, const struct flag *flag, char *value)

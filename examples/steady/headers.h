@@ -7,7 +7,7 @@
 bool apply_header(struct arguments *arguments, const struct flag *flag, char *value);
 bool apply_header_from_environment(struct arguments *arguments, const struct flag *flag,
                                    char *value);
-bool apply_named_header(struct arguments *arguments, const struct flag *flag, char *value);
+bool apply_referer(struct arguments *arguments, const struct flag *flag, char *value);
 bool apply_cookie(struct arguments *arguments, const struct flag *flag, char *value);
 
 /* Puts the headers on one request. */

@@ -99,8 +99,7 @@ static const struct flag sending_flags[] = {
              "file holds "
              "one on each line.",
      .apply = apply_header, .topic = "Headers and secrets"},
-    {"user-agent", 'A', "TEXT", .help = "Send this User-Agent.", .apply = apply_named_header},
-    {"referer", 'e', "URL", .help = "Send this Referer.", .apply = apply_named_header},
+    {"referer", 'e', "URL", .help = "Send this Referer.", .apply = apply_referer},
     {"cookie", 'b', "NAME=VALUE", .help = "Send this cookie.", .apply = apply_cookie},
     {"header-env", 0, "NAME=VARIABLE", .help = "Send a header whose value is in the environment.",
      .apply = apply_header_from_environment},
@@ -134,6 +133,7 @@ static const struct flag sending_flags[] = {
 /* What the command line adds to a library option of the same name. */
 static const struct flag option_extras[] = {
     {"user", 'u', .apply = apply_user},
+    {"user-agent", 'A', .apply = NULL},
     {"cert", 'E', .apply = apply_cert},
     {"proxy", 'x', .apply = NULL},
 };

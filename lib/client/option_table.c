@@ -139,6 +139,8 @@ static const struct sy_option table[] = {
      .help = "Follow redirects where that is safe."},
     {"max-redirects", "N", "10", COUNT(max_redirects, 0, 1000), .topic = requests,
      .help = "The most redirects that a call follows."},
+    {"user-agent", "TEXT", NULL, TEXT(user_agent), .traits = SY_EMPTY_UNSETS, .topic = requests,
+     .help = "The User-Agent header, sent to every origin. The command has one by default."},
     {"compressed", NULL, "false", BOOL(compressed), .topic = requests,
      .help = "Ask for gzip or deflate, and decode the reply."},
     {"max-response-size", "SIZE|none", "64M", SIZE(max_response_size), .traits = SY_TAKES_NONE,

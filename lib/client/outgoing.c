@@ -4,7 +4,6 @@
 #include "client/options.h"
 #include "content/key_field.h"
 
-#include <steady/version.h>
 #include <string.h>
 
 enum {
@@ -124,7 +123,8 @@ static void add_headers(struct sy_flight *flight, int64_t now_us)
         add_default(flight, "Accept-Encoding", "gzip, deflate");
     flight->exchange.outgoing.omits_accept =
         steady_headers_get(&call->request->extras->omitted, "Accept");
-    add_default(flight, "User-Agent", "libsteady/" STEADY_VERSION);
+    if (call->settings->user_agent)
+        add_default(flight, "User-Agent", call->settings->user_agent);
 }
 
 static bool set_body(struct sy_flight *flight)

@@ -49,6 +49,7 @@ struct sy_settings {
     const char *service;
 
     const char *base_url;
+    const char *user_agent;
     int64_t max_response_size;
     int64_t max_redirects;
     bool follow_redirects;

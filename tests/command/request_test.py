@@ -129,6 +129,11 @@ class Multipart(Case):
 
 
 class Headers(Case):
+    def test_the_command_names_itself_unless_told_not_to(self):
+        self.assertRegex(self.sent().headers["User-Agent"], r"^steady/\d")
+        self.assertIsNone(self.sent("-A", "").headers["User-Agent"])
+        self.assertIsNone(self.sent("-HUser-Agent:").headers["User-Agent"])
+
     def test_headers_are_repeated_removed_and_emptied(self):
         headers = self.sent("-HA: 1", "-Ha:2", "-HAccept:", "-HEmpty;", "-HContent-Type:", "-dx",
                             "-A", "one", "-A", "two", "-b", "a=1", "-b", "b=2").headers

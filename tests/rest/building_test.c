@@ -30,7 +30,7 @@ TEST_EACH(a_relative_url_is_appended_to_the_base_url, joins)
 TEST(default_headers_give_way_to_the_requests_own)
 {
     struct server *server = SERVER({0});
-    steady_options *options = OPTIONS(NULL);
+    steady_options *options = OPTIONS("user-agent", "shop/1");
     steady_options_set_header(options, "X-Kept", "client");
     steady_options_set_header(options, "X-Replaced", "client");
     steady_options_set_header(options, "X-Omitted", "client");

@@ -20,12 +20,13 @@ static bool sign(steady_outgoing *outgoing, void *user)
 static steady_options *new_options(const struct job *job)
 {
     steady_options *options = job_need(steady_options_new());
-    steady_options_set_integer(options, "concurrency", (int64_t)job->in_flight);
     for (char *const *setting = job->settings; *setting; setting++) {
         char *value = *setting;
         const char *name = strsep(&value, "=");
         steady_options_set(options, name, value);
     }
+    if (!steady_options_is_set(options, "concurrency"))
+        steady_options_set_integer(options, "concurrency", (int64_t)job->in_flight);
     if (job->cacert)
         steady_options_set(options, "cacert", job->cacert);
     if (job->feature == FEATURE_GZIP)
