@@ -1,7 +1,7 @@
 # The tests link this uninstalled library, where the internal names are still visible.
 noinst_LTLIBRARIES += lib/libcore.la
 lib_libcore_la_CPPFLAGS = $(PRIVATE_CPPFLAGS)
-lib_libcore_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
+lib_libcore_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition -fno-plt
 lib_libcore_la_LIBADD = $(DEPS_LIBS) -lm
 lib_libcore_la_SOURCES =
 

@@ -41,7 +41,9 @@ bool sy_headers_add_bytes(steady_headers *headers, const char *name, size_t name
                           const char *value, size_t value_length)
 {
     struct sy_buffer *packed = &headers->packed;
-    if (!sy_buffer_reserve(packed, name_length + value_length + 2))
+    const size_t size = name_length + value_length + 2;
+    if ((packed->failed || size >= packed->capacity - packed->length) &&
+        !sy_buffer_reserve(packed, size))
         return false;
     char *end = mempcpy(packed->bytes + packed->length, name, name_length);
     *end++ = '\0';
@@ -100,6 +102,12 @@ static void remove_before(steady_headers *headers, const char *name, size_t limi
 void sy_headers_remove(steady_headers *headers, const char *name)
 {
     remove_before(headers, name, SIZE_MAX);
+}
+
+void sy_headers_clear(steady_headers *headers)
+{
+    sy_buffer_truncate(&headers->packed, 0);
+    *headers = (steady_headers){.packed = headers->packed};
 }
 
 void sy_headers_free(steady_headers *headers)

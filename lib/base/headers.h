@@ -36,6 +36,7 @@ bool sy_headers_add_all(steady_headers *headers, const steady_headers *more);
 bool sy_headers_extend(steady_headers *headers, const char *text, size_t length);
 
 void sy_headers_remove(steady_headers *headers, const char *name);
+void sy_headers_clear(steady_headers *headers); /* keeps its memory */
 void sy_headers_free(steady_headers *headers);
 
 /* Validates a caller's header and adds it, trimmed; with replace, instead of its namesakes. The

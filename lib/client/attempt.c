@@ -93,10 +93,9 @@ bool sy_attempt_send(struct sy_flight *flight, struct sy_url *url, int64_t now_u
     exchange->connect_timeout_us = call->settings->connect_timeout_us;
     exchange->send_by_us = send_by_us(call);
     exchange->is_bulk = is_streamed(call->request);
-    exchange->reply = malloc(sizeof *exchange->reply);
+    exchange->reply = sy_spares_take(&call->client->spares);
     if (!exchange->reply)
         return sy_exchange_fail_no_memory(exchange);
-    *exchange->reply = (struct sy_reply){0};
     if (call->result.url != url) {
         sy_url_release(call->result.url);
         call->result.url = sy_url_retain(url);

@@ -256,9 +256,8 @@ static void complete(void *argument)
 
 static void recycle(struct sy_call *call)
 {
-    struct sy_reply *reply = call->result.reply;
-    if (reply && atomic_load(&reply->sharers) == 0)
-        sy_spares_keep(&call->client->spares, &reply->body);
+    sy_spares_keep(&call->client->spares, call->result.reply);
+    call->result.reply = NULL;
     sy_call_free(call);
 }
 

@@ -4,6 +4,7 @@
 
 enum {
     LARGE_BYTES = 8 * 1024,
+    MOST_REPLIES = 128,
     MOST_BYTES = 16 * 1024 * 1024
 };
 
@@ -13,40 +14,72 @@ struct sy_spare {
     size_t capacity;
 };
 
-void sy_spares_keep(struct sy_spares *spares, struct sy_buffer *buffer)
+static void keep_body(struct sy_spares *spares, struct sy_buffer *body)
 {
-    if (buffer->capacity <= LARGE_BYTES || buffer->capacity > MOST_BYTES - spares->bytes)
+    if (body->capacity > MOST_BYTES - spares->body_bytes) {
+        sy_buffer_free(body);
         return;
-    struct sy_spare *spare = (void *)buffer->bytes;
-    *spare = (struct sy_spare){spares->latest, buffer->capacity};
-    spares->latest = spare;
-    spares->bytes += spare->capacity;
-    *buffer = (struct sy_buffer){0};
-}
-
-static struct sy_buffer take(struct sy_spares *spares)
-{
-    struct sy_spare *spare = spares->latest;
-    const struct sy_buffer buffer = {.bytes = (char *)spare, .capacity = spare->capacity};
-    spares->latest = spare->next;
-    spares->bytes -= spare->capacity;
-    buffer.bytes[0] = '\0';
-    return buffer;
-}
-
-bool sy_spares_reserve(struct sy_spares *spares, struct sy_buffer *buffer, size_t extra)
-{
-    if (spares->latest && buffer->capacity <= LARGE_BYTES && buffer->length + extra > LARGE_BYTES) {
-        struct sy_buffer larger = take(spares);
-        sy_buffer_append(&larger, buffer->bytes, buffer->length);
-        sy_buffer_free(buffer);
-        *buffer = larger;
     }
-    return sy_buffer_reserve(buffer, extra);
+    struct sy_spare *spare = (void *)body->bytes;
+    *spare = (struct sy_spare){spares->bodies, body->capacity};
+    spares->bodies = spare;
+    spares->body_bytes += spare->capacity;
+    *body = (struct sy_buffer){0};
+}
+
+static struct sy_buffer take_body(struct sy_spares *spares)
+{
+    struct sy_spare *spare = spares->bodies;
+    const struct sy_buffer body = {.bytes = (char *)spare, .capacity = spare->capacity};
+    spares->bodies = spare->next;
+    spares->body_bytes -= spare->capacity;
+    body.bytes[0] = '\0';
+    return body;
+}
+
+struct sy_reply *sy_spares_take(struct sy_spares *spares)
+{
+    struct sy_reply *reply = spares->replies;
+    if (!reply)
+        return calloc(1, sizeof *reply);
+    spares->replies = reply->next_spare;
+    spares->reply_count--;
+    return reply;
+}
+
+void sy_spares_keep(struct sy_spares *spares, struct sy_reply *reply)
+{
+    if (!reply || atomic_load(&reply->sharers) > 0 || spares->reply_count == MOST_REPLIES ||
+        reply->headers.packed.capacity > LARGE_BYTES) {
+        sy_reply_release(reply);
+        return;
+    }
+    if (reply->body.capacity > LARGE_BYTES)
+        keep_body(spares, &reply->body);
+    sy_buffer_truncate(&reply->body, 0);
+    sy_headers_clear(&reply->headers);
+    reply->status = 0;
+    reply->status_line[0] = '\0';
+    reply->next_spare = spares->replies;
+    spares->replies = reply;
+    spares->reply_count++;
+}
+
+bool sy_spares_reserve(struct sy_spares *spares, struct sy_buffer *body, size_t extra)
+{
+    if (spares->bodies && body->capacity <= LARGE_BYTES && body->length + extra > LARGE_BYTES) {
+        struct sy_buffer larger = take_body(spares);
+        sy_buffer_append(&larger, body->bytes, body->length);
+        sy_buffer_free(body);
+        *body = larger;
+    }
+    return sy_buffer_reserve(body, extra);
 }
 
 void sy_spares_free(struct sy_spares *spares)
 {
-    while (spares->latest)
-        free(take(spares).bytes);
+    while (spares->replies)
+        sy_reply_release(sy_spares_take(spares));
+    while (spares->bodies)
+        free(take_body(spares).bytes);
 }

@@ -33,6 +33,7 @@ struct sy_reply {
     char status_line[SY_STATUS_LINE_SIZE];
     steady_headers headers;
     struct sy_buffer body; /* filled by the exchange's owner */
+    struct sy_reply *next_spare;
 };
 
 struct sy_exchange;

@@ -121,7 +121,7 @@ static bool end_head(struct sy_head *head, struct sy_exchange *exchange)
         exchange->reply->status = head->status;
         return exchange->callbacks->on_head(exchange);
     }
-    sy_buffer_truncate(&exchange->reply->headers.packed, 0);
+    sy_headers_clear(&exchange->reply->headers);
     *head = (struct sy_head){.bytes = head->bytes, .lines = head->lines};
     return true;
 }
