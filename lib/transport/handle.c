@@ -25,7 +25,8 @@ static bool is_direct(const struct sy_connection *connection)
     return !may_use_one;
 }
 
-static CURLcode set_text_options(CURL *easy, const struct sy_connection *connection)
+static CURLcode set_text_options(CURL *easy, const struct sy_connection *connection,
+                                 bool goes_direct)
 {
     const struct {
         CURLoption option;
@@ -39,7 +40,7 @@ static CURLcode set_text_options(CURL *easy, const struct sy_connection *connect
         {CURLOPT_KEYPASSWD, connection->key_password ? connection->key_password : ""},
         {CURLOPT_PINNEDPUBLICKEY, connection->pinned_pubkey},
         {CURLOPT_PROXY, connection->proxy},
-        {CURLOPT_NOPROXY, is_direct(connection) ? "*" : NULL},
+        {CURLOPT_NOPROXY, goes_direct ? "*" : NULL},
         {CURLOPT_UNIX_SOCKET_PATH, connection->unix_socket},
     };
     CURLcode code = CURLE_OK;
@@ -60,6 +61,7 @@ CURLcode sy_handle_open(struct sy_handle *handle, const struct sy_connection *co
     CURL *easy = handle->easy = curl_easy_init();
     if (!easy)
         return CURLE_OUT_OF_MEMORY;
+    handle->is_direct = is_direct(connection);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, handle->error);
     curl_easy_setopt(easy, CURLOPT_SHARE, caches);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
@@ -77,7 +79,7 @@ CURLcode sy_handle_open(struct sy_handle *handle, const struct sy_connection *co
         connection->http_version == SY_HTTP_AUTO
             ? CURLE_OK
             : curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, versions[connection->http_version]);
-    return code == CURLE_OK ? set_text_options(easy, connection) : code;
+    return code == CURLE_OK ? set_text_options(easy, connection, handle->is_direct) : code;
 }
 
 static bool sends_body(const steady_outgoing *outgoing)
@@ -144,15 +146,25 @@ static CURLcode set_method(CURL *easy, const steady_outgoing *outgoing)
                             outgoing->method == implied ? NULL : outgoing->method_name);
 }
 
+/* libcurl 7 leaves the query out if it cannot allocate its copy. A proxy for plain HTTP needs the
+ * whole URL as the target, so there it is left to libcurl. */
+static CURLcode set_url(const struct sy_handle *handle, const struct sy_url *url)
+{
+    const bool pins_target = (handle->is_direct || url->is_https) && strchr(url->target, '?');
+    curl_easy_setopt(handle->easy, CURLOPT_CURLU, url->parsed);
+    return curl_easy_setopt(handle->easy, CURLOPT_REQUEST_TARGET, pins_target ? url->target : NULL);
+}
+
 CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exchange,
                         int64_t expected_bytes)
 {
     CURL *easy = handle->easy;
     const steady_outgoing *outgoing = &exchange->outgoing;
     CURLcode code = set_headers(handle, outgoing);
+    if (code == CURLE_OK)
+        code = set_url(handle, outgoing->url);
     if (code != CURLE_OK)
         return code;
-    curl_easy_setopt(easy, CURLOPT_CURLU, outgoing->url->parsed);
     /* libcurl shares this out among a host's addresses. */
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS,
                      (long)sy_min(exchange->connect_timeout_us / SY_MILLISECOND + 1, INT_MAX));

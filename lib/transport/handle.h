@@ -10,6 +10,7 @@
 struct sy_handle {
     CURL *easy;
     struct sy_buffer header_list; /* the nodes of a curl_slist, followed by their text */
+    bool is_direct;               /* no proxy can come into it */
     bool has_credentials;
     char error[CURL_ERROR_SIZE];
 };

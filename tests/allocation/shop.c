@@ -41,12 +41,16 @@ static struct step receive(struct shop *shop, const char *target, const char *lo
     if (strcmp(target, "/health") == 0)
         return (struct step){0};
     enum order order = 0;
-    while (order < ORDERS && strcmp(target + 1, order_ids[order]) != 0)
+    char id[32] = "";
+    char query[32] = "";
+    const bool has_query =
+        sscanf(target, "/%31[^?]?%31s", id, query) == 2 && strcmp(query, "mode=live") == 0;
+    while (order < ORDERS && strcmp(id, order_ids[order]) != 0)
         order++;
     char key_in_body[64] = "";
     if (sscanf(body, "{\"key\":\"%63[^\"]", key_in_body) == 1)
         key = key_in_body;
-    if (order == ORDERS || !key || !login || strcmp(login, "Bearer " TOKEN) != 0 ||
+    if (order == ORDERS || !has_query || !key || !login || strcmp(login, "Bearer " TOKEN) != 0 ||
         !strstr(body, AMOUNT) || (order == OWN_KEY && strcmp(key, "order-3") != 0) ||
         (order == KEY_IN_BODY) != (key == key_in_body)) {
         shop->bad_requests++;
@@ -97,6 +101,7 @@ steady_request *shop_request(enum order order)
 {
     steady_request *request = steady_request_new("POST", "/");
     steady_request_add_path(request, order_ids[order]);
+    steady_request_add_query(request, "mode", "live");
     steady_request_set_body(request, "application/json", "{" AMOUNT, strlen("{" AMOUNT));
     if (order == OWN_KEY)
         steady_request_set_idempotency_key(request, "order-3");
