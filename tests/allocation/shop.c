@@ -88,8 +88,10 @@ steady_client *shop_client(steady_mock *mock, const char *url)
     steady_options_set(options, "base-url", mock ? "http://shop.example" : url);
     steady_options_set(options, "bearer", TOKEN);
     steady_options_set(options, "base-delay", "0");
-    /* Short of memory, libcurl 8 can drop a transfer that is still connecting. */
-    steady_options_set(options, "connect-timeout", "1s");
+    /* Short of memory, libcurl 8 can drop a transfer without a word, and the sweep
+     * would wait out the deadline at each such point. */
+    if (!mock && !strstr(steady_transport_version(), "libcurl/7."))
+        steady_options_set(options, "deadline", "1s");
     steady_options_set(options, "breaker", "false");
     steady_options_set_bool(options, "throttle", mock != NULL);
     steady_client *client = options ? steady_client_new(options, NULL) : NULL;
