@@ -76,8 +76,8 @@ static bool is_streamed(const struct sy_request *request)
 /* The last moment at which sending is still both useful and safe. */
 static int64_t send_by_us(const struct sy_call *call)
 {
-    const bool rests_on_key = call->may_be_applied && !sy_is_repeatable(&call->terms, 0, 0);
-    return rests_on_key ? sy_min(call->start_by_us, call->key_expires_us) : call->start_by_us;
+    return sy_call_rests_on_key(call) ? sy_min(call->start_by_us, call->key_expires_us)
+                                      : call->start_by_us;
 }
 
 bool sy_attempt_send(struct sy_flight *flight, struct sy_url *url, int64_t now_us)

@@ -114,6 +114,12 @@ void sy_call_forget(struct sy_call *call);
 /* Fills in the call's part of an event, and passes it to metrics and the callback. */
 void sy_call_announce(struct sy_call *call, steady_event *event);
 
+/* Whether only its key makes the call safe to send: it would not be once the key had expired. */
+static inline bool sy_call_rests_on_key(const struct sy_call *call)
+{
+    return call->may_be_applied && !sy_is_repeatable(&call->terms, 0, 0);
+}
+
 static inline bool sy_call_is_work(const struct sy_call *call)
 {
     return call->request->extras->work != NULL;

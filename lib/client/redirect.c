@@ -38,8 +38,7 @@ static const char *objection(const struct sy_flight *flight, const struct sy_url
     if (outgoing->has_body && !outgoing->body &&
         !sy_body_rewind(&call->request->body, &call->extras->cursor))
         return "the body cannot be read again";
-    const bool rests_on_key = call->may_be_applied && !sy_is_repeatable(&call->terms, 0, 0);
-    if (rests_on_key && !sy_call_dedupes_at(call, target))
+    if (sy_call_rests_on_key(call) && !sy_call_dedupes_at(call, target))
         return "the call may have been applied, and that endpoint does not dedupe";
     return NULL;
 }
