@@ -37,7 +37,7 @@ include lib/journal/local.mk
 include examples/local.mk
 include examples/demo/local.mk
 include examples/loopback/local.mk
-include examples/steady/local.mk
+include src/local.mk
 include tests/support/local.mk
 include tests/allocation/local.mk
 include tests/bench/local.mk

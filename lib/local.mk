@@ -22,4 +22,7 @@ include lib/content/local.mk
 include lib/group/local.mk
 include lib/telemetry/local.mk
 include lib/mock/local.mk
+include lib/secrets/local.mk
+include lib/options/local.mk
+include lib/message/local.mk
 include lib/client/local.mk

@@ -2,11 +2,11 @@
 #include "client/attempt.h"
 
 #include "client/cancel.h"
-#include "client/options.h"
 #include "client/outgoing.h"
 #include "client/receive.h"
 #include "client/work.h"
 #include "content/inflate.h"
+#include "options/options.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
 #define SY_CLIENT_CALL_H
 
 #include "client/client.h"
-#include "client/request.h"
-#include "client/result.h"
+#include "message/request.h"
+#include "message/result.h"
 #include "policy/decide.h"
 #include "telemetry/event.h"
 

@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "client/call.h"
 #include "client/cancel.h"
-#include "client/options.h"
 #include "client/prepare.h"
 #include "mock/mock.h"
+#include "options/options.h"
 #include "transport/network.h"
 
 #include <errno.h>

@@ -3,9 +3,9 @@
 #define SY_CLIENT_CLIENT_H
 
 #include "client/queue.h"
-#include "client/settings.h"
 #include "client/spares.h"
 #include "client/token.h"
+#include "options/settings.h"
 
 #include <steady/client.h>
 

@@ -1,8 +1,8 @@
 #include "client/outgoing.h"
 
 #include "client/download.h"
-#include "client/options.h"
 #include "content/key_field.h"
+#include "options/options.h"
 
 #include <string.h>
 

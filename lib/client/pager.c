@@ -1,7 +1,7 @@
 #include "base/error.h"
-#include "client/request.h"
-#include "client/result.h"
 #include "content/link.h"
+#include "message/request.h"
+#include "message/result.h"
 #include "transport/url.h"
 
 #include <jansson.h>

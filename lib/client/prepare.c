@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "client/key.h"
-#include "client/options.h"
+#include "options/options.h"
 
 #include <stdlib.h>
 #include <string.h>

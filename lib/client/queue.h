@@ -3,8 +3,8 @@
 #define SY_CLIENT_QUEUE_H
 
 #include "base/map.h"
-#include "client/settings.h"
 #include "group/group.h"
+#include "options/settings.h"
 #include "transport/loop.h"
 
 struct sy_call;

@@ -1,7 +1,5 @@
 lib_libcore_la_SOURCES += lib/content/body.c
 lib_libcore_la_SOURCES += lib/content/body.h
-lib_libcore_la_SOURCES += lib/content/echo.c
-lib_libcore_la_SOURCES += lib/content/echo.h
 lib_libcore_la_SOURCES += lib/content/form.c
 lib_libcore_la_SOURCES += lib/content/inflate.c
 lib_libcore_la_SOURCES += lib/content/inflate.h

@@ -1,6 +1,6 @@
 #include "content/problem.h"
 
-#include "content/echo.h"
+#include "secrets/echo.h"
 
 #include <jansson.h>
 #include <string.h>

@@ -23,7 +23,7 @@ tests_allocation_suite_SOURCES += tests/allocation/sweep.h
 # The command's own objects, with a shortage that its environment describes.
 tests_allocation_steady_LDADD = lib/journal/libjournal.la lib/libcore.la -lresolv
 tests_allocation_steady_LDFLAGS = $(scarcity_flags)
-tests_allocation_steady_SOURCES = $(examples_steady_steady_SOURCES) $(scarcity_files) \
+tests_allocation_steady_SOURCES = $(src_steady_SOURCES) $(scarcity_files) \
 	tests/allocation/environment.c tests/journal/faults.c
 
 .PHONY: check-allocations

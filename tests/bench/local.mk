@@ -35,6 +35,6 @@ CLEANFILES += bench.md tests/bench/aws tests/bench/retryablehttp
 if HAVE_SQLITE
 check_PROGRAMS += $(BENCH_DRIVERS)
 
-bench: $(BENCH_DRIVERS) examples/steady/steady
+bench: $(BENCH_DRIVERS) src/steady
 	@set -f; PYTHONPATH='$(abs_top_srcdir)/tests' $(PYTHON) -B -m bench $(BENCH)
 endif

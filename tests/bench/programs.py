@@ -70,7 +70,7 @@ class Programs:
 
     @property
     def steady(self) -> Path:
-        return self._ours("examples/steady/steady")
+        return self._ours("src/steady")
 
     def _go(self) -> Path:
         if not (GO_PATH / "src/github.com/hashicorp/go-retryablehttp").exists():

@@ -9,7 +9,7 @@ from pathlib import Path
 from support import BUILD
 from support.server import PATIENCE_S, Server
 
-STEADY = BUILD / "examples/steady/steady"
+STEADY = BUILD / "src/steady"
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
 CHARGE = ("--json", '{"amount":500}')
 LARGE = bytes(range(256)) * 5000  # more than is held in memory

@@ -1,4 +1,4 @@
-#include "client/request.h"
+#include "message/request.h"
 #include "support/disk.h"
 #include "support/test.h"
 

@@ -1,5 +1,5 @@
 /* Fails each allocation in turn: the library's own, and jansson's. */
-#include "client/request.h"
+#include "message/request.h"
 #include "support/disk.h"
 #include "support/scarcity.h"
 #include "support/test.h"

@@ -1,8 +1,8 @@
 /* The input is a batch file. Its rows are checked against jansson's reading, and never sent. */
+#include "batch/lines.h"
+#include "batch/pack.h"
+#include "batch/row.h"
 #include "fuzz/fuzz.h"
-#include "steady/batch/lines.h"
-#include "steady/batch/pack.h"
-#include "steady/batch/row.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -15,15 +15,15 @@ check-fuzz: tests/fuzz/fuzzer
 	@$(FUZZ_EACH) tests/fuzz/checked {} -seed="$${TEST_SEED:-1}" -runs=3000 -reload=0
 
 fuzzed_files = $(lib_libcore_la_SOURCES)
-fuzzed_files += examples/steady/batch/bytes.c
-fuzzed_files += examples/steady/batch/fields.c
-fuzzed_files += examples/steady/batch/lines.c
-fuzzed_files += examples/steady/batch/pack.c
-fuzzed_files += examples/steady/batch/row.c
-fuzzed_files += examples/steady/batch/typed.c
-fuzzed_files += examples/steady/input.c
-fuzzed_files += examples/steady/say.c
-fuzzed_files += examples/steady/signals.c
+fuzzed_files += src/batch/bytes.c
+fuzzed_files += src/batch/fields.c
+fuzzed_files += src/batch/lines.c
+fuzzed_files += src/batch/pack.c
+fuzzed_files += src/batch/row.c
+fuzzed_files += src/batch/typed.c
+fuzzed_files += src/input.c
+fuzzed_files += src/say.c
+fuzzed_files += src/signals.c
 
 fuzzer_files =
 fuzzer_files += tests/fuzz/batch.c

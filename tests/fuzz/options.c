@@ -1,6 +1,6 @@
 /* Each line of the input is NAME=VALUE. No client is made, so no value is ever acted on. */
-#include "client/settings.h"
 #include "fuzz/fuzz.h"
+#include "options/settings.h"
 
 #include <stdlib.h>
 #include <string.h>

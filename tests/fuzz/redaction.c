@@ -1,9 +1,9 @@
 /* The input's first two lines go before and after a secret, which must not show. The third is a
  * secret of its own, which a server quotes back. */
-#include "base/redact.h"
 #include "base/text.h"
-#include "content/echo.h"
 #include "fuzz/fuzz.h"
+#include "secrets/echo.h"
+#include "secrets/redact.h"
 
 #include <stdlib.h>
 #include <string.h>

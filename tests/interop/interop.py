@@ -13,7 +13,7 @@ from pathlib import Path
 
 from support import BUILD
 
-STEADY = BUILD / "examples/steady/steady"
+STEADY = BUILD / "src/steady"
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
 
 

@@ -98,7 +98,7 @@ class Batch:
             json.dumps({"id": order, "url": url, "body": order}) + "\n" for order in ORDERS))
 
     def command(self, _trouble):
-        return [BUILD / "examples/steady/steady", "batch", "-s", "--concurrency", str(CONCURRENCY),
+        return [BUILD / "src/steady", "batch", "-s", "--concurrency", str(CONCURRENCY),
                 "--base-delay", "1ms", "--no-throttle", *["--server-dedupes"] * self.dedupes, self.rows]
 
     def troubles(self):

@@ -1,5 +1,5 @@
-#include "client/options.h"
-#include "client/profile.h"
+#include "options/options.h"
+#include "options/profile.h"
 #include "support/test.h"
 
 #include <string.h>

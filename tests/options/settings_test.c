@@ -1,4 +1,4 @@
-#include "client/options.h"
+#include "options/options.h"
 #include "support/test.h"
 
 #include <steady/steady.h>

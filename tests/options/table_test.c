@@ -1,4 +1,4 @@
-#include "client/option_table.h"
+#include "options/table.h"
 #include "support/test.h"
 
 #include <stdio.h>

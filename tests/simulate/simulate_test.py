@@ -12,7 +12,7 @@ SMALL = {"delays": ["--clients=20"], "herd": ["--clients=100"], "lab": ["--clien
 
 
 def simulate(*arguments, status=0):
-    run = subprocess.run([BUILD / "examples/steady/steady", "simulate", *arguments],
+    run = subprocess.run([BUILD / "src/steady", "simulate", *arguments],
                          capture_output=True, text=True, timeout=120, check=False)
     assert run.returncode == status, (run.returncode, run.stderr)
     return run

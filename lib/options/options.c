@@ -1,10 +1,10 @@
 /* What a set of options owns, and how it is copied, merged and checked. */
-#include "client/options.h"
+#include "options/options.h"
 
 #include "base/error.h"
-#include "client/option_table.h"
 #include "group/group.h"
 #include "mock/mock.h"
+#include "options/table.h"
 #include "telemetry/tracer.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* Setting a request's body, and the Content-Type that goes with it. */
 #include "base/error.h"
 #include "base/text.h"
-#include "client/request.h"
 #include "content/json.h"
+#include "message/request.h"
 
 #include <string.h>
 

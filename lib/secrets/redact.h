@@ -1,6 +1,6 @@
 /* Hiding secrets. The functions are public: see steady/headers.h. */
-#ifndef SY_BASE_REDACT_H
-#define SY_BASE_REDACT_H
+#ifndef SY_SECRETS_REDACT_H
+#define SY_SECRETS_REDACT_H
 
 #include <steady/headers.h>
 

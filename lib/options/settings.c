@@ -1,7 +1,7 @@
-#include "client/settings.h"
+#include "options/settings.h"
 
-#include "client/option_text.h"
-#include "client/profile.h"
+#include "options/profile.h"
+#include "options/text.h"
 
 #include <string.h>
 

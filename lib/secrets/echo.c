@@ -1,6 +1,6 @@
-#include "content/echo.h"
+#include "secrets/echo.h"
 
-#include "base/redact.h"
+#include "secrets/redact.h"
 
 #include <stdlib.h>
 #include <string.h>

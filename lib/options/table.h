@@ -1,8 +1,8 @@
 /* The table that defines every option, and how options hold their values. */
-#ifndef SY_CLIENT_OPTION_TABLE_H
-#define SY_CLIENT_OPTION_TABLE_H
+#ifndef SY_OPTIONS_TABLE_H
+#define SY_OPTIONS_TABLE_H
 
-#include "client/settings.h"
+#include "options/settings.h"
 
 enum sy_option_type {
     SY_OPTION_BOOL,

@@ -1,4 +1,4 @@
-#include "base/redact.h"
+#include "secrets/redact.h"
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 /* Building a request's URL. It is parsed when it is sent, once the base URL is known. */
 #include "base/error.h"
-#include "client/request.h"
+#include "message/request.h"
 #include "transport/url.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "client/option_text.h"
+#include "options/text.h"
 
 #include "base/error.h"
 

@@ -1,5 +1,5 @@
 /* Reading a call's attempts, one by one. */
-#include "client/result.h"
+#include "message/result.h"
 
 size_t steady_attempt_number(const steady_attempt *attempt)
 {

@@ -1,6 +1,6 @@
 /* What a store needs to know about a request or options, beyond their ordinary getters. */
-#include "client/options.h"
-#include "client/request.h"
+#include "message/request.h"
+#include "options/options.h"
 
 /* Lent like any other part of the request, which keeps the contents alive. NULL after an error. */
 static const struct sy_extras *extras_of(const steady_request *request)

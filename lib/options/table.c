@@ -1,6 +1,6 @@
-#include "client/option_table.h"
+#include "options/table.h"
 
-#include "client/profile.h"
+#include "options/profile.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "client/profile.h"
+#include "options/profile.h"
 
 #include "base/text.h"
 

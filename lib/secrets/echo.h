@@ -1,6 +1,6 @@
 /* Secrets of ours that a server quotes back. */
-#ifndef SY_CONTENT_ECHO_H
-#define SY_CONTENT_ECHO_H
+#ifndef SY_SECRETS_ECHO_H
+#define SY_SECRETS_ECHO_H
 
 #include "transport/exchange.h"
 

@@ -1,7 +1,7 @@
 /* The public setters and getters of options. */
 #include "base/error.h"
-#include "client/option_text.h"
-#include "client/options.h"
+#include "options/options.h"
+#include "options/text.h"
 
 #include <math.h>
 #include <steady/group.h>

@@ -1,6 +1,6 @@
 /* Providers' idempotency contracts, each a row of option values. */
-#ifndef SY_CLIENT_PROFILE_H
-#define SY_CLIENT_PROFILE_H
+#ifndef SY_OPTIONS_PROFILE_H
+#define SY_OPTIONS_PROFILE_H
 
 #include "base/common.h"
 

@@ -1,6 +1,6 @@
 /* The value of every option for one call, after defaults, profile and overrides. */
-#ifndef SY_CLIENT_SETTINGS_H
-#define SY_CLIENT_SETTINGS_H
+#ifndef SY_OPTIONS_SETTINGS_H
+#define SY_OPTIONS_SETTINGS_H
 
 #include "base/headers.h"
 #include "policy/backoff.h"

@@ -1,6 +1,6 @@
 /* The lists that "dedupe-endpoints" takes. */
-#include "client/profile.h"
-#include "client/settings.h"
+#include "options/profile.h"
+#include "options/settings.h"
 
 #include <string.h>
 

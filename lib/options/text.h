@@ -1,8 +1,8 @@
 /* Options' values to and from text, whatever the locale. */
-#ifndef SY_CLIENT_OPTION_TEXT_H
-#define SY_CLIENT_OPTION_TEXT_H
+#ifndef SY_OPTIONS_TEXT_H
+#define SY_OPTIONS_TEXT_H
 
-#include "client/option_table.h"
+#include "options/table.h"
 
 /* Reads a named option's value into its field. Text is borrowed. The error never shows a secret. */
 bool sy_option_parse(const struct sy_option *option, const char *text, struct sy_settings *settings,

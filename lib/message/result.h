@@ -1,6 +1,6 @@
 /* A call's result, which also holds its history while it runs. */
-#ifndef SY_CLIENT_RESULT_H
-#define SY_CLIENT_RESULT_H
+#ifndef SY_MESSAGE_RESULT_H
+#define SY_MESSAGE_RESULT_H
 
 #include "transport/exchange.h"
 

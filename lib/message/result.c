@@ -1,4 +1,4 @@
-#include "client/result.h"
+#include "message/result.h"
 
 #include "base/error.h"
 

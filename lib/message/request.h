@@ -1,6 +1,6 @@
 /* A request's contents, shared with its calls and copied only if it then changes. */
-#ifndef SY_CLIENT_REQUEST_H
-#define SY_CLIENT_REQUEST_H
+#ifndef SY_MESSAGE_REQUEST_H
+#define SY_MESSAGE_REQUEST_H
 
 #include "base/headers.h"
 #include "base/method.h"

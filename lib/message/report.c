@@ -1,7 +1,7 @@
 /* A result's report: its members, and those as a jansson object or as text. The text is not dumped
  * from the object, which would cost as much as the call did. Nor is the object parsed from the
  * text, since jansson's parser drops characters when memory is short. */
-#include "client/result.h"
+#include "message/result.h"
 
 #include "base/text.h"
 #include "content/json.h"

@@ -1,9 +1,9 @@
 /* A request's life, its copy-on-write contents, its headers and its getters. */
-#include "client/request.h"
+#include "message/request.h"
 
 #include "base/error.h"
 #include "base/text.h"
-#include "client/options.h"
+#include "options/options.h"
 #include "os/mailbox.h"
 
 #include <stdlib.h>

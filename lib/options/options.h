@@ -1,8 +1,8 @@
 /* What the rest of the client asks of a set of options. */
-#ifndef SY_CLIENT_OPTIONS_H
-#define SY_CLIENT_OPTIONS_H
+#ifndef SY_OPTIONS_OPTIONS_H
+#define SY_OPTIONS_OPTIONS_H
 
-#include "client/settings.h"
+#include "options/settings.h"
 
 /* As the public functions, but NULL without memory. */
 steady_options *sy_options_new(void);

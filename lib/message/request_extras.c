@@ -1,8 +1,8 @@
 /* The setters of what few requests use: keys, overrides, outputs, hooks and work. */
 #include "base/error.h"
 #include "base/text.h"
-#include "client/options.h"
-#include "client/request.h"
+#include "message/request.h"
+#include "options/options.h"
 #include "os/mailbox.h"
 
 #include <stdlib.h>

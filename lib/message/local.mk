@@ -1,0 +1,10 @@
+lib_libcore_la_SOURCES += lib/message/history.c
+lib_libcore_la_SOURCES += lib/message/inspect.c
+lib_libcore_la_SOURCES += lib/message/report.c
+lib_libcore_la_SOURCES += lib/message/request.c
+lib_libcore_la_SOURCES += lib/message/request.h
+lib_libcore_la_SOURCES += lib/message/request_body.c
+lib_libcore_la_SOURCES += lib/message/request_extras.c
+lib_libcore_la_SOURCES += lib/message/request_url.c
+lib_libcore_la_SOURCES += lib/message/result.c
+lib_libcore_la_SOURCES += lib/message/result.h

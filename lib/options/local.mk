@@ -1,0 +1,12 @@
+lib_libcore_la_SOURCES += lib/options/dedupe.c
+lib_libcore_la_SOURCES += lib/options/options.c
+lib_libcore_la_SOURCES += lib/options/options.h
+lib_libcore_la_SOURCES += lib/options/profile.c
+lib_libcore_la_SOURCES += lib/options/profile.h
+lib_libcore_la_SOURCES += lib/options/setters.c
+lib_libcore_la_SOURCES += lib/options/settings.c
+lib_libcore_la_SOURCES += lib/options/settings.h
+lib_libcore_la_SOURCES += lib/options/table.c
+lib_libcore_la_SOURCES += lib/options/table.h
+lib_libcore_la_SOURCES += lib/options/text.c
+lib_libcore_la_SOURCES += lib/options/text.h
