@@ -35,9 +35,8 @@ include include/local.mk
 include lib/local.mk
 include lib/journal/local.mk
 include examples/local.mk
-include examples/demo/local.mk
-include examples/loopback/local.mk
 include src/local.mk
+include tests/loopback/local.mk
 include tests/support/local.mk
 include tests/allocation/local.mk
 include tests/bench/local.mk

@@ -9,11 +9,6 @@ noinst_PROGRAMS += examples/fallback
 examples_fallback_SOURCES = examples/fallback.c
 examples_fallback_LDADD = $(EXAMPLE_LIBS)
 
-noinst_PROGRAMS += examples/layers
-examples_layers_SOURCES = examples/layers.c
-examples_layers_CPPFLAGS = $(LOOPBACK_CPPFLAGS)
-examples_layers_LDADD = examples/loopback/libloopback.la $(EXAMPLE_LIBS)
-
 EXTRA_DIST += examples/alerts.yml
 
 noinst_PROGRAMS += examples/poll

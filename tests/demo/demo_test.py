@@ -17,7 +17,7 @@ Row = namedtuple("Row", "paid charged_twice failed unknown misreported requests"
 class Demo(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        output = subprocess.check_output([BUILD / "examples/demo/demo"], text=True, timeout=120)
+        output = subprocess.check_output([BUILD / "tests/demo/demo"], text=True, timeout=120)
         print(output)
         cls.faults, cls.outage = (
             {title: Row(*map(int, figures.split()))
@@ -47,10 +47,25 @@ class Demo(unittest.TestCase):
         self.assertEqual((row.paid, row.failed + row.unknown), (0, ORDERS))
 
 
+class Layers(unittest.TestCase):
+    def test_five_layers_multiply_calls_unless_told_not_to(self):
+        output = subprocess.check_output([BUILD / "tests/demo/layers"], text=True, timeout=120)
+        _headings, *lines = output.splitlines()
+        rows = [re.split(r"\s\s+", line) for line in lines]
+        calls, at_bottom, left_ms = ({row[0]: int(row[i]) for row in rows} for i in (1, 2, 4))
+        self.assertEqual((calls["naive"], at_bottom["naive"]), (1, 243))
+        self.assertEqual((calls["one layer"], at_bottom["one layer"]), (1, 3))
+        reserves = sum(10 * 1.1**layer for layer in range(5))
+        self.assertLessEqual(at_bottom["budgets alone"], 1.1**5 * calls["budgets alone"] + reserves)
+        self.assertGreater(at_bottom["budgets alone"], at_bottom["both"])
+        self.assertLessEqual(at_bottom["both"], 1.1 * calls["both"] + 10)
+        self.assertTrue(all(0 < ms < 20000 for ms in left_ms.values()), left_ms)
+
+
 class PaymentServer(unittest.TestCase):
     def start(self, *flags):
         server = self.enterContext(subprocess.Popen(
-            [BUILD / "examples/demo/payment-server", *flags], stdout=subprocess.PIPE, text=True))
+            [BUILD / "tests/loopback/payment-server", *flags], stdout=subprocess.PIPE, text=True))
         self.addCleanup(server.terminate)
         self.url = server.stdout.readline().strip()
 

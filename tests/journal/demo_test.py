@@ -11,7 +11,7 @@ from support import BUILD
 class KilledRun(unittest.TestCase):
     def test_only_the_run_without_a_journal_charges_twice(self):
         with tempfile.TemporaryDirectory() as folder:
-            output = subprocess.check_output([BUILD / "examples/demo/crash"], text=True, cwd=folder,
+            output = subprocess.check_output([BUILD / "tests/demo/crash"], text=True, cwd=folder,
                                              timeout=120)
         print(output)
         plain, journalled, unhonoured = (

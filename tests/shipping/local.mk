@@ -16,5 +16,5 @@ EXTRA_DIST += tests/shipping/consumer/CMakeLists.txt tests/shipping/consumer/pay
 EXTRA_DIST += tests/shipping/release-check
 
 .PHONY: release-check
-release-check: distcheck examples/demo/payment-server$(EXEEXT)
-	$(srcdir)/tests/shipping/release-check $(distdir).tar.gz examples/demo/payment-server
+release-check: distcheck tests/loopback/payment-server$(EXEEXT)
+	$(srcdir)/tests/shipping/release-check $(distdir).tar.gz tests/loopback/payment-server

@@ -1,6 +1,6 @@
 # A Check program takes these two. It joins CHECK_SUITES, and THREADED_SUITES as well if it should
 # also run under ThreadSanitizer. A file of Python unittest cases joins PYTHON_TESTS.
-TEST_CPPFLAGS = $(PRIVATE_CPPFLAGS) -I$(top_srcdir)/tests -I$(top_srcdir)/examples -I$(top_srcdir)/src $(CHECK_CFLAGS)
+TEST_CPPFLAGS = $(PRIVATE_CPPFLAGS) -I$(top_srcdir)/tests -I$(top_srcdir)/src $(CHECK_CFLAGS)
 TEST_LDADD = tests/support/libsupport.la lib/libcore.la
 WRAP_ALLOCATORS = -Wl,--wrap=malloc,--wrap=realloc,--wrap=calloc,--wrap=strdup \
 	-Wl,--wrap=reallocarray,--wrap=strndup,--wrap=realpath,--wrap=tsearch \
@@ -9,7 +9,7 @@ EXTRA_DIST += tests/support/scarcity.h
 
 check_LTLIBRARIES += tests/support/libsupport.la
 tests_support_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_support_libsupport_la_LIBADD = examples/loopback/libloopback.la $(CHECK_LIBS)
+tests_support_libsupport_la_LIBADD = tests/loopback/libloopback.la $(CHECK_LIBS)
 tests_support_libsupport_la_SOURCES =
 tests_support_libsupport_la_SOURCES += tests/support/disk.c
 tests_support_libsupport_la_SOURCES += tests/support/disk.h

@@ -1,5 +1,5 @@
 /* A forked child gets connections and keys of its own, and leaves its parent's alone. */
-#include "demo/payments.h"
+#include "loopback/payments.h"
 #include "transport/trial.h"
 
 #include <signal.h>

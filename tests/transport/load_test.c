@@ -1,5 +1,5 @@
 /* The promises that must hold over many calls, judged by the server. */
-#include "demo/payments.h"
+#include "loopback/payments.h"
 #include "transport/trial.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 check_LTLIBRARIES += tests/transport/libtrial.la
 tests_transport_libtrial_la_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_transport_libtrial_la_SOURCES = tests/transport/trial.c tests/transport/trial.h
-TRANSPORT_LDADD = tests/transport/libtrial.la examples/demo/libpayments.la $(TEST_LDADD)
+TRANSPORT_LDADD = tests/transport/libtrial.la $(TEST_LDADD)
 
 CHECK_SUITES += tests/transport/suite
 tests_transport_suite_CPPFLAGS = $(TEST_CPPFLAGS)

@@ -1,5 +1,5 @@
 /* The demo's payment server as a program: prints its URL, and serves until it is interrupted. */
-#include "demo/payments.h"
+#include "loopback/payments.h"
 
 #include <getopt.h>
 #include <limits.h>

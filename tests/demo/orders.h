@@ -2,7 +2,7 @@
 #ifndef DEMO_ORDERS_H
 #define DEMO_ORDERS_H
 
-#include "demo/payments.h"
+#include "loopback/payments.h"
 
 #include <steady/steady.h>
 

@@ -1,4 +1,4 @@
-#include "demo/payments.h"
+#include "loopback/payments.h"
 
 #include "loopback/listener.h"
 
