@@ -14,8 +14,8 @@ struct date {
     bool lacks_century;
 };
 
-/* w and W are a short and a full weekday and b is a month. Y, y, d, h, m and s are numbers, with y
- * a year of two digits. A space stands for one or more, and the rest for itself. */
+/* w and W are a short and a full weekday and b is a month. Y, y, n, d, h, m and s are numbers, with
+ * y a year of two digits and n a month. A space stands for one or more, and the rest for itself. */
 static const char *const forms[] = {
     "w, d b Y h:m:s GMT", /* IMF-fixdate */
     "W, d-b-y h:m:s GMT", /* RFC 850 */
@@ -59,6 +59,8 @@ static bool read_field(const char **text, char field, struct date *date)
     case 'y':
         date->lacks_century = true;
         return read_number(text, 2, 99, &date->year);
+    case 'n':
+        return read_number(text, 2, 12, &date->month) && date->month-- > 0;
     case 'd':
         return read_number(text, 1, 31, &date->day);
     case 'h':
@@ -75,12 +77,12 @@ static bool read_field(const char **text, char field, struct date *date)
     }
 }
 
-static bool read_form(const char *text, const char *form, struct date *date)
+static bool read_form(const char **text, const char *form, struct date *date)
 {
     for (; *form; form++)
-        if (!read_field(&text, *form, date))
+        if (!read_field(text, *form, date))
             return false;
-    return *text == '\0';
+    return true;
 }
 
 /* Days from 1970 to the first of a month, which may be 12 for the next January. Years are counted
@@ -100,18 +102,43 @@ static int64_t full_year(int64_t two_digits, int64_t now_s)
     return latest - (latest - two_digits) % 100;
 }
 
+static bool to_seconds(const struct date *date, int64_t *seconds)
+{
+    const int64_t days = month_start_days(date->year, date->month) + date->day - 1;
+    if (date->day == 0 || days >= month_start_days(date->year, date->month + 1))
+        return false;
+    *seconds = days * DAY_S + (date->hour * 60 + date->minute) * 60 + date->second;
+    return true;
+}
+
 bool sy_http_date_parse(const char *text, int64_t now_s, int64_t *seconds)
 {
     for (size_t form = 0; form < SY_COUNT(forms); form++) {
         struct date date = {0};
-        if (!read_form(text, forms[form], &date))
+        const char *rest = text;
+        if (!read_form(&rest, forms[form], &date) || *rest)
             continue;
-        const int64_t year = date.lacks_century ? full_year(date.year, now_s) : date.year;
-        const int64_t days = month_start_days(year, date.month) + date.day - 1;
-        if (date.day == 0 || days >= month_start_days(year, date.month + 1))
-            return false;
-        *seconds = days * DAY_S + (date.hour * 60 + date.minute) * 60 + date.second;
-        return true;
+        if (date.lacks_century)
+            date.year = full_year(date.year, now_s);
+        return to_seconds(&date, seconds);
     }
     return false;
+}
+
+bool sy_rfc3339_parse(const char *text, int64_t *time_us)
+{
+    struct date date = {0};
+    struct date offset = {0};
+    int64_t minute_s = 0;
+    int64_t second_us = 0;
+    if (!read_form(&text, "Y-n-dTh:m:", &date) || !to_seconds(&date, &minute_s) ||
+        !sy_read_decimal(&text, SY_SECOND, &second_us) || second_us > 61 * SY_SECOND)
+        return false;
+    const bool is_west = *text == '-';
+    const char *zone = is_west ? "-h:m" : *text == '+' ? "+h:m" : "Z";
+    if (!read_form(&text, zone, &offset) || *text)
+        return false;
+    const int64_t offset_s = (offset.hour * 60 + offset.minute) * 60;
+    *time_us = (minute_s + (is_west ? offset_s : -offset_s)) * SY_SECOND + second_us;
+    return true;
 }

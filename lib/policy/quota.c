@@ -2,23 +2,63 @@
 
 #include "base/text.h"
 #include "policy/http_date.h"
+#include "policy/retry_after.h"
 
 #include <string.h>
 
 #define DEFAULT_RESET_US SY_SECOND
 
-/* No period is 31 years long, so a reset from here on is a Unix time: seconds, or milliseconds. */
-#define UNIX_SECONDS_US (INT64_C(1000000000) * SY_SECOND)
-#define UNIX_MILLISECONDS_US (1000 * UNIX_SECONDS_US)
+/* Some servers count several things, each with a pair of headers. A call uses at least one of each,
+ * so every count bounds the calls that are left. */
+enum counted {
+    CALLS,
+    REQUESTS,
+    TOKENS,
+    INPUT_TOKENS,
+    OUTPUT_TOKENS,
+    COUNTED_KINDS
+};
 
-static const struct sy_quota no_quota = {.remaining = -1, .reset_us = DEFAULT_RESET_US};
+enum part {
+    REMAINING,
+    RESET,
+    RESET_AFTER, /* preferred, as it needs no clock */
+    PARTS
+};
 
+static const char *const prefixes[] = {"RateLimit", "X-RateLimit", "X-Rate-Limit",
+                                       "Anthropic-RateLimit"};
+
+static const struct {
+    const char *suffix;
+    enum counted counted;
+    enum part part;
+} suffixes[] = {
+    {"-Remaining", CALLS, REMAINING},
+    {"-Reset", CALLS, RESET},
+    {"-Reset-After", CALLS, RESET_AFTER},
+    {"-Remaining-Requests", REQUESTS, REMAINING},
+    {"-Reset-Requests", REQUESTS, RESET},
+    {"-Remaining-Tokens", TOKENS, REMAINING},
+    {"-Reset-Tokens", TOKENS, RESET},
+    {"-Requests-Remaining", REQUESTS, REMAINING},
+    {"-Requests-Reset", REQUESTS, RESET},
+    {"-Tokens-Remaining", TOKENS, REMAINING},
+    {"-Tokens-Reset", TOKENS, RESET},
+    {"-Input-Tokens-Remaining", INPUT_TOKENS, REMAINING},
+    {"-Input-Tokens-Reset", INPUT_TOKENS, RESET},
+    {"-Output-Tokens-Remaining", OUTPUT_TOKENS, REMAINING},
+    {"-Output-Tokens-Reset", OUTPUT_TOKENS, RESET},
+};
+
+/* Until the end of the parse, a reset that was not given is negative. */
+static const struct sy_quota no_quota = {.remaining = -1, .reset_us = -1};
+
+/* A quota without a count yields to any that has one. */
 static struct sy_quota tighter(struct sy_quota a, struct sy_quota b)
 {
-    if (a.remaining < 0 || b.remaining < 0)
-        return a.remaining < 0 ? b : a;
     if (a.remaining != b.remaining)
-        return a.remaining < b.remaining ? a : b;
+        return (uint64_t)a.remaining < (uint64_t)b.remaining ? a : b;
     return a.reset_us > b.reset_us ? a : b;
 }
 
@@ -71,58 +111,97 @@ static struct sy_quota parse_field(const char *text)
     return tighter(tightest, dictionary);
 }
 
-static bool read_date(const char *text, int64_t wall_us, int64_t *date_us)
+/* Shopify's `32/40`: what is used, of how much. */
+static struct sy_quota parse_fraction(const char *text)
 {
-    int64_t seconds = 0;
-    if (!text || !sy_http_date_parse(text, wall_us / SY_SECOND, &seconds))
-        return false;
-    *date_us = sy_multiply(sy_max(seconds, 0), SY_SECOND);
-    return true;
+    struct sy_quota quota = no_quota;
+    int64_t used = 0;
+    if (sy_read_integer(&text, &used) && *text == '/' && read_number(text + 1, 1, &quota.remaining))
+        quota.remaining = sy_max(quota.remaining - used, 0);
+    return quota;
 }
 
-/* Providers send a delay, a Unix time or a date under the same name. */
+/* As Go writes one: `12ms` or `6m0.5s`. Negative for anything else. */
+static int64_t parse_duration_us(const char *text)
+{
+    static const struct {
+        const char *name;
+        int64_t us;
+    } units[] = {
+        {"ms", SY_MILLISECOND}, {"h", 3600 * SY_SECOND}, {"m", 60 * SY_SECOND}, {"s", SY_SECOND}};
+    int64_t total_us = 0;
+    do {
+        const char *name = text + strspn(text, "0123456789.");
+        size_t unit = 0;
+        while (unit < SY_COUNT(units) && !sy_has_prefix(name, units[unit].name))
+            unit++;
+        int64_t millionths = 0;
+        if (unit == SY_COUNT(units) || !sy_read_decimal(&text, SY_SECOND, &millionths) ||
+            text != name)
+            return -1;
+        total_us = sy_add(total_us, sy_multiply(millionths, units[unit].us / 1000) / 1000);
+        text += strlen(units[unit].name);
+    } while (*text);
+    return total_us;
+}
+
+/* Providers send a delay, a Unix time in seconds or milliseconds, or a date under the same name. */
 static int64_t parse_reset_us(const char *text, const steady_headers *headers, int64_t wall_us)
 {
-    int64_t reset_us = DEFAULT_RESET_US;
-    if (!read_number(text, SY_SECOND, &reset_us))
-        read_date(text, wall_us, &reset_us);
-    if (reset_us < UNIX_SECONDS_US)
-        return reset_us;
-    if (reset_us >= UNIX_MILLISECONDS_US)
-        reset_us /= 1000;
-    read_date(steady_headers_get(headers, "Date"), wall_us, &wall_us);
-    return sy_span_us(wall_us, reset_us);
+    int64_t at_us = 0;
+    if (read_number(text, SY_SECOND, &at_us)) {
+        if (at_us < SY_UNIX_TIME_US)
+            return at_us;
+        at_us /= at_us >= 1000 * SY_UNIX_TIME_US ? 1000 : 1;
+    } else if (sy_http_date_parse(text, wall_us / SY_SECOND, &at_us)) {
+        at_us *= SY_SECOND;
+    } else if (!sy_rfc3339_parse(text, &at_us)) {
+        return parse_duration_us(text);
+    }
+    return sy_span_us(sy_server_time_us(headers, wall_us), at_us);
+}
+
+static struct sy_quota parse_pair(const char *const parts[PARTS], const steady_headers *headers,
+                                  int64_t wall_us)
+{
+    struct sy_quota quota = no_quota;
+    const char *reset = parts[RESET_AFTER] ? parts[RESET_AFTER] : parts[RESET];
+    if (parts[REMAINING])
+        read_number(parts[REMAINING], 1, &quota.remaining);
+    if (reset)
+        quota.reset_us = parse_reset_us(reset, headers, wall_us);
+    return quota;
 }
 
 /* What follows the name's RateLimit, or NULL if it is another header. */
 static const char *quota_suffix(const char *name)
 {
-    static const char *const prefixes[] = {"RateLimit", "X-RateLimit", "X-Rate-Limit"};
     for (size_t i = 0; i < SY_COUNT(prefixes); i++)
-        if (sy_has_prefix(name, prefixes[i]))
+        if (sy_lower(*name) == sy_lower(*prefixes[i]) && sy_has_prefix(name, prefixes[i]))
             return name + strlen(prefixes[i]);
     return NULL;
 }
 
 struct sy_quota sy_quota_parse(const steady_headers *headers, int64_t wall_us)
 {
-    struct sy_quota fields = no_quota;
-    struct sy_quota pair = no_quota;
-    const char *reset = NULL;
+    struct sy_quota quota = no_quota;
+    const char *pairs[COUNTED_KINDS][PARTS] = {0};
     const char *name = NULL;
     const char *value = NULL;
     for (size_t cursor = 0; steady_headers_next(headers, &cursor, &name, &value);) {
         const char *suffix = quota_suffix(name);
-        if (!suffix)
-            continue;
-        if (!*suffix)
-            fields = tighter(fields, parse_field(value));
-        else if (sy_same_name(suffix, "-Remaining"))
-            read_number(value, 1, &pair.remaining);
-        else if (sy_same_name(suffix, "-Reset-After") || (!reset && sy_same_name(suffix, "-Reset")))
-            reset = value;
+        if (suffix && !*suffix)
+            quota = tighter(quota, parse_field(value));
+        else if (sy_same_name(name, "X-Shopify-Shop-Api-Call-Limit"))
+            quota = tighter(quota, parse_fraction(value));
+        for (size_t i = 0; suffix && i < SY_COUNT(suffixes); i++)
+            if (sy_same_name(suffix, suffixes[i].suffix))
+                pairs[suffixes[i].counted][suffixes[i].part] = value;
     }
-    if (reset)
-        pair.reset_us = parse_reset_us(reset, headers, wall_us);
-    return tighter(fields, pair);
+    for (size_t i = 0; i < COUNTED_KINDS; i++)
+        quota = tighter(quota, parse_pair(pairs[i], headers, wall_us));
+    quota.has_reset = quota.reset_us >= 0;
+    if (!quota.has_reset)
+        quota.reset_us = DEFAULT_RESET_US;
+    return quota;
 }

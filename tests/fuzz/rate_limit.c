@@ -1,8 +1,10 @@
 /* The input is both a reply's headers and the name of a quota. */
 #include "fuzz/fuzz.h"
+#include "policy/http_date.h"
 #include "policy/quota.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #define NOW_US (INT64_C(1750000000) * SY_SECOND)
 
@@ -27,9 +29,20 @@ static void check_that_only_an_empty_quota_holds(struct sy_quota quota)
     require(until_us <= sy_add(SY_SECOND, quota.remaining == 0 ? quota.reset_us : 0));
 }
 
+/* The C library judges the plainest form. */
+static void check_timestamp(const char *text)
+{
+    int64_t time_us = 0;
+    struct tm parts = {0};
+    const char *end = strptime(text, "%Y-%m-%dT%TZ", &parts);
+    if (sy_rfc3339_parse(text, &time_us) && end && !*end)
+        require(timegm(&parts) * SY_SECOND == time_us);
+}
+
 void fuzz_rate_limit(struct input input)
 {
     check_that_a_name_is_only_text(input.text);
+    check_timestamp(input.text);
 
     steady_headers headers = {0};
     fuzz_add_headers(&headers, input.text);

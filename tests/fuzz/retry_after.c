@@ -4,11 +4,13 @@
 #include "fuzz/fuzz.h"
 #include "policy/http_date.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #define NOW_S INT64_C(1750000000)
+#define NEAR_S (INT64_C(366) * 24 * 60 * 60)
 
 static int64_t hint_us(const char *name, const char *value)
 {
@@ -36,6 +38,8 @@ static void check_value(const char *text)
     const int64_t found_us = hint_us("Retry-After", text);
     if (sy_http_date_parse(text, NOW_S, &date_s)) {
         check_date(text, date_s);
+    } else if (found_us != SY_NO_HINT && fabsl(strtold(text, NULL) - NOW_S) <= NEAR_S) {
+        require(found_us <= NEAR_S * SY_SECOND || found_us >= (NOW_S - NEAR_S) * SY_SECOND);
     } else if (*text && !text[strspn(text, "0123456789")]) {
         require(found_us == sy_multiply(strtoll(text, NULL, 10), SY_SECOND));
         require(hint_us("retry-after-ms", text) ==

@@ -37,6 +37,33 @@ static const struct {
     {{"X-RateLimit-Remaining", "4", "X-RateLimit-Reset", "soon"}, 4, 1000},
     {{"X-RateLimit-Remaining", "99999999999999999999999"}, INT64_MAX, 1000},
     {{"X-RateLimit-Remaining", "7", "RateLimit", "a;r=9;t=4"}, 7, 1000},
+    {{"x-ratelimit-remaining-requests", "59", "x-ratelimit-reset-requests", "12ms"}, 59, 12},
+    {{"x-ratelimit-remaining-requests", "0", "x-ratelimit-reset-requests", "1h6m0.5s"}, 0, 3960500},
+    {{"x-ratelimit-remaining-requests", "1", "x-ratelimit-reset-requests", "6m0"}, 1, 1000},
+    {{"x-ratelimit-remaining-requests", "9", "x-ratelimit-remaining-tokens", "0",
+      "x-ratelimit-reset-tokens", "6m0s"},
+     0,
+     360000},
+    {{"x-ratelimit-remaining-requests", "9", "x-ratelimit-remaining-tokens", "5000",
+      "x-ratelimit-reset-tokens", "6m0s"},
+     9,
+     1000},
+    {{"anthropic-ratelimit-requests-remaining", "3", "anthropic-ratelimit-requests-reset",
+      "2025-01-01T00:00:42Z"},
+     3,
+     42000},
+    {{"anthropic-ratelimit-tokens-remaining", "0", "anthropic-ratelimit-tokens-reset",
+      "2024-12-31T18:30:01.25-05:30"},
+     0,
+     1250},
+    {{"anthropic-ratelimit-output-tokens-remaining", "0", "anthropic-ratelimit-output-tokens-reset",
+      "2025-01-01T01:01:00+01:00"},
+     0,
+     60000},
+    {{"RateLimit-Remaining", "0", "RateLimit-Reset", "2025-02-30T00:00:00Z"}, 0, 1000},
+    {{"RateLimit-Remaining", "0", "RateLimit-Reset", "2025-00-01T00:00:00Z"}, 0, 1000},
+    {{"X-Shopify-Shop-Api-Call-Limit", "32/40"}, 8, 1000},
+    {{"X-Shopify-Shop-Api-Call-Limit", "41/40"}, 0, 1000},
 };
 
 static const char *const no_quotas[][6] = {
@@ -50,7 +77,8 @@ static const char *const no_quotas[][6] = {
     {"RateLimit", "a;r=0x10"},
     {"X-RateLimit-Remaining", "-1"},
     {"X-RateLimit-Remaining", "unlimited", "X-RateLimit-Reset", "5"},
-    {"X-RateLimit-Remaining-Tokens", "0"},
+    {"X-RateLimit-Remaining-Storage", "0"},
+    {"X-Shopify-Shop-Api-Call-Limit", "32"},
 };
 
 static struct sy_quota parse(const char *const pairs[6])
@@ -75,6 +103,26 @@ TEST_EACH(junk_and_other_headers_announce_nothing, no_quotas)
     ck_assert_int_lt(parse(no_quotas[row]).remaining, 0);
 }
 
+static const struct {
+    const char *headers[6];
+    bool is_spent;
+    int64_t hint_us;
+} refusals[] = {
+    {{"X-RateLimit-Remaining", "0", "X-RateLimit-Reset", "7"}, true, 7 * SY_SECOND},
+    {{"X-RateLimit-Reset", "7"}, false, 7 * SY_SECOND},
+    {{"X-RateLimit-Remaining", "1", "X-RateLimit-Reset", "7"}, false, -1},
+    {{"X-RateLimit-Remaining", "0"}, false, -1},
+    {{"X-RateLimit-Remaining", "0", "X-RateLimit-Reset", "soon"}, false, -1},
+};
+
+TEST_EACH(a_refusal_waits_for_the_reset_unless_calls_are_left_or_it_has_retry_after, refusals)
+{
+    const struct sy_quota quota = parse(refusals[row].headers);
+    ck_assert_int_eq(sy_quota_is_spent(quota), refusals[row].is_spent);
+    ck_assert_int_eq(sy_refusal_hint_us(-1, quota), refusals[row].hint_us);
+    ck_assert_int_eq(sy_refusal_hint_us(0, quota), 0);
+}
+
 TEST(no_text_gives_a_negative_reset)
 {
     static const char *const pieces[] = {"r=", "t=", "remaining=", "reset=", ";",
@@ -95,7 +143,7 @@ TEST(no_text_gives_a_negative_reset)
 static struct sy_observation announcing(int64_t remaining, int64_t reset_ms)
 {
     struct sy_observation observation = ACCEPTED;
-    observation.quota = (struct sy_quota){remaining, reset_ms * SY_MILLISECOND};
+    observation.quota = (struct sy_quota){remaining, reset_ms * SY_MILLISECOND, true};
     return observation;
 }
 

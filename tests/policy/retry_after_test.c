@@ -2,6 +2,7 @@
 
 #include "support/test.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 /* Sun, 06 Nov 2022 08:49:37.25 GMT */
@@ -15,6 +16,10 @@ static const struct {
     {{"X-Retry-After", "1"}, SY_NO_HINT},
     {{"Retry-After", "0"}, 0},
     {{"retry-after", "120"}, 120 * SY_SECOND},
+    {{"Retry-After", "1667724580"}, 2750000},
+    {{"Retry-After", "1667724000"}, 0},
+    {{"Retry-After", "1667728180", "Date", "Sun, 06 Nov 2022 09:49:37 GMT"}, 3 * SY_SECOND},
+    {{"Retry-After", "2000000000"}, 2000000000 * SY_SECOND},
     {{"Retry-After", "1.5"}, 1500000},
     {{"Retry-After", "0.0000001"}, 1},
     {{"Retry-After", "9223372036854775807"}, INT64_MAX},
@@ -60,10 +65,12 @@ TEST_EACH(junk_is_no_hint, junk)
     ck_assert_int_eq(hint_of((const char *[]){"retry-after-ms", junk[row], NULL}), SY_NO_HINT);
 }
 
-TEST(any_decimal_is_read_exactly)
+TEST(any_decimal_that_is_no_unix_time_near_now_is_read_exactly)
 {
     for (int round = 0; round < 2000; round++) {
         const intmax_t time_us = (intmax_t)(test_random() >> (1 + test_random_below(63)));
+        if (imaxabs(time_us - WALL_US) < SY_SECOND * 86400 * 366)
+            continue;
         char text[32];
         (void)snprintf(text, sizeof text, "%jd.%06jd", time_us / SY_SECOND, time_us % SY_SECOND);
         ck_assert_int_eq(hint_of((const char *[]){"Retry-After", text, NULL}), time_us);
