@@ -64,19 +64,19 @@ static void print_operand_case(const struct command *command)
 
 static void print_command_case(const struct command *command)
 {
-    struct catalogue catalogue;
-    catalogue_fill(&catalogue, command);
+    struct flag_list flag_list;
+    list_flags(&flag_list, command);
     printf("    %s)\n        flags='", command->name ? command->name : "*");
-    for (size_t i = 0; i < catalogue.count; i++) {
-        const struct flag *flag = &catalogue.flags[i];
+    for (size_t i = 0; i < flag_list.count; i++) {
+        const struct flag *flag = &flag_list.flags[i];
         printf(" --%s", flag->name);
         if (flag->initial && flag_is_negatable(flag))
             printf(" --no-%s", flag->name);
     }
     puts("'\n        case $previous in");
-    for (size_t i = 0; i < catalogue.count; i++)
-        if (catalogue.flags[i].value)
-            print_value_case(&catalogue.flags[i]);
+    for (size_t i = 0; i < flag_list.count; i++)
+        if (flag_list.flags[i].value)
+            print_value_case(&flag_list.flags[i]);
     print_operand_case(command);
     puts("        esac\n        ;;");
 }

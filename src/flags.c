@@ -13,15 +13,14 @@
 enum {
     OPERAND = 1,      /* getopt's code for an argument that is no flag */
     FIRST_CODE = 256, /* a long flag's code is this plus its index */
-    FIRST_NEGATED_CODE = FIRST_CODE + MAX_FLAGS,
-    NAME_SIZE = 48
+    FIRST_NEGATED_CODE = FIRST_CODE + MAX_FLAGS
 };
 
-/* A catalogue in the form that getopt_long takes. */
-struct grammar {
-    struct catalogue catalogue;
+/* A command's flags in the form that getopt_long takes. */
+struct parser {
+    struct flag_list flag_list;
     struct option words[2 * MAX_FLAGS + 1];
-    char negations[MAX_FLAGS][NAME_SIZE];
+    char negations[MAX_FLAGS][FLAG_NAME_SIZE];
     char letters[2 * MAX_FLAGS + 3];
 };
 
@@ -30,20 +29,20 @@ bool flag_is_negatable(const struct flag *flag)
     return !flag->value && !flag->preset && strncmp(flag->name, "no-", 3) != 0;
 }
 
-static void grammar_fill(struct grammar *grammar, const struct command *command)
+static void parser_init(struct parser *parser, const struct command *command)
 {
-    catalogue_fill(&grammar->catalogue, command);
-    struct option *word = grammar->words;
-    char *letter = stpcpy(grammar->letters, "-:");
-    for (int i = 0; (size_t)i < grammar->catalogue.count; i++) {
-        const struct flag *flag = &grammar->catalogue.flags[i];
+    list_flags(&parser->flag_list, command);
+    struct option *word = parser->words;
+    char *letter = stpcpy(parser->letters, "-:");
+    for (int i = 0; (size_t)i < parser->flag_list.count; i++) {
+        const struct flag *flag = &parser->flag_list.flags[i];
         const int of_switch = flag->option && !flag->preset ? optional_argument : no_argument;
         *word++ = (struct option){flag->name, flag->value ? required_argument : of_switch, NULL,
                                   FIRST_CODE + i};
         if (flag_is_negatable(flag)) {
-            (void)snprintf(grammar->negations[i], NAME_SIZE, "no-%s", flag->name);
+            (void)snprintf(parser->negations[i], FLAG_NAME_SIZE, "no-%s", flag->name);
             *word++ =
-                (struct option){grammar->negations[i], no_argument, NULL, FIRST_NEGATED_CODE + i};
+                (struct option){parser->negations[i], no_argument, NULL, FIRST_NEGATED_CODE + i};
         }
         if (flag->letter)
             *letter++ = flag->letter;
@@ -54,21 +53,21 @@ static void grammar_fill(struct grammar *grammar, const struct command *command)
     *letter = '\0';
 }
 
-static const struct flag *flag_of(const struct catalogue *catalogue, int code)
+static const struct flag *flag_of(const struct flag_list *flag_list, int code)
 {
     if (code >= FIRST_CODE)
-        return &catalogue->flags[(code - FIRST_CODE) % MAX_FLAGS];
-    for (size_t i = 0; code && i < catalogue->count; i++)
-        if (catalogue->flags[i].letter == code)
-            return &catalogue->flags[i];
+        return &flag_list->flags[(code - FIRST_CODE) % MAX_FLAGS];
+    for (size_t i = 0; code && i < flag_list->count; i++)
+        if (flag_list->flags[i].letter == code)
+            return &flag_list->flags[i];
     return NULL;
 }
 
 /* getopt takes abbreviations, but "--server" must not come to mean "--server-dedupes". */
-static bool is_spelt_out(const struct grammar *grammar, const char *argument)
+static bool is_spelt_out(const struct parser *parser, const char *argument)
 {
     const size_t length = strcspn(argument + 2, "=");
-    for (const struct option *word = grammar->words; word->name; word++)
+    for (const struct option *word = parser->words; word->name; word++)
         if (strlen(word->name) == length && memcmp(word->name, argument + 2, length) == 0)
             return true;
     return false;
@@ -80,7 +79,7 @@ bool set_option(struct arguments *arguments, const char *name, const char *value
            complain("%s", steady_options_error(arguments->options));
 }
 
-void conceal(char *argument)
+void hide_argument(char *argument)
 {
     memset(argument, '*', strlen(argument));
 }
@@ -93,7 +92,8 @@ static bool is_secret_option(const char *name)
     return false;
 }
 
-static bool take(struct arguments *arguments, const struct flag *flag, char *value, bool is_negated)
+static bool apply_flag(struct arguments *arguments, const struct flag *flag, char *value,
+                       bool is_negated)
 {
     if (flag->apply)
         return flag->apply(arguments, flag, value);
@@ -106,38 +106,38 @@ static bool take(struct arguments *arguments, const struct flag *flag, char *val
     }
     const bool is_set = set_option(arguments, flag->option, text);
     if (value && is_secret_option(flag->option))
-        conceal(value);
+        hide_argument(value);
     return is_set;
 }
 
-static bool is_flag(const struct grammar *grammar, const char *text)
+static bool is_flag(const struct parser *parser, const char *text)
 {
     if (text[0] != '-' || !text[1])
         return false;
-    return text[1] == '-' ? is_spelt_out(grammar, text)
-                          : !text[2] && flag_of(&grammar->catalogue, text[1]);
+    return text[1] == '-' ? is_spelt_out(parser, text)
+                          : !text[2] && flag_of(&parser->flag_list, text[1]);
 }
 
 /* argument is the one in which getopt found this code. */
-static bool take_code(struct arguments *arguments, const struct grammar *grammar, int code,
-                      const char *argument)
+static bool handle_code(struct arguments *arguments, const struct parser *parser, int code,
+                        const char *argument)
 {
     if (code == OPERAND) {
         arguments->operands[arguments->operand_count++] = argument;
         return true;
     }
-    if (argument[1] == '-' && !is_spelt_out(grammar, argument))
+    if (argument[1] == '-' && !is_spelt_out(parser, argument))
         return refuse_flag(argument, strcspn(argument, "=: "));
     const bool is_misused = code == '?' || code == ':';
-    const struct flag *flag = flag_of(&grammar->catalogue, is_misused ? optopt : code);
+    const struct flag *flag = flag_of(&parser->flag_list, is_misused ? optopt : code);
     if (!flag)
         return refuse_flag((const char[]){'-', (char)optopt, '\0'}, 2);
     if (is_misused)
         return complain("--%s takes %s", flag->name, flag->value ? flag->value : "no value");
     /* With "--idempotency-key $UNSET -s", every order would go out under the key "-s". */
-    if (optarg && argument[1] == '-' && !strchr(argument, '=') && is_flag(grammar, optarg))
+    if (optarg && argument[1] == '-' && !strchr(argument, '=') && is_flag(parser, optarg))
         return complain("--%s takes %s, but a flag follows it", flag->name, flag->value);
-    return take(arguments, flag, optarg, code >= FIRST_NEGATED_CODE);
+    return apply_flag(arguments, flag, optarg, code >= FIRST_NEGATED_CODE);
 }
 
 bool arguments_parse(struct arguments *arguments, const struct command *command, int argc,
@@ -156,14 +156,14 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
     if (steady_options_error(arguments->options) || !arguments->given || !arguments->operands)
         return complain_no_memory();
 
-    struct grammar grammar;
-    grammar_fill(&grammar, command);
+    struct parser parser;
+    parser_init(&parser, command);
     for (;;) {
         const char *argument = argv[optind];
-        const int code = getopt_long(argc, argv, grammar.letters, grammar.words, NULL);
+        const int code = getopt_long(argc, argv, parser.letters, parser.words, NULL);
         if (code == -1)
             break;
-        if (!take_code(arguments, &grammar, code, argument))
+        if (!handle_code(arguments, &parser, code, argument))
             return false;
     }
     while (optind < argc)

@@ -24,13 +24,18 @@ struct flag {
 };
 
 enum {
-    MAX_FLAGS = 160
+    MAX_FLAGS = 256,
+    FLAG_NAME_SIZE = 48
 };
 
 /* Every flag of one command: its own, the shared ones, and the library's options. */
-struct catalogue {
+struct flag_list {
     struct flag flags[MAX_FLAGS];
     size_t count;
+    struct flag_text {
+        char name[FLAG_NAME_SIZE];
+        char help[2 * FLAG_NAME_SIZE];
+    } texts[MAX_FLAGS]; /* of the flags that are in no table */
 };
 
 struct given_flag {
@@ -53,7 +58,7 @@ struct arguments {
     size_t header_count;
 };
 
-void catalogue_fill(struct catalogue *catalogue, const struct command *command);
+void list_flags(struct flag_list *flag_list, const struct command *command);
 
 /* Whether --no-NAME exists too. */
 bool flag_is_negatable(const struct flag *flag);
@@ -84,6 +89,6 @@ bool parse_number(const char *name, const char *text, int64_t min, int64_t max, 
 bool set_option(struct arguments *arguments, const char *name, const char *value);
 
 /* Overwrites an argument, to take it out of the process list. */
-void conceal(char *argument);
+void hide_argument(char *argument);
 
 #endif

@@ -50,7 +50,7 @@ static bool add_line(struct arguments *arguments, char *line, const char *path, 
     if (!add(arguments, line, name_length, separator == ':' && !*value ? NULL : value))
         return false;
     if (steady_name_is_secret(arguments->headers[arguments->header_count - 1].name))
-        conceal(value);
+        hide_argument(value);
     return true;
 }
 
@@ -63,11 +63,7 @@ bool apply_header(struct arguments *arguments, const struct flag *flag, char *va
     bool is_good = text != NULL;
     char *rest = text;
     for (size_t number = 1; is_good && rest; number++) {
-        char *line = strsep(&rest, "\n");
-        size_t length = strlen(line);
-        while (length > 0 && strchr("\r \t", line[length - 1]))
-            line[--length] = '\0';
-        is_good = add_line(arguments, line + strspn(line, blanks), input_name(value + 1), number);
+        is_good = add_line(arguments, next_line(&rest), input_name(value + 1), number);
     }
     free(text);
     return is_good;
@@ -122,7 +118,7 @@ bool apply_cookie(struct arguments *arguments, const struct flag *flag, char *va
     char *all = NULL;
     if (asprintf(&all, "%s%s%s", follows ? earlier->value : "", follows ? "; " : "", value) < 0)
         return complain_no_memory();
-    conceal(value);
+    hide_argument(value);
     const bool is_set = replace(arguments, "Cookie", all);
     free(all);
     return is_set;

@@ -10,7 +10,7 @@ enum {
     HELP_COLUMN = 30
 };
 
-void spell_flag(const struct flag *flag, char text[FLAG_TEXT_SIZE])
+void format_flag(const struct flag *flag, char text[FLAG_TEXT_SIZE])
 {
     const char short_form[] = {'-', flag->letter, ',', ' ', '\0'};
     (void)snprintf(text, FLAG_TEXT_SIZE, "%s--%s%s%s%s", flag->letter ? short_form : "",
@@ -29,7 +29,7 @@ void explain_flag(const struct flag *flag, char text[FLAG_TEXT_SIZE])
         (void)snprintf(text, FLAG_TEXT_SIZE, "%s", flag->help);
 }
 
-void spell_usage(const struct command *command, char text[FLAG_TEXT_SIZE])
+void format_usage(const struct command *command, char text[FLAG_TEXT_SIZE])
 {
     const bool has_flags = command->flags || command->shares != SHARES_HELP;
     (void)snprintf(text, FLAG_TEXT_SIZE, "steady%s%s%s%s%s", command->name ? " " : "",
@@ -82,7 +82,7 @@ int print_help(const struct command *command)
 {
     char term[FLAG_TEXT_SIZE];
     char text[FLAG_TEXT_SIZE];
-    spell_usage(command, term);
+    format_usage(command, term);
     printf("Usage: %s\n\n", term);
     print_wrapped(command->summary, 0);
     print_description(command->description);
@@ -91,13 +91,13 @@ int print_help(const struct command *command)
         for (size_t i = 1; commands[i]; i++)
             print_entry(commands[i]->name, commands[i]->summary);
     }
-    struct catalogue catalogue;
-    catalogue_fill(&catalogue, command);
-    for (size_t i = 0; i < catalogue.count; i++) {
-        const struct flag *flag = &catalogue.flags[i];
+    struct flag_list flag_list;
+    list_flags(&flag_list, command);
+    for (size_t i = 0; i < flag_list.count; i++) {
+        const struct flag *flag = &flag_list.flags[i];
         if (flag->topic || i == 0)
             printf("\n%s:\n", flag->topic ? flag->topic : "Flags");
-        spell_flag(flag, term);
+        format_flag(flag, term);
         explain_flag(flag, text);
         print_entry(term, text);
     }

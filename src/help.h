@@ -12,12 +12,12 @@ enum {
 };
 
 /* "-o, --output FILE", or "--[no-]breaker". */
-void spell_flag(const struct flag *flag, char text[FLAG_TEXT_SIZE]);
+void format_flag(const struct flag *flag, char text[FLAG_TEXT_SIZE]);
 
 /* The flag's help, with its default. */
 void explain_flag(const struct flag *flag, char text[FLAG_TEXT_SIZE]);
 
 /* "steady batch [flags] FILE". */
-void spell_usage(const struct command *command, char text[FLAG_TEXT_SIZE]);
+void format_usage(const struct command *command, char text[FLAG_TEXT_SIZE]);
 
 #endif

@@ -73,7 +73,7 @@ static bool take_text(const char *bytes, size_t length, void *user)
     return true;
 }
 
-size_t mark_length(const char *bytes, size_t length)
+size_t bom_length(const char *bytes, size_t length)
 {
     return length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }
@@ -89,8 +89,16 @@ char *read_text(const char *path)
         free(text.bytes);
         return NULL;
     }
-    const size_t skipped = mark_length(text.bytes, text.length);
+    const size_t skipped = bom_length(text.bytes, text.length);
     return memmove(text.bytes, text.bytes + skipped, text.length + 1 - skipped);
+}
+
+char *next_line(char **rest)
+{
+    char *line = strsep(rest, "\n");
+    for (size_t length = strlen(line); length > 0 && strchr("\r \t", line[length - 1]);)
+        line[--length] = '\0';
+    return line + strspn(line, " \t");
 }
 
 const char *read_variable(const char *flag_name, const char *name)

@@ -19,11 +19,15 @@ typedef bool piece_fn(const char *bytes, size_t length, void *user);
 bool read_pieces(int fd, const char *path, piece_fn *take, void *user);
 
 /* The length of the UTF-8 byte order mark that the bytes start with, or 0. */
-size_t mark_length(const char *bytes, size_t length);
+size_t bom_length(const char *bytes, size_t length);
 
 /* A text file of at most 1 MiB without its byte order mark, for the caller to free(). NULL after a
  * complaint. */
 char *read_text(const char *path);
+
+/* Cuts the first line off such a text, without the blanks around it. *rest is NULL after the last.
+ */
+char *next_line(char **rest);
 
 /* A variable that a flag names, or NULL after a complaint if it is unset or empty. */
 const char *read_variable(const char *flag_name, const char *name);

@@ -53,7 +53,7 @@ static void print_paragraphs(const struct command *command)
 static void print_flag(const struct flag *flag)
 {
     char text[FLAG_TEXT_SIZE];
-    spell_flag(flag, text);
+    format_flag(flag, text);
     printf(".TP\n.B ");
     print_line(text);
     explain_flag(flag, text);
@@ -83,18 +83,18 @@ static int run(struct arguments *arguments)
     puts(".SH SYNOPSIS\n.nf");
     for (size_t i = 0; commands[i]; i++) {
         char usage[FLAG_TEXT_SIZE];
-        spell_usage(commands[i], usage);
+        format_usage(commands[i], usage);
         print_line(usage);
     }
     puts(".fi\n.SH DESCRIPTION");
     print_paragraphs(&call_command);
     puts(".SH OPTIONS");
-    struct catalogue catalogue;
-    catalogue_fill(&catalogue, &call_command);
-    for (size_t i = 0; i < catalogue.count; i++) {
-        if (catalogue.flags[i].topic)
-            printf(".SS %s\n", catalogue.flags[i].topic);
-        print_flag(&catalogue.flags[i]);
+    struct flag_list flag_list;
+    list_flags(&flag_list, &call_command);
+    for (size_t i = 0; i < flag_list.count; i++) {
+        if (flag_list.flags[i].topic)
+            printf(".SS %s\n", flag_list.flags[i].topic);
+        print_flag(&flag_list.flags[i]);
     }
     puts(".SH SUBCOMMANDS");
     for (size_t i = 1; commands[i]; i++)

@@ -1,4 +1,4 @@
-/* The flags that several commands take, and the catalogue that joins them to a command's own. */
+/* The flags that several commands take, and the list that joins them to a command's own. */
 #include "command.h"
 #include "headers.h"
 #include "input.h"
@@ -48,7 +48,7 @@ static bool apply_user(struct arguments *arguments, const struct flag *flag, cha
             return complain_no_memory();
     }
     const bool is_set = set_option(arguments, flag->option, joined ? joined : value);
-    conceal(value);
+    hide_argument(value);
     free(joined);
     return is_set;
 }
@@ -61,7 +61,7 @@ static bool apply_cert(struct arguments *arguments, const struct flag *flag, cha
         *colon = '\0';
         if (!set_option(arguments, "key-password", colon + 1))
             return false;
-        conceal(colon + 1);
+        hide_argument(colon + 1);
     }
     return set_option(arguments, flag->option, value);
 }
@@ -98,23 +98,11 @@ static const struct flag sending_flags[] = {
      .help = "Send \"Name: value\". \"Name:\" removes a header and \"Name;\" sends it empty. A "
              "file holds "
              "one on each line.",
-     .apply = apply_header, .topic = "Headers and secrets"},
+     .apply = apply_header, .topic = "Headers"},
     {"referer", 'e', "URL", .help = "Send this Referer.", .apply = apply_referer},
     {"cookie", 'b', "NAME=VALUE", .help = "Send this cookie.", .apply = apply_cookie},
     {"header-env", 0, "NAME=VARIABLE", .help = "Send a header whose value is in the environment.",
      .apply = apply_header_from_environment},
-    {"user-file", 0, "FILE", .help = "Read --user from a file.", .option = "user",
-     .apply = apply_from_file},
-    {"user-env", 0, "VARIABLE", .help = "Read --user from the environment.", .option = "user",
-     .apply = apply_from_environment},
-    {"bearer-file", 0, "FILE", .help = "Read --bearer from a file.", .option = "bearer",
-     .apply = apply_from_file},
-    {"bearer-env", 0, "VARIABLE", .help = "Read --bearer from the environment.", .option = "bearer",
-     .apply = apply_from_environment},
-    {"key-password-file", 0, "FILE", .help = "Read --key-password from a file.",
-     .option = "key-password", .apply = apply_from_file},
-    {"key-password-env", 0, "VARIABLE", .help = "Read --key-password from the environment.",
-     .option = "key-password", .apply = apply_from_environment},
 
     {"silent", 's', NULL, .help = "Say nothing about progress, waits or the outcome.",
      .topic = "Watching"},
@@ -138,19 +126,43 @@ static const struct flag option_extras[] = {
     {"proxy", 'x', .apply = NULL},
 };
 
-static void add_flag(struct catalogue *catalogue, const struct flag *flag)
+static void add_flag(struct flag_list *flag_list, const struct flag *flag)
 {
-    assert(catalogue->count < MAX_FLAGS);
-    catalogue->flags[catalogue->count++] = *flag;
+    assert(flag_list->count < MAX_FLAGS);
+    flag_list->flags[flag_list->count++] = *flag;
 }
 
-static void add_flags(struct catalogue *catalogue, const struct flag *flags)
+static void add_flags(struct flag_list *flag_list, const struct flag *flags)
 {
     for (; flags && flags->name; flags++)
-        add_flag(catalogue, flags);
+        add_flag(flag_list, flags);
 }
 
-static void add_options(struct catalogue *catalogue)
+/* Other users can read a command line, so each secret can also come from a file or a variable. */
+static void add_secret_sources(struct flag_list *flag_list)
+{
+    static const struct flag sources[] = {
+        {"file", 0, "FILE", .help = "a file", .apply = apply_from_file},
+        {"env", 0, "VARIABLE", .help = "the environment", .apply = apply_from_environment},
+    };
+    const char *topic = "Secrets kept off the command line";
+    for (size_t i = 0; i < steady_option_count(); i++) {
+        for (size_t j = 0; steady_option_is_secret(i) && j < COUNT(sources); j++, topic = NULL) {
+            struct flag_text *text = &flag_list->texts[flag_list->count];
+            struct flag flag = sources[j];
+            flag.option = steady_option_describe(i, STEADY_OPTION_NAME);
+            (void)snprintf(text->name, sizeof text->name, "%s-%s", flag.option, flag.name);
+            (void)snprintf(text->help, sizeof text->help, "Read --%s from %s.", flag.option,
+                           flag.help);
+            flag.name = text->name;
+            flag.help = text->help;
+            flag.topic = topic;
+            add_flag(flag_list, &flag);
+        }
+    }
+}
+
+static void add_options(struct flag_list *flag_list)
 {
     const char *previous_topic = "";
     for (size_t i = 0; i < steady_option_count(); i++) {
@@ -166,19 +178,21 @@ static void add_options(struct catalogue *catalogue)
         flag.initial = steady_option_describe(i, STEADY_OPTION_DEFAULT);
         flag.topic = strcmp(topic, previous_topic) == 0 ? NULL : topic;
         previous_topic = topic;
-        add_flag(catalogue, &flag);
+        add_flag(flag_list, &flag);
     }
 }
 
-void catalogue_fill(struct catalogue *catalogue, const struct command *command)
+void list_flags(struct flag_list *flag_list, const struct command *command)
 {
-    catalogue->count = 0;
-    add_flags(catalogue, command->flags);
+    flag_list->count = 0;
+    add_flags(flag_list, command->flags);
     if (command->shares >= SHARES_OPTIONS) {
-        add_options(catalogue);
-        add_flags(catalogue, policy_flags);
+        add_options(flag_list);
+        add_flags(flag_list, policy_flags);
     }
-    if (command->shares >= SHARES_SENDING)
-        add_flags(catalogue, sending_flags);
-    add_flags(catalogue, help_flags);
+    if (command->shares >= SHARES_SENDING) {
+        add_flags(flag_list, sending_flags);
+        add_secret_sources(flag_list);
+    }
+    add_flags(flag_list, help_flags);
 }

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct intake {
+struct file_copy {
     struct spool *spool;
     enum spool_filter filter;
     bool is_past_start;
@@ -88,16 +88,29 @@ bool spool_add(struct spool *spool, const char *bytes, size_t length, enum spool
 
 static bool take_piece(const char *bytes, size_t length, void *user)
 {
-    struct intake *intake = user;
-    const bool is_text = intake->filter == AS_TEXT || intake->filter == AS_ONE_LINE;
-    const size_t skipped = is_text && !intake->is_past_start ? mark_length(bytes, length) : 0;
-    intake->is_past_start = true;
-    return spool_add(intake->spool, bytes + skipped, length - skipped, intake->filter);
+    struct file_copy *file_copy = user;
+    const bool is_text = file_copy->filter == AS_TEXT || file_copy->filter == AS_ONE_LINE;
+    const size_t skipped = is_text && !file_copy->is_past_start ? bom_length(bytes, length) : 0;
+    file_copy->is_past_start = true;
+    return spool_add(file_copy->spool, bytes + skipped, length - skipped, file_copy->filter);
 }
 
-bool spool_add_file(struct spool *spool, int fd, const char *path, enum spool_filter filter)
+bool spool_add_file(struct spool *spool, const char *path, enum spool_filter filter)
 {
-    return read_pieces(fd, path, take_piece, &(struct intake){spool, filter, false});
+    return read_pieces(open_input(path), path, take_piece,
+                       &(struct file_copy){spool, filter, false});
+}
+
+bool spool_from_file(struct spool *spool, const char *path)
+{
+    const int fd = open_input(path);
+    struct stat status;
+    /* Small files are copied, since the size of one in /proc or /sys says nothing. */
+    if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size <= SPOOL_MEMORY_BYTES || lseek(fd, 0, SEEK_CUR) != 0)
+        return read_pieces(fd, path, take_piece, &(struct file_copy){spool, AS_IS, false});
+    *spool = (struct spool){.length = (size_t)status.st_size, .is_in_file = true, .fd = fd};
+    return true;
 }
 
 const char *spool_in_memory(const struct spool *spool, const char *what)
@@ -114,11 +127,4 @@ void spool_free(struct spool *spool)
         close(spool->fd);
     free(spool->bytes);
     *spool = (struct spool){0};
-}
-
-bool is_worth_streaming(int fd)
-{
-    struct stat status;
-    return fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-           status.st_size > SPOOL_MEMORY_BYTES && lseek(fd, 0, SEEK_CUR) == 0;
 }

@@ -25,17 +25,16 @@ enum spool_filter {
     AS_URL_ENCODED
 };
 
-/* Each is false after a complaint. spool_add_file closes fd, and takes -1 as a failure to open. */
+/* Each is false after a complaint. */
 bool spool_add(struct spool *spool, const char *bytes, size_t length, enum spool_filter filter);
-bool spool_add_file(struct spool *spool, int fd, const char *path, enum spool_filter filter);
+bool spool_add_file(struct spool *spool, const char *path, enum spool_filter filter);
+
+/* Makes an empty spool hold a file, to which nothing may be added. A large one is not copied. */
+bool spool_from_file(struct spool *spool, const char *path);
 
 /* The bytes, or NULL after a complaint about what if they outgrew memory. */
 const char *spool_in_memory(const struct spool *spool, const char *what);
 
 void spool_free(struct spool *spool);
-
-/* Whether a file can be sent from where it is. Small ones are copied, since the size of one in
- * /proc or /sys says nothing. */
-bool is_worth_streaming(int fd);
 
 #endif

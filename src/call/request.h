@@ -1,8 +1,8 @@
 /* The single call's request, from its flags. */
-#ifndef COMMAND_COMPOSE_H
-#define COMMAND_COMPOSE_H
+#ifndef COMMAND_REQUEST_H
+#define COMMAND_REQUEST_H
 
-#include "flags.h"
+#include "../flags.h"
 
 /* The request with its method and URL only. NULL after a complaint. */
 steady_request *start_request(const struct arguments *arguments);

@@ -1,7 +1,7 @@
 #include "progress.h"
 
-#include "flags.h"
-#include "say.h"
+#include "../flags.h"
+#include "../say.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -12,7 +12,7 @@ enum {
 
 static const double pause_s = 0.2;
 
-static const char *spell_amount(double bytes, char text[AMOUNT_SIZE])
+static const char *format_amount(double bytes, char text[AMOUNT_SIZE])
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
     size_t unit = 0;
@@ -41,11 +41,11 @@ void show_progress(bool uploading, int64_t done, int64_t total, void *user)
     char so_far[AMOUNT_SIZE];
     char speed[AMOUNT_SIZE];
     char whole[AMOUNT_SIZE];
-    spell_amount((double)done, so_far);
-    spell_amount(bytes_per_s, speed);
+    format_amount((double)done, so_far);
+    format_amount(bytes_per_s, speed);
     if (total >= done && bytes_per_s > 0)
         say_in_passing("%s %s of %s (%d%%), %s/s, %.0f s left", verb, so_far,
-                       spell_amount((double)total, whole),
+                       format_amount((double)total, whole),
                        (int)(100 * (double)done / (double)total), speed,
                        (double)(total - done) / bytes_per_s);
     else

@@ -1,6 +1,6 @@
 #include "reply.h"
 
-#include "say.h"
+#include "../say.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,13 +1,11 @@
 #include "data.h"
 
-#include "input.h"
-#include "say.h"
-#include "spool.h"
+#include "../say.h"
+#include "../spool.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char form_type[] = "application/x-www-form-urlencoded";
 static const char json_type[] = "application/json";
@@ -62,9 +60,8 @@ static bool add_encoded(struct spool *spool, const char *text)
         !(spool_add(spool, text, (size_t)(mark - text), AS_IS) && add_text(spool, "=")))
         return false;
     const char *content = mark ? mark + 1 : text;
-    return mark && *mark == '@'
-               ? spool_add_file(spool, open_input(content), content, AS_URL_ENCODED)
-               : spool_add(spool, content, strlen(content), AS_URL_ENCODED);
+    return mark && *mark == '@' ? spool_add_file(spool, content, AS_URL_ENCODED)
+                                : spool_add(spool, content, strlen(content), AS_URL_ENCODED);
 }
 
 static bool add_piece(struct spool *spool, const struct data_flag *flag, const char *text)
@@ -74,7 +71,7 @@ static bool add_piece(struct spool *spool, const struct data_flag *flag, const c
     if (flag->filter == AS_URL_ENCODED)
         return add_encoded(spool, text);
     if (flag->reads_files && *text == '@')
-        return spool_add_file(spool, open_input(text + 1), text + 1, flag->filter);
+        return spool_add_file(spool, text + 1, flag->filter);
     return add_text(spool, text);
 }
 
@@ -88,40 +85,22 @@ static bool add_pieces(struct spool *spool, const struct arguments *arguments)
     return true;
 }
 
-static void set_spooled_body(const struct spool *spool, const char *content_type,
-                             steady_request *request)
-{
-    if (spool->is_in_file)
-        steady_request_set_body_fd(request, content_type, spool->fd);
-    else
-        steady_request_set_body(request, content_type, spool_in_memory(spool, ""), spool->length);
-}
-
-bool set_file_body(const char *path, const char *content_type, steady_request *request)
-{
-    const int fd = open_input(path);
-    if (is_worth_streaming(fd)) {
-        steady_request_set_body_fd(request, content_type, fd);
-        close(fd);
-        return true;
-    }
-    struct spool spool = {0};
-    const bool is_read = spool_add_file(&spool, fd, path, AS_IS);
-    if (is_read)
-        set_spooled_body(&spool, content_type, request);
-    spool_free(&spool);
-    return is_read;
-}
-
 bool set_data_body(const struct arguments *arguments, steady_request *request)
 {
+    const char *path = flag_value(arguments, "upload-file");
+    const char *type = flag_value(arguments, "json") ? json_type : form_type;
     const char *binary = flag_value(arguments, "data-binary");
-    if (binary && *binary == '@' && count_pieces(arguments) == 1)
-        return set_file_body(binary + 1, form_type, request);
+    if (path)
+        type = NULL;
+    else if (binary && *binary == '@' && count_pieces(arguments) == 1)
+        path = binary + 1;
     struct spool spool = {0};
-    const bool is_read = add_pieces(&spool, arguments);
-    if (is_read)
-        set_spooled_body(&spool, flag_value(arguments, "json") ? json_type : form_type, request);
+    const bool is_read = path ? spool_from_file(&spool, strcmp(path, ".") == 0 ? "-" : path)
+                              : add_pieces(&spool, arguments);
+    if (is_read && spool.is_in_file)
+        steady_request_set_body_fd(request, type, spool.fd);
+    else if (is_read)
+        steady_request_set_body(request, type, spool_in_memory(&spool, ""), spool.length);
     spool_free(&spool);
     return is_read;
 }

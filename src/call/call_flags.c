@@ -1,6 +1,6 @@
 /* What the single call takes, and how --help and the man page describe it. */
+#include "../command.h"
 #include "call.h"
-#include "command.h"
 
 static const struct flag flags[] = {
     {"request", 'X', "METHOD", .help = "The method, instead of the one that the body implies.",

@@ -2,8 +2,8 @@
 #ifndef COMMAND_REPLY_H
 #define COMMAND_REPLY_H
 
-#include "flags.h"
-#include "output.h"
+#include "../flags.h"
+#include "../output.h"
 
 struct reply {
     const char *path;   /* of -o, or NULL */

@@ -1,8 +1,8 @@
-#include "compose.h"
+#include "request.h"
 
+#include "../headers.h"
+#include "../say.h"
 #include "data.h"
-#include "headers.h"
-#include "say.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -64,23 +64,17 @@ static bool lacks_file_name(const char *url)
     return !path || path >= end || end[-1] == '/';
 }
 
-static bool set_upload(const char *path, steady_request *request)
-{
-    const bool is_stdin = strcmp(path, "-") == 0 || strcmp(path, ".") == 0;
-    if (!set_file_body(is_stdin ? "-" : path, NULL, request))
-        return false;
-    if (!is_stdin && lacks_file_name(steady_request_url(request)))
-        steady_request_add_path(request, basename(path));
-    return true;
-}
-
 static bool set_body(const struct arguments *arguments, steady_request *request)
 {
-    if (flag_value(arguments, "upload-file"))
-        return set_upload(flag_value(arguments, "upload-file"), request);
+    const char *path = flag_value(arguments, "upload-file");
     if (has_form(arguments))
         return set_multipart_body(arguments, request);
-    return !has_data_body(arguments) || set_data_body(arguments, request);
+    if ((path || has_data_body(arguments)) && !set_data_body(arguments, request))
+        return false;
+    if (path && strcmp(path, "-") != 0 && strcmp(path, ".") != 0 &&
+        lacks_file_name(steady_request_url(request)))
+        steady_request_add_path(request, basename(path));
+    return true;
 }
 
 static bool set_range(const char *range, steady_request *request)

@@ -1,14 +1,12 @@
 /* -F and --form-string, in curl's notation. */
+#include "../say.h"
+#include "../spool.h"
 #include "data.h"
-#include "input.h"
-#include "say.h"
-#include "spool.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 struct part {
     const char *name;
@@ -89,13 +87,6 @@ static bool parse_value(char *rest, struct part *part)
     return true;
 }
 
-static void add_open_file(const struct part *part, int fd, steady_request *request)
-{
-    char path[32];
-    (void)snprintf(path, sizeof path, "/dev/fd/%d", fd);
-    steady_request_add_part_file(request, part->name, part->filename, part->type, path);
-}
-
 static bool add_file_part(struct part *part, steady_request *request)
 {
     const bool is_attached = part->source == '@';
@@ -104,16 +95,12 @@ static bool add_file_part(struct part *part, steady_request *request)
     if (is_attached && !part->type)
         part->type =
             guess_type(part->filename, guess_type(part->content, "application/octet-stream"));
-    const int fd = open_input(part->content);
-    if (is_attached && is_worth_streaming(fd)) {
-        add_open_file(part, fd, request);
-        close(fd);
-        return true;
-    }
     struct spool spool = {0};
-    bool is_good = spool_add_file(&spool, fd, part->content, AS_IS);
+    bool is_good = spool_from_file(&spool, part->content);
     if (is_good && is_attached && spool.is_in_file) {
-        add_open_file(part, spool.fd, request);
+        char path[32];
+        (void)snprintf(path, sizeof path, "/dev/fd/%d", spool.fd);
+        steady_request_add_part_file(request, part->name, part->filename, part->type, path);
     } else if (is_good) {
         const char *bytes = spool_in_memory(&spool, "a field read with <, unlike one with @,");
         is_good = bytes != NULL;

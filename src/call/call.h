@@ -2,7 +2,7 @@
 #ifndef COMMAND_CALL_H
 #define COMMAND_CALL_H
 
-#include "flags.h"
+#include "../flags.h"
 
 /* Returns the exit status. */
 int run_call(struct arguments *arguments);

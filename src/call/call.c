@@ -1,13 +1,13 @@
 #include "call.h"
 
-#include "command.h"
-#include "compose.h"
-#include "pages.h"
+#include "../command.h"
+#include "../pages.h"
+#include "../say.h"
+#include "../session.h"
+#include "../signals.h"
 #include "progress.h"
 #include "reply.h"
-#include "say.h"
-#include "session.h"
-#include "signals.h"
+#include "request.h"
 
 #include <jansson.h>
 #include <stdlib.h>
