@@ -9,6 +9,7 @@ steadyinclude_HEADERS = \
 	include/steady/group.h \
 	include/steady/headers.h \
 	include/steady/journal.h \
+	include/steady/json.h \
 	include/steady/mock.h \
 	include/steady/options.h \
 	include/steady/pager.h \

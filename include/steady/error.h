@@ -19,6 +19,10 @@ const char *steady_error_message(const steady_error *error);
 /* Frees an error. */
 void steady_error_free(steady_error *error);
 
+/* Frees text that the library allocated. It is free(), for a language or a program that has another
+ * allocator. */
+void steady_free(void *memory);
+
 /* A fault's name in reports and metrics, such as "timeout". */
 const char *steady_fault_name(steady_fault fault);
 

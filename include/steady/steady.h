@@ -15,6 +15,7 @@
 #include <steady/event.h>
 #include <steady/group.h>
 #include <steady/headers.h>
+#include <steady/json.h>
 #include <steady/mock.h>
 #include <steady/options.h>
 #include <steady/pager.h>

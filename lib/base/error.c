@@ -45,6 +45,11 @@ void steady_error_free(steady_error *error)
         free(error);
 }
 
+void steady_free(void *memory)
+{
+    free(memory);
+}
+
 const char *steady_fault_name(steady_fault fault)
 {
     static const char *const names[] = {

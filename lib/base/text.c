@@ -2,9 +2,23 @@
 
 #include <string.h>
 
-static bool is_digit(char c)
+static int hex_digit(char c)
 {
-    return c >= '0' && c <= '9';
+    if (sy_lower(c) >= 'a' && sy_lower(c) <= 'f')
+        return sy_lower(c) - 'a' + 10;
+    return sy_is_digit(c) ? c - '0' : -1;
+}
+
+int sy_hex_byte(const char *digits)
+{
+    const int high = hex_digit(digits[0]);
+    const int low = high < 0 ? -1 : hex_digit(digits[1]);
+    return low < 0 ? -1 : 16 * high + low;
+}
+
+size_t sy_byte_order_mark_length(const char *text, size_t length)
+{
+    return length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }
 
 size_t sy_common_length(const char *a, const char *b)
@@ -19,7 +33,7 @@ bool sy_is_token(const char *text)
 {
     for (const char *at = text; *at; at++) {
         const bool is_letter = sy_lower(*at) >= 'a' && sy_lower(*at) <= 'z';
-        if (!is_letter && !is_digit(*at) && !strchr("-_.!#$%&'*+^`|~", *at))
+        if (!is_letter && !sy_is_digit(*at) && !strchr("-_.!#$%&'*+^`|~", *at))
             return false;
     }
     return *text != '\0';
@@ -35,9 +49,9 @@ bool sy_is_header_value(const char *text)
 
 bool sy_read_integer(const char **text, int64_t *value)
 {
-    if (!is_digit(**text))
+    if (!sy_is_digit(**text))
         return false;
-    for (*value = 0; is_digit(**text); ++*text)
+    for (*value = 0; sy_is_digit(**text); ++*text)
         *value = sy_add(sy_multiply(*value, 10), **text - '0');
     return true;
 }
@@ -47,10 +61,10 @@ bool sy_read_decimal(const char **text, int64_t scale, int64_t *value)
     if (!sy_read_integer(text, value))
         return false;
     *value = sy_multiply(*value, scale);
-    if (**text != '.' || !is_digit((*text)[1]))
+    if (**text != '.' || !sy_is_digit((*text)[1]))
         return true;
     const char *first = ++*text;
-    while (is_digit(**text))
+    while (sy_is_digit(**text))
         ++*text;
     /* From the last digit back, so that the rounding is exact however many there are. */
     int64_t fraction = 0;

@@ -9,6 +9,17 @@ static inline char sy_lower(char c)
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
+static inline bool sy_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* The byte that two hexadecimal digits stand for, or -1. */
+int sy_hex_byte(const char *digits);
+
+/* 3 if the text starts with UTF-8's byte-order mark, or else 0. */
+size_t sy_byte_order_mark_length(const char *text, size_t length);
+
 /* How far two texts agree, in any letter case. */
 size_t sy_common_length(const char *a, const char *b);
 

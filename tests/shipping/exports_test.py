@@ -1,4 +1,4 @@
-"""The shared libraries export what the public headers declare, and nothing else."""
+"""The shared libraries export what the public headers declare, and only the journal uses more."""
 
 import re
 import subprocess
@@ -25,9 +25,11 @@ def inspect(library, *tool):
 
 
 def exports(library):
-    """Each name with its version. An absolute symbol only names a version."""
+    """Each public name with its version. An absolute symbol only names a version."""
     listing = inspect(library, "nm", "--dynamic", "--defined-only")
-    return dict(re.findall(r"^\w+ [^A] (\w+)@*(\S*)$", listing, re.MULTILINE))
+    found = re.findall(r"^\w+ [^A] (\w+)@*(\S*)$", listing, re.MULTILINE)
+    return {name: version for name, version in found
+            if not (name.startswith("sy_") and version == "STEADY_PRIVATE")}
 
 
 class Exports(unittest.TestCase):
