@@ -6,7 +6,6 @@
 #include "client/receive.h"
 #include "client/work.h"
 #include "content/inflate.h"
-#include "options/options.h"
 
 #include <stdlib.h>
 
@@ -85,11 +84,10 @@ bool sy_attempt_send(struct sy_flight *flight, struct sy_url *url, int64_t now_u
     struct sy_call *call = flight->call;
     struct sy_loop *loop = call->client->loop;
     struct sy_exchange *exchange = &flight->exchange;
-    const steady_options *own = call->request->extras->options;
     exchange->callbacks = &sy_receive_callbacks;
     exchange->owner = call;
     exchange->own_connection =
-        own && sy_options_set_connection(own) ? &call->settings->connection : NULL;
+        call->settings->from_request.connection ? &call->settings->connection : NULL;
     exchange->connect_timeout_us = call->settings->connect_timeout_us;
     exchange->send_by_us = send_by_us(call);
     exchange->is_bulk = is_streamed(call->request);

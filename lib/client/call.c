@@ -307,7 +307,7 @@ void sy_call_announce(struct sy_call *call, steady_event *event)
         event->attempt = &result->attempts[result->attempt_count - 1];
     if (call->route) {
         struct sy_slot_ref unknown = {0};
-        const bool is_usual = settings->service == call->client->settings.service;
+        const bool is_usual = !settings->from_request.service;
         event->url = sy_call_url(call) ? call->url->text : NULL;
         event->origin = call->route->node.name;
         event->service = settings->service ? settings->service : event->origin;

@@ -57,7 +57,7 @@ struct sy_call {
     int64_t not_before_us; /* the end of the backoff, or of a wait that was asked for */
     int64_t backoff_us;
 
-    struct sy_terms terms;
+    struct sy_retry_safety terms;
     enum sy_call_state state;
     enum sy_purpose purpose; /* of its next attempt */
     enum sy_verdict delayed_by;

@@ -47,11 +47,12 @@ static bool may_give_times(const steady_headers *headers)
            sy_headers_may_have(headers, "RateLimit") || sy_headers_may_have(headers, "X-RateLimit");
 }
 
-static struct sy_facts gather_facts(const struct sy_flight *flight, struct sy_ending *ending)
+static struct sy_attempt_facts gather_facts(const struct sy_flight *flight,
+                                            struct sy_ending *ending)
 {
     const struct sy_call *call = flight->call;
     const steady_attempt *attempt = sy_flight_attempt(flight);
-    struct sy_facts facts = {
+    struct sy_attempt_facts facts = {
         .sent = flight->exchange.sent, .status = attempt->status, .fault = attempt->fault};
     if (!attempt->reply)
         return facts;
@@ -88,17 +89,17 @@ static void observe(const struct sy_flight *flight, struct sy_ending *ending, bo
     observation->pushed_back = ending->judgement.pushed_back;
     observation->hint_us = ending->hint_us;
     if (call->settings->hedge_us == SY_AUTO && call->terms.is_read &&
-        ending->judgement.prospect == SY_SUCCESS)
+        ending->judgement.retryability == SY_SUCCESS)
         observation->latency_us = sy_flight_attempt(flight)->elapsed_us;
 }
 
-static struct sy_judgement classify(struct sy_flight *flight, struct sy_facts facts)
+static struct sy_classification classify(struct sy_flight *flight, struct sy_attempt_facts facts)
 {
     struct sy_call *call = flight->call;
     if (flight->has_worked)
         return sy_classify_work(flight->work_status, facts.callers_word);
-    const struct sy_judgement judgement = sy_classify(&call->terms, &facts);
-    if (judgement.prospect != SY_SUCCESS || !flight->is_streaming || sy_download_commit(flight))
+    const struct sy_classification judgement = sy_classify(&call->terms, &facts);
+    if (judgement.retryability != SY_SUCCESS || !flight->is_streaming || sy_download_commit(flight))
         return judgement;
     steady_attempt *attempt = sy_flight_attempt(flight);
     attempt->fault = facts.fault = flight->exchange.fault;
@@ -121,7 +122,7 @@ struct sy_ending sy_attempt_judge(struct sy_flight *flight, bool ran_its_course)
         sy_attempt_announce_start(flight, NULL, ending.now_us);
     write_history(flight, ending.now_us);
     steady_attempt *attempt = sy_flight_attempt(flight);
-    struct sy_facts facts = gather_facts(flight, &ending);
+    struct sy_attempt_facts facts = gather_facts(flight, &ending);
     if (settings->classify && ran_its_course && was_launched)
         facts.callers_word = settings->classify(attempt, settings->classify_user);
     ending.judgement = classify(flight, facts);

@@ -8,7 +8,7 @@ struct sy_ending {
     int64_t now_us;
     int64_t hint_us;
     steady_fault fault;
-    struct sy_judgement judgement;
+    struct sy_classification judgement;
     struct sy_observation observation;
 };
 

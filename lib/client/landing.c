@@ -108,7 +108,7 @@ static struct sy_situation situation_of(const struct sy_flight *flight,
         .was_cut_off = ending->fault == STEADY_FAULT_TIMEOUT && is_late,
         .may_be_applied = call->may_be_applied,
         /* Finding out rewinds them, which is left undone where no retry is in question. */
-        .streams_repeat = ending->judgement.prospect != SY_TRANSIENT || streams_repeat(call),
+        .streams_repeat = ending->judgement.retryability != SY_TRANSIENT || streams_repeat(call),
         .budget_is_owed = route->debtors > 0,
         .budget_may_grow = route->earners > call->is_earner,
         .attempts = call->result.attempt_count - call->has_renewed_token,
@@ -142,7 +142,7 @@ void sy_attempt_land(struct sy_flight *flight)
     ground(flight);
     const struct sy_ending ending = sy_attempt_judge(flight, true);
     const bool is_final_word =
-        ending.fault == STEADY_FAULT_NONE && ending.judgement.prospect != SY_TRANSIENT;
+        ending.fault == STEADY_FAULT_NONE && ending.judgement.retryability != SY_TRANSIENT;
     if (call->flights && !is_final_word) {
         call->not_before_us = sy_add(ending.now_us, sy_max(ending.hint_us, 0));
         report(flight, &ending, NULL);

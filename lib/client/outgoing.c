@@ -50,7 +50,7 @@ static void add_credentials(struct sy_flight *flight)
 static void add_clients_headers(struct sy_flight *flight, bool has_own_credentials)
 {
     const struct sy_request *request = flight->call->request;
-    const steady_headers *defaults = sy_options_headers(flight->call->client->options);
+    const steady_headers *defaults = steady_options_headers(flight->call->client->options);
     const char *name = NULL;
     const char *value = NULL;
     for (size_t at = 0; steady_headers_next(defaults, &at, &name, &value);)
@@ -77,10 +77,8 @@ static void add_private_headers(struct sy_flight *flight, int64_t now_us)
 {
     const struct sy_call *call = flight->call;
     const struct sy_settings *settings = call->settings;
-    const struct sy_settings *usual = &call->client->settings;
     steady_headers *headers = &flight->exchange.outgoing.headers;
-    const bool has_own_credentials =
-        settings->user != usual->user || settings->bearer != usual->bearer;
+    const bool has_own_credentials = settings->from_request.credentials;
     sy_headers_add_all(headers, &call->request->headers);
     if (call->is_clients_own)
         add_clients_headers(flight, has_own_credentials);
@@ -158,10 +156,8 @@ static bool sign(struct sy_flight *flight)
 {
     const struct sy_call *call = flight->call;
     const struct sy_settings *settings = call->settings;
-    const struct sy_settings *usual = &call->client->settings;
     struct sy_exchange *exchange = &flight->exchange;
-    const bool is_clients =
-        settings->sign == usual->sign && settings->sign_user == usual->sign_user;
+    const bool is_clients = !settings->from_request.signer;
     if (!settings->sign || flight->has_left_origin || (is_clients && !call->is_clients_own))
         return true;
     const bool is_signed = settings->sign(&exchange->outgoing, settings->sign_user);

@@ -85,7 +85,7 @@ static bool find_url(struct sy_call *call, steady_error **error)
 {
     steady_client *client = call->client;
     const char *text = sy_buffer_text(&call->request->url);
-    const bool is_cacheable = call->settings->base_url == client->settings.base_url;
+    const bool is_cacheable = !call->settings->from_request.base_url;
     if (is_cacheable && client->last_url &&
         strcmp(sy_buffer_text(&client->last_url_text), text) == 0) {
         call->url = sy_url_retain(client->last_url);
@@ -131,7 +131,7 @@ static bool check_framing(const char *name, const char *value, steady_error **er
 bool sy_check_default_headers(const steady_client *client, const struct sy_settings *settings,
                               steady_error **error)
 {
-    const steady_headers *defaults = sy_options_headers(client->options);
+    const steady_headers *defaults = steady_options_headers(client->options);
     const char *name = NULL;
     const char *value = NULL;
     for (size_t at = 0; steady_headers_next(defaults, &at, &name, &value);) {
@@ -173,19 +173,18 @@ static void choose_identity(struct sy_call *call)
     call->is_clients_own =
         !settings->anonymous &&
         (!client->base_url || !strcmp(client->base_url->origin, call->url->origin));
-    call->uses_token = settings->fetch_token && call->is_clients_own && !settings->user &&
-                       !settings->bearer &&
-                       !steady_headers_get(&request->headers, "Authorization") &&
-                       !steady_headers_get(&request->extras->omitted, "Authorization") &&
-                       !steady_headers_get(sy_options_headers(client->options), "Authorization");
+    call->uses_token =
+        settings->fetch_token && call->is_clients_own && !settings->user && !settings->bearer &&
+        !steady_headers_get(&request->headers, "Authorization") &&
+        !steady_headers_get(&request->extras->omitted, "Authorization") &&
+        !steady_headers_get(steady_options_headers(client->options), "Authorization");
 }
 
 bool sy_call_dedupes_at(const struct sy_call *call, const struct sy_url *url)
 {
     const char *endpoints = call->settings->contract.dedupe_endpoints;
-    const steady_options *own = call->request->extras->options;
     /* What a client says of its HTTP servers says nothing of a function. */
-    const bool is_meant = url || (own && steady_options_is_set(own, "server-dedupes"));
+    const bool is_meant = url || call->settings->from_request.server_dedupes;
     if (!call->result.key || (call->settings->server_dedupes && is_meant))
         return call->result.key != NULL;
     /* Where the contract is known, a key is no promise at an endpoint that ignores it. */

@@ -1,5 +1,4 @@
 lib_libcore_la_SOURCES += lib/message/history.c
-lib_libcore_la_SOURCES += lib/message/inspect.c
 lib_libcore_la_SOURCES += lib/message/report.c
 lib_libcore_la_SOURCES += lib/message/request.c
 lib_libcore_la_SOURCES += lib/message/request.h

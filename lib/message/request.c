@@ -29,6 +29,11 @@ static bool exists(const steady_request *request)
     return request && request->contents;
 }
 
+static const struct sy_extras *extras_of(const steady_request *request)
+{
+    return exists(request) ? request->contents->extras : &no_extras;
+}
+
 static struct sy_request *new_contents(const char *method)
 {
     const size_t size = strlen(method) + 1;
@@ -288,11 +293,21 @@ const char *steady_request_body(const steady_request *request, size_t *length)
 
 const char *steady_request_idempotency_key(const steady_request *request)
 {
-    const struct sy_extras *extras = exists(request) ? request->contents->extras : &no_extras;
+    const struct sy_extras *extras = extras_of(request);
     return extras->key_is_restored ? NULL : extras->key;
+}
+
+const steady_headers *steady_request_omitted_headers(const steady_request *request)
+{
+    return &extras_of(request)->omitted;
+}
+
+bool steady_request_has_cancel(const steady_request *request)
+{
+    return extras_of(request)->cancel != NULL;
 }
 
 const steady_options *steady_request_options(const steady_request *request)
 {
-    return exists(request) ? request->contents->extras->options : NULL;
+    return extras_of(request)->options;
 }

@@ -98,7 +98,7 @@ void steady_request_set_options(steady_request *request, const steady_options *o
     }
     const char *name = NULL;
     const char *value = NULL;
-    for (size_t at = 0; steady_headers_next(sy_options_headers(options), &at, &name, &value);)
+    for (size_t at = 0; steady_headers_next(steady_options_headers(options), &at, &name, &value);)
         if (!steady_headers_get(steady_request_headers(request), name) &&
             !steady_headers_get(steady_request_omitted_headers(request), name))
             steady_request_set_header(request, name, value);

@@ -53,22 +53,17 @@ bool sy_options_assign(steady_options *options, const struct sy_option *option,
     struct sy_settings owned = *from;
     if (!retain(option, &owned))
         return sy_fail_no_memory(&options->error);
-    if (options->set & sy_option_bit(option))
+    if (options->is_set[sy_option_row(option)])
         release(option, &options->values);
     memcpy(sy_option_field(option, &options->values), sy_option_value(option, &owned),
            option->size);
-    options->set |= sy_option_bit(option);
-    if (option->offset == offsetof(struct sy_settings, profile)) {
-        options->has_profile = true;
-        sy_settings_reset(&options->values, sy_option_rows() & ~options->set, owned.profile);
-    }
+    options->is_set[sy_option_row(option)] = true;
     return true;
 }
 
 static bool assign_all(steady_options *into, const steady_options *from)
 {
-    uint64_t rows = from->set;
-    for (const struct sy_option *option = NULL; (option = sy_option_next(&rows));)
+    SY_EACH_SET(option, from)
         if (!sy_options_assign(into, option, &from->values))
             return false;
     return true;
@@ -85,9 +80,9 @@ bool sy_options_exist(const steady_options *options)
 
 steady_options *sy_options_new(void)
 {
-    steady_options *options = calloc(1, sizeof *options);
+    steady_options *options = calloc(1, sizeof *options + sy_option_row_count());
     if (options)
-        sy_settings_reset(&options->values, sy_option_rows(), NULL);
+        sy_settings_reset(&options->values);
     return options;
 }
 
@@ -131,7 +126,7 @@ void steady_options_free(steady_options *options)
 {
     if (!sy_options_exist(options))
         return;
-    for (const struct sy_option *option = NULL; (option = sy_option_next(&options->set));)
+    SY_EACH_SET(option, options)
         release(option, &options->values);
     sy_headers_free(&options->headers);
     steady_error_free(options->error);
@@ -172,8 +167,7 @@ bool sy_options_check(const steady_options *options, steady_error **error)
     const struct sy_settings *values = &options->values;
     if (values->user && values->bearer)
         return sy_fail(error, STEADY_FAULT_INVALID, "options user and bearer exclude each other");
-    uint64_t rows = options->set;
-    for (const struct sy_option *option = NULL; (option = sy_option_next(&rows));) {
+    SY_EACH_SET(option, options) {
         const char *const *path = sy_option_value(option, values);
         if ((option->traits & SY_IS_INPUT_FILE) && !check_readable(option->name, *path, error))
             return false;
@@ -184,24 +178,13 @@ bool sy_options_check(const steady_options *options, steady_error **error)
 
 const char *sy_options_client_only(const steady_options *options)
 {
-    uint64_t rows = options ? options->set : 0;
-    for (const struct sy_option *option = NULL; (option = sy_option_next(&rows));)
+    SY_EACH_SET(option, options)
         if (option->traits & SY_IS_CLIENT_ONLY)
             return option->name;
     return NULL;
 }
 
-bool sy_options_set_connection(const steady_options *options)
-{
-    const size_t start = offsetof(struct sy_settings, connection);
-    uint64_t rows = options ? options->set : 0;
-    for (const struct sy_option *option = NULL; (option = sy_option_next(&rows));)
-        if (option->offset >= start && option->offset < start + sizeof(struct sy_connection))
-            return true;
-    return false;
-}
-
-const steady_headers *sy_options_headers(const steady_options *options)
+const steady_headers *steady_options_headers(const steady_options *options)
 {
     return options ? &options->headers : NULL;
 }

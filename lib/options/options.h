@@ -4,6 +4,8 @@
 
 #include "options/settings.h"
 
+#include <steady/replay.h>
+
 /* As the public functions, but NULL without memory. */
 steady_options *sy_options_new(void);
 steady_options *sy_options_copy(const steady_options *options);
@@ -20,10 +22,5 @@ bool sy_options_merge(steady_options *into, const steady_options *from);
 
 /* The name of something set here that only a client can have, or NULL. */
 const char *sy_options_client_only(const steady_options *options);
-
-/* Whether any part of struct sy_connection is set here. */
-bool sy_options_set_connection(const steady_options *options);
-
-const steady_headers *sy_options_headers(const steady_options *options);
 
 #endif

@@ -18,13 +18,8 @@ struct sy_profile {
     } values[SY_PROFILE_MAX_VALUES];
 };
 
-/* NULL for a NULL or unknown name. */
-const struct sy_profile *sy_profile_find(const char *name);
-
-bool sy_profile_exists(const char *name);
-
-/* The text that a profile gives an option, or NULL. */
-const char *sy_profile_value(const struct sy_profile *profile, const char *option);
+/* In the order of SY_PROFILE_NAMES. */
+extern const struct sy_profile sy_profiles[];
 
 /* Whether every entry of a list for sy_endpoints_match is a method and a path. */
 bool sy_endpoints_are_valid(const char *endpoints);

@@ -135,7 +135,7 @@ void steady_options_set_mock(steady_options *options, steady_mock *mock)
 bool steady_options_is_set(const steady_options *options, const char *name)
 {
     const struct sy_option *option = sy_option_find(name);
-    return options && option && (options->set & sy_option_bit(option));
+    return sy_options_exist(options) && option && options->is_set[sy_option_row(option)];
 }
 
 size_t steady_options_get(const steady_options *options, const char *name, char *text, size_t size)

@@ -5,32 +5,35 @@
 
 #include <string.h>
 
-void sy_settings_reset(struct sy_settings *settings, uint64_t rows, const char *profile_name)
+void sy_settings_reset(struct sy_settings *settings)
 {
-    const struct sy_profile *profile = sy_profile_find(profile_name);
-    for (const struct sy_option *option = NULL; (option = sy_option_next(&rows));) {
-        const char *text = profile ? sy_profile_value(profile, option->name) : NULL;
-        if (!text)
-            text = option->initial;
-        if (text)
-            sy_option_parse(option, text, settings, NULL);
-        else
-            memset(sy_option_field(option, settings), 0, option->size);
-    }
+    *settings = (struct sy_settings){0};
+    for (size_t row = 0; row < sy_option_row_count(); row++)
+        if (sy_option_at(row)->initial)
+            sy_option_parse(sy_option_at(row), sy_option_at(row)->initial, settings, NULL);
 }
 
-static void override(struct sy_settings *settings, const steady_options *client,
-                     const steady_options *request)
+static void override(struct sy_settings *settings, const steady_options *request)
 {
-    /* A request's profile replaces the client's, but ranks below what the client set by name. */
-    uint64_t rows = request->set | (request->has_profile ? sy_option_rows() & ~client->set : 0);
-    for (const struct sy_option *option = NULL; (option = sy_option_next(&rows));)
-        memcpy(sy_option_field(option, settings), sy_option_value(option, &request->values),
-               option->size);
+    const struct sy_settings *own = &request->values;
+    struct sy_overrides *from_request = &settings->from_request;
+    /* The client's own signer, handed to a request again, is still bound to the client's origin. */
+    from_request->signer =
+        own->sign && (own->sign != settings->sign || own->sign_user != settings->sign_user);
+    SY_EACH_SET(option, request) {
+        const size_t offset = option->offset;
+        memcpy(sy_option_field(option, settings), sy_option_value(option, own), option->size);
+        from_request->base_url |= offset == offsetof(struct sy_settings, base_url);
+        from_request->service |= offset == offsetof(struct sy_settings, service);
+        from_request->server_dedupes |= offset == offsetof(struct sy_settings, server_dedupes);
+        from_request->connection |=
+            offset - offsetof(struct sy_settings, connection) < sizeof(struct sy_connection);
+    }
     /* Either kind of credential replaces both, so that a request never goes out as someone else. */
-    if (request->values.user || request->values.bearer) {
-        settings->user = request->values.user;
-        settings->bearer = request->values.bearer;
+    if (own->user || own->bearer) {
+        from_request->credentials = true;
+        settings->user = own->user;
+        settings->bearer = own->bearer;
     }
 }
 
@@ -39,19 +42,27 @@ static bool is_set(const steady_options *client, const steady_options *request, 
     return steady_options_is_set(client, name) || steady_options_is_set(request, name);
 }
 
-void sy_settings_resolve(struct sy_settings *settings, const steady_options *client,
-                         const steady_options *request)
+static void apply_profile(struct sy_settings *settings, const steady_options *client,
+                          const steady_options *request)
 {
-    if (client || request) {
-        *settings = (client ? client : request)->values;
-    } else {
-        *settings = (struct sy_settings){0};
-        sy_settings_reset(settings, sy_option_rows(), NULL);
-    }
-    if (client && request)
-        override(settings, client, request);
+    const struct sy_profile *profile = &sy_profiles[settings->profile];
+    for (const struct sy_profile_value *value = profile->values; value->option; value++)
+        if (!is_set(client, request, value->option))
+            sy_option_parse(sy_option_find(value->option), value->text, settings, NULL);
     /* Saying that the server does not dedupe also withdraws the profile's claim that it does. */
     if (settings->contract.dedupe_endpoints && !settings->server_dedupes &&
         is_set(client, request, "server-dedupes") && !is_set(client, request, "dedupe-endpoints"))
         settings->contract.dedupe_endpoints = "";
+}
+
+void sy_settings_resolve(struct sy_settings *settings, const steady_options *client,
+                         const steady_options *request)
+{
+    if (client)
+        *settings = client->values;
+    else
+        sy_settings_reset(settings);
+    if (request)
+        override(settings, request);
+    apply_profile(settings, client, request);
 }

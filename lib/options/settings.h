@@ -26,8 +26,20 @@ struct sy_contract {
     const char *dedupe_endpoints;    /* see sy_endpoints_match; NULL if nothing is known */
 };
 
+/* What a request set for itself, where that matters beyond the value. */
+struct sy_overrides {
+    bool credentials;
+    bool signer;
+    bool base_url;
+    bool service;
+    bool connection; /* any part of it */
+    bool server_dedupes;
+};
+
 /* Text is borrowed from the options, and NULL when unset. A duration of "none" is SY_NEVER. */
 struct sy_settings {
+    struct sy_overrides from_request;
+
     int64_t max_attempts;
     struct sy_backoff backoff;
     int64_t hedge_us; /* or SY_AUTO */
@@ -41,7 +53,7 @@ struct sy_settings {
 
     bool idempotent;
     bool server_dedupes;
-    const char *profile;
+    int profile; /* an index into sy_profiles */
     struct sy_contract contract;
 
     struct sy_guard_rules guard;

@@ -1,5 +1,6 @@
 #include "options/table.h"
 
+#include "options/options.h"
 #include "options/profile.h"
 
 #include <string.h>
@@ -32,7 +33,6 @@ static const char credentials[] = "Credentials";
 static const char connections[] = "Connections";
 
 static const struct sy_text_rule header_name = {sy_is_token, "a header's name"};
-static const struct sy_text_rule profile_name = {sy_profile_exists, "one of " SY_PROFILE_NAMES};
 static const struct sy_text_rule endpoint_list = {
     sy_endpoints_are_valid, "a list like \"POST /v1/charges, POST /v1/orders/{id}/pay\""};
 
@@ -82,7 +82,7 @@ static const struct sy_option table[] = {
      .help = "The server applies each idempotency key once, so a write may be repeated."},
     {"idempotent", NULL, "false", BOOL(idempotent), .topic = safety,
      .help = "Repeating the request does no harm, whatever its method."},
-    {"profile", SY_PROFILE_NAMES, "none", TEXT(profile), .rule = &profile_name, .topic = safety,
+    {"profile", SY_PROFILE_NAMES, "none", CHOICE(profile), .topic = safety,
      .help = "A provider's idempotency contract, as defaults for the options of this section."},
     {"dedupe-endpoints", "LIST", NULL, TEXT(contract.dedupe_endpoints), .traits = SY_TAKES_EMPTY,
      .rule = &endpoint_list, .topic = safety,
@@ -173,7 +173,6 @@ static const struct sy_option table[] = {
      .topic = connections, .help = "The protocol. With auto, HTTP/2 where TLS negotiates it."},
 };
 
-_Static_assert(SY_COUNT(table) < 64, "a set of rows is one uint64_t");
 _Static_assert(sizeof(enum sy_jitter) == sizeof(int), "a choice is stored as an int");
 _Static_assert(sizeof(steady_event_fn *) == sizeof(void *), "a callback is two pointers wide");
 
@@ -190,23 +189,24 @@ const struct sy_option *sy_option_find(const char *name)
     return NULL;
 }
 
-uint64_t sy_option_bit(const struct sy_option *option)
+size_t sy_option_row_count(void)
 {
-    return UINT64_C(1) << (option - table);
+    return SY_COUNT(table);
 }
 
-const struct sy_option *sy_option_next(uint64_t *rows)
+size_t sy_option_row(const struct sy_option *option)
 {
-    if (*rows == 0)
-        return NULL;
-    const struct sy_option *option = &table[__builtin_ctzll(*rows)];
-    *rows &= *rows - 1;
-    return option;
+    return (size_t)(option - table);
 }
 
-uint64_t sy_option_rows(void)
+const struct sy_option *sy_options_next(const steady_options *options,
+                                        const struct sy_option *after)
 {
-    return (UINT64_C(1) << SY_COUNT(table)) - 1;
+    const size_t row = after ? sy_option_row(after) + 1 : 0;
+    const bool *found = sy_options_exist(options)
+                            ? memchr(options->is_set + row, true, SY_COUNT(table) - row)
+                            : NULL;
+    return found ? &table[found - options->is_set] : NULL;
 }
 
 size_t steady_option_count(void)

@@ -67,26 +67,25 @@ enum sy_option_row {
 };
 
 struct steady_options {
-    struct sy_settings values; /* those in force; set text is owned, and the rest is static */
-    uint64_t set;              /* a bit per row */
-    bool has_profile;
+    struct sy_settings values; /* set text is owned, and the rest are the defaults */
     steady_headers headers;
     steady_error *error;
+    bool is_set[]; /* for each row */
 };
 
-/* The row at an index, or NULL past the end. */
-const struct sy_option *sy_option_at(size_t row);
+size_t sy_option_row_count(void);
+const struct sy_option *sy_option_at(size_t row); /* NULL past the end */
+size_t sy_option_row(const struct sy_option *option);
 
 /* The named option, or NULL. */
 const struct sy_option *sy_option_find(const char *name);
 
-uint64_t sy_option_bit(const struct sy_option *option);
+/* The first option after this one, or after NULL, that is set. NULL if there is none. */
+const struct sy_option *sy_options_next(const steady_options *options,
+                                        const struct sy_option *after);
 
-/* Removes the lowest row from a set of rows and returns it. NULL once the set is empty. */
-const struct sy_option *sy_option_next(uint64_t *rows);
-
-/* The set of all rows. */
-uint64_t sy_option_rows(void);
+#define SY_EACH_SET(option, options) \
+    for (const struct sy_option *option = NULL; ((option) = sy_options_next(options, option));)
 
 static inline void *sy_option_field(const struct sy_option *option, struct sy_settings *settings)
 {
@@ -104,7 +103,6 @@ static inline const void *sy_option_value(const struct sy_option *option,
 bool sy_options_assign(steady_options *options, const struct sy_option *option,
                        const struct sy_settings *from);
 
-/* Gives the chosen rows their defaults, or the values of a profile, which may be NULL. */
-void sy_settings_reset(struct sy_settings *settings, uint64_t rows, const char *profile_name);
+void sy_settings_reset(struct sy_settings *settings);
 
 #endif

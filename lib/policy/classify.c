@@ -3,7 +3,7 @@
 /* Statuses that are not listed are permanent, and their effect follows from their class. */
 static const struct {
     int status;
-    enum sy_prospect prospect;
+    enum sy_retryability retryability;
     enum sy_effect effect;
 } statuses[] = {
     {307, SY_PERMANENT, SY_REJECTED},      {308, SY_PERMANENT, SY_REJECTED},
@@ -14,7 +14,7 @@ static const struct {
 };
 
 static const struct {
-    enum sy_prospect prospect;
+    enum sy_retryability retryability;
     enum sy_health health;
 } faults[] = {
     [STEADY_FAULT_INVALID] = {SY_PERMANENT, SY_HEALTH_UNKNOWN},
@@ -32,23 +32,24 @@ static const struct {
     [STEADY_FAULT_WORK] = {SY_PERMANENT, SY_HEALTH_UNKNOWN},
 };
 
-static bool is_success(const struct sy_terms *terms, int status)
+static bool is_success(const struct sy_retry_safety *terms, int status)
 {
     return status / 100 == 2 || (status == 304 && terms->accepts_not_modified);
 }
 
-static struct sy_judgement judge_status(const struct sy_terms *terms, const struct sy_facts *facts)
+static struct sy_classification judge_status(const struct sy_retry_safety *terms,
+                                             const struct sy_attempt_facts *facts)
 {
     const int status = facts->status;
-    struct sy_judgement judgement = {
-        .prospect = is_success(terms, status) ? SY_SUCCESS : SY_PERMANENT,
+    struct sy_classification judgement = {
+        .retryability = is_success(terms, status) ? SY_SUCCESS : SY_PERMANENT,
         .effect = status / 100 == 4 ? SY_REJECTED : SY_MAYBE_APPLIED,
         .health = status < 500 ? SY_HEALTH_ANSWERED : SY_HEALTH_FAILED,
         .pushed_back = status == 429 || (status == 503 && facts->has_hint),
     };
     for (size_t i = 0; i < SY_COUNT(statuses); i++) {
         if (statuses[i].status == status) {
-            judgement.prospect = statuses[i].prospect;
+            judgement.retryability = statuses[i].retryability;
             judgement.effect = statuses[i].effect;
         }
     }
@@ -59,8 +60,8 @@ static struct sy_judgement judge_status(const struct sy_terms *terms, const stru
 }
 
 /* What a reply says of the key, and so of other attempts too. */
-static void heed_key(struct sy_judgement *judgement, const struct sy_terms *terms,
-                     const struct sy_facts *facts)
+static void heed_key(struct sy_classification *judgement, const struct sy_retry_safety *terms,
+                     const struct sy_attempt_facts *facts)
 {
     const bool is_in_flight = facts->status == terms->in_flight_status;
     if (facts->is_replayed) {
@@ -72,50 +73,52 @@ static void heed_key(struct sy_judgement *judgement, const struct sy_terms *term
         judgement->effect = SY_MAYBE_APPLIED;
     }
     if (is_in_flight && terms->dedupes && terms->is_repeat)
-        judgement->prospect = SY_TRANSIENT;
+        judgement->retryability = SY_TRANSIENT;
 }
 
-static enum sy_prospect overruled(enum sy_prospect prospect, steady_class word)
+static enum sy_retryability overruled(enum sy_retryability retryability, steady_class word)
 {
     if (word == STEADY_CLASS_DEFAULT)
-        return prospect;
+        return retryability;
     return word == STEADY_CLASS_TRANSIENT ? SY_TRANSIENT : SY_PERMANENT;
 }
 
-struct sy_judgement sy_classify(const struct sy_terms *terms, const struct sy_facts *facts)
+struct sy_classification sy_classify(const struct sy_retry_safety *terms,
+                                     const struct sy_attempt_facts *facts)
 {
-    struct sy_judgement judgement = {.effect = facts->sent ? SY_MAYBE_APPLIED : SY_REFUSED};
+    struct sy_classification judgement = {.effect = facts->sent ? SY_MAYBE_APPLIED : SY_REFUSED};
     const bool has_status = facts->status != 0 && facts->fault != STEADY_FAULT_MALFORMED;
     if (has_status)
         judgement = judge_status(terms, facts);
-    const bool is_error_reply = has_status && judgement.prospect != SY_SUCCESS;
+    const bool is_error_reply = has_status && judgement.retryability != SY_SUCCESS;
     if (is_error_reply && !terms->is_fetching_receipt)
         heed_key(&judgement, terms, facts);
 
     if (facts->fault != STEADY_FAULT_NONE) {
-        judgement.prospect = faults[facts->fault].prospect;
+        judgement.retryability = faults[facts->fault].retryability;
         judgement.health = faults[facts->fault].health;
     }
     const bool is_readable =
-        facts->fault == STEADY_FAULT_NONE || judgement.prospect == SY_TRANSIENT;
+        facts->fault == STEADY_FAULT_NONE || judgement.retryability == SY_TRANSIENT;
     if (is_error_reply && is_readable)
-        judgement.prospect =
-            facts->is_replayed ? SY_PERMANENT : overruled(judgement.prospect, facts->servers_word);
-    judgement.prospect = overruled(judgement.prospect, facts->callers_word);
+        judgement.retryability = facts->is_replayed
+                                     ? SY_PERMANENT
+                                     : overruled(judgement.retryability, facts->servers_word);
+    judgement.retryability = overruled(judgement.retryability, facts->callers_word);
     return judgement;
 }
 
-struct sy_judgement sy_classify_work(steady_work_status status, steady_class callers_word)
+struct sy_classification sy_classify_work(steady_work_status status, steady_class callers_word)
 {
-    static const struct sy_judgement judgements[] = {
+    static const struct sy_classification judgements[] = {
         [STEADY_WORK_DONE] = {SY_SUCCESS, SY_MAYBE_APPLIED, SY_HEALTH_ANSWERED, false},
         [STEADY_WORK_RETRY] = {SY_TRANSIENT, SY_REFUSED, SY_HEALTH_FAILED, false},
         [STEADY_WORK_FAILED] = {SY_PERMANENT, SY_REFUSED, SY_HEALTH_ANSWERED, false},
         [STEADY_WORK_UNKNOWN] = {SY_TRANSIENT, SY_MAYBE_APPLIED, SY_HEALTH_FAILED, false},
     };
-    struct sy_judgement judgement =
+    struct sy_classification judgement =
         judgements[(size_t)status < SY_COUNT(judgements) ? status : STEADY_WORK_UNKNOWN];
-    judgement.prospect = overruled(judgement.prospect, callers_word);
+    judgement.retryability = overruled(judgement.retryability, callers_word);
     return judgement;
 }
 
@@ -124,7 +127,8 @@ bool sy_may_be_applied(bool before, enum sy_effect effect)
     return effect == SY_MAYBE_APPLIED || (before && effect != SY_NEVER_APPLIED);
 }
 
-steady_outcome sy_outcome(const struct sy_terms *terms, steady_stop stop, bool may_be_applied)
+steady_outcome sy_outcome(const struct sy_retry_safety *terms, steady_stop stop,
+                          bool may_be_applied)
 {
     if (stop == STEADY_STOP_DONE)
         return STEADY_SUCCEEDED;

@@ -9,7 +9,7 @@
 #include <steady/work.h>
 
 /* What is known of a call, whichever attempt is judged. */
-struct sy_terms {
+struct sy_retry_safety {
     bool is_read;
     bool accepts_not_modified; /* a GET or HEAD */
     bool is_idempotent;
@@ -20,7 +20,7 @@ struct sy_terms {
     int in_flight_status;
 };
 
-struct sy_facts {
+struct sy_attempt_facts {
     bool sent;
     bool has_hint;
     bool is_replayed;
@@ -30,7 +30,7 @@ struct sy_facts {
     steady_class callers_word; /* from the classifier */
 };
 
-enum sy_prospect {
+enum sy_retryability {
     SY_SUCCESS,
     SY_TRANSIENT,
     SY_PERMANENT
@@ -43,19 +43,21 @@ enum sy_effect {
     SY_NEVER_APPLIED  /* the server's word on the key: no attempt changed anything */
 };
 
-struct sy_judgement {
-    enum sy_prospect prospect;
+struct sy_classification {
+    enum sy_retryability retryability;
     enum sy_effect effect;
     enum sy_health health;
     bool pushed_back;
 };
 
-struct sy_judgement sy_classify(const struct sy_terms *terms, const struct sy_facts *facts);
-struct sy_judgement sy_classify_work(steady_work_status status, steady_class callers_word);
+struct sy_classification sy_classify(const struct sy_retry_safety *terms,
+                                     const struct sy_attempt_facts *facts);
+struct sy_classification sy_classify_work(steady_work_status status, steady_class callers_word);
 
 /* Whether the call may have been applied, after one more attempt. The doubt sticks. */
 bool sy_may_be_applied(bool before, enum sy_effect effect);
 
-steady_outcome sy_outcome(const struct sy_terms *terms, steady_stop stop, bool may_be_applied);
+steady_outcome sy_outcome(const struct sy_retry_safety *terms, steady_stop stop,
+                          bool may_be_applied);
 
 #endif

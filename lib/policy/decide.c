@@ -1,6 +1,6 @@
 #include "policy/decide.h"
 
-bool sy_is_repeatable(const struct sy_terms *terms, int64_t key_expires_us, int64_t at_us)
+bool sy_is_repeatable(const struct sy_retry_safety *terms, int64_t key_expires_us, int64_t at_us)
 {
     return terms->is_idempotent || terms->is_fetching_receipt ||
            (terms->dedupes && at_us < key_expires_us);
@@ -44,13 +44,13 @@ static struct sy_decision stop(steady_stop why)
 struct sy_decision sy_decide(const struct sy_situation *call, struct sy_guard *guard,
                              const struct sy_guard_rules *rules)
 {
-    if (call->judgement.prospect == SY_SUCCESS)
+    if (call->judgement.retryability == SY_SUCCESS)
         return stop(STEADY_STOP_DONE);
     if (call->was_cut_off)
         return stop(STEADY_STOP_DEADLINE);
 
     /* Useful? */
-    if (call->judgement.prospect == SY_PERMANENT)
+    if (call->judgement.retryability == SY_PERMANENT)
         return stop(STEADY_STOP_PERMANENT);
 
     /* Safe? */

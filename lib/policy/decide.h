@@ -9,8 +9,8 @@
 
 /* A call, just after one of its attempts. */
 struct sy_situation {
-    struct sy_terms terms;
-    struct sy_judgement judgement;
+    struct sy_retry_safety terms;
+    struct sy_classification judgement;
     bool was_cut_off;     /* by the deadline */
     bool may_be_applied;  /* by this attempt or an earlier one */
     bool streams_repeat;  /* an upload can be read again, and a download can go on or start over */
@@ -37,7 +37,7 @@ struct sy_decision {
 };
 
 /* Whether a call that may have been applied can be sent again at this time. */
-bool sy_is_repeatable(const struct sy_terms *terms, int64_t key_expires_us, int64_t at_us);
+bool sy_is_repeatable(const struct sy_retry_safety *terms, int64_t key_expires_us, int64_t at_us);
 
 /* Asks the gates in order. A paid retry has taken its token from the guard. */
 struct sy_decision sy_decide(const struct sy_situation *call, struct sy_guard *guard,

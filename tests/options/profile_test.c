@@ -49,9 +49,9 @@ TEST(every_listed_profile_exists_and_holds_valid_options)
 {
     char names[] = SY_PROFILE_NAMES;
     steady_options *options = steady_options_new();
-    for (char *rest = names; rest;) {
-        const struct sy_profile *profile = sy_profile_find(strsep(&rest, "|"));
-        ck_assert_ptr_nonnull(profile);
+    const struct sy_profile *profile = sy_profiles;
+    for (char *rest = names; rest; profile++) {
+        ck_assert_str_eq(profile->name, strsep(&rest, "|"));
         for (const struct sy_profile_value *value = profile->values; value->option; value++)
             ck_assert_msg(steady_options_set(options, value->option, value->text), "%s: %s",
                           profile->name, steady_options_error(options));

@@ -110,7 +110,7 @@ TEST(a_copy_outlives_the_original_and_its_group)
 
     ck_assert_str_eq(resolve().scope, "tenant");
     ck_assert(resolve().classify == classify && resolve().classify_user == scope);
-    ck_assert_str_eq(steady_headers_get(sy_options_headers(client), "x-a"), "b");
+    ck_assert_str_eq(steady_headers_get(steady_options_headers(client), "x-a"), "b");
     ck_assert_str_eq(sy_options_client_only(client), "group");
     steady_options_free(client);
 }
@@ -159,9 +159,9 @@ TEST(two_kinds_of_credential_are_refused)
 TEST(only_connection_options_call_for_another_connection)
 {
     set(&request, "bearer", "token");
-    ck_assert(!sy_options_set_connection(request));
+    ck_assert(!resolve().from_request.connection);
     set(&request, "http-version", "1.1");
-    ck_assert(sy_options_set_connection(request));
+    ck_assert(resolve().from_request.connection);
 }
 
 TEST(options_that_could_not_be_allocated_swallow_every_call)

@@ -1,16 +1,16 @@
 #include "policy/classify.h"
 #include "support/test.h"
 
-static const struct sy_terms plain_write = {.in_flight_status = 409};
-static const struct sy_terms get = {
+static const struct sy_retry_safety plain_write = {.in_flight_status = 409};
+static const struct sy_retry_safety get = {
     .is_read = true, .accepts_not_modified = true, .is_idempotent = true, .in_flight_status = 409};
-static const struct sy_terms deduped = {.dedupes = true, .in_flight_status = 409};
-static const struct sy_terms deduped_again = {
+static const struct sy_retry_safety deduped = {.dedupes = true, .in_flight_status = 409};
+static const struct sy_retry_safety deduped_again = {
     .dedupes = true, .is_repeat = true, .in_flight_status = 409};
-static const struct sy_terms plain_again = {.is_repeat = true, .in_flight_status = 409};
-static const struct sy_terms own_key = {
+static const struct sy_retry_safety plain_again = {.is_repeat = true, .in_flight_status = 409};
+static const struct sy_retry_safety own_key = {
     .dedupes = true, .has_callers_key = true, .in_flight_status = 422};
-static const struct sy_terms receipt = {.dedupes = true, .is_fetching_receipt = true};
+static const struct sy_retry_safety receipt = {.dedupes = true, .is_fetching_receipt = true};
 
 #define SENT(...)                 \
     {                             \
@@ -18,9 +18,9 @@ static const struct sy_terms receipt = {.dedupes = true, .is_fetching_receipt = 
     }
 
 static const struct {
-    const struct sy_terms *terms;
-    struct sy_facts facts;
-    enum sy_prospect prospect;
+    const struct sy_retry_safety *terms;
+    struct sy_attempt_facts facts;
+    enum sy_retryability retryability;
     enum sy_effect effect;
 } cases[] = {
     {&plain_write, SENT(.status = 200), SY_SUCCESS, SY_MAYBE_APPLIED},
@@ -87,15 +87,15 @@ static const struct {
      SY_MAYBE_APPLIED},
 };
 
-TEST_EACH(an_attempt_has_its_prospect_and_effect, cases)
+TEST_EACH(an_attempt_has_its_retryability_and_effect, cases)
 {
-    const struct sy_judgement judgement = sy_classify(cases[row].terms, &cases[row].facts);
-    ck_assert_int_eq(judgement.prospect, cases[row].prospect);
+    const struct sy_classification judgement = sy_classify(cases[row].terms, &cases[row].facts);
+    ck_assert_int_eq(judgement.retryability, cases[row].retryability);
     ck_assert_int_eq(judgement.effect, cases[row].effect);
 }
 
 static const struct {
-    struct sy_facts facts;
+    struct sy_attempt_facts facts;
     enum sy_health health;
     bool pushed_back;
 } healths[] = {
@@ -111,18 +111,19 @@ static const struct {
 
 TEST_EACH(only_the_origins_own_failures_count_against_it, healths)
 {
-    const struct sy_judgement judgement = sy_classify(&get, &healths[row].facts);
+    const struct sy_classification judgement = sy_classify(&get, &healths[row].facts);
     ck_assert_int_eq(judgement.health, healths[row].health);
     ck_assert_int_eq(judgement.pushed_back, healths[row].pushed_back);
 }
 
 TEST(work_that_says_nothing_clear_may_have_been_applied)
 {
-    ck_assert_int_eq(sy_classify_work(STEADY_WORK_DONE, STEADY_CLASS_DEFAULT).prospect, SY_SUCCESS);
+    ck_assert_int_eq(sy_classify_work(STEADY_WORK_DONE, STEADY_CLASS_DEFAULT).retryability,
+                     SY_SUCCESS);
     ck_assert_int_eq(sy_classify_work(STEADY_WORK_RETRY, STEADY_CLASS_DEFAULT).effect, SY_REFUSED);
-    ck_assert_int_eq(sy_classify_work(STEADY_WORK_FAILED, STEADY_CLASS_DEFAULT).prospect,
+    ck_assert_int_eq(sy_classify_work(STEADY_WORK_FAILED, STEADY_CLASS_DEFAULT).retryability,
                      SY_PERMANENT);
-    ck_assert_int_eq(sy_classify_work(STEADY_WORK_FAILED, STEADY_CLASS_TRANSIENT).prospect,
+    ck_assert_int_eq(sy_classify_work(STEADY_WORK_FAILED, STEADY_CLASS_TRANSIENT).retryability,
                      SY_TRANSIENT);
     ck_assert_int_eq(sy_classify_work((steady_work_status)77, STEADY_CLASS_DEFAULT).effect,
                      SY_MAYBE_APPLIED);

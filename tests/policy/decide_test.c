@@ -6,7 +6,7 @@
 /* A lost reply to a write whose server dedupes, with everything in favour of a retry. */
 static struct sy_situation call = {
     .terms.dedupes = true,
-    .judgement = {.prospect = SY_TRANSIENT, .effect = SY_MAYBE_APPLIED},
+    .judgement = {.retryability = SY_TRANSIENT, .effect = SY_MAYBE_APPLIED},
     .may_be_applied = true,
     .streams_repeat = true,
     .attempts = 1,
@@ -76,11 +76,11 @@ TEST(the_first_gate_that_refuses_is_the_stop)
     assert_stops(STEADY_STOP_ATTEMPTS);
     call.terms.dedupes = false;
     assert_stops(STEADY_STOP_UNSAFE);
-    call.judgement.prospect = SY_PERMANENT;
+    call.judgement.retryability = SY_PERMANENT;
     assert_stops(STEADY_STOP_PERMANENT);
     call.was_cut_off = true;
     assert_stops(STEADY_STOP_DEADLINE);
-    call.judgement.prospect = SY_SUCCESS;
+    call.judgement.retryability = SY_SUCCESS;
     assert_stops(STEADY_STOP_DONE);
 }
 
@@ -112,7 +112,7 @@ TEST(a_refusal_does_not_make_an_earlier_doubt_safe)
 
 TEST(fetching_a_receipt_is_always_safe)
 {
-    call.terms = (struct sy_terms){.is_fetching_receipt = true};
+    call.terms = (struct sy_retry_safety){.is_fetching_receipt = true};
     ck_assert(decide().retries);
 }
 
