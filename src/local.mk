@@ -52,6 +52,10 @@ src_steady_SOURCES += src/call/reply.c
 src_steady_SOURCES += src/call/reply.h
 src_steady_SOURCES += src/call/request.c
 src_steady_SOURCES += src/call/request.h
+include src/batch/local.mk
+src_steady_SOURCES += src/call.c
+src_steady_SOURCES += src/call.h
+src_steady_SOURCES += src/call_flags.c
 src_steady_SOURCES += src/command.h
 src_steady_SOURCES += src/completion.c
 src_steady_SOURCES += src/flags.c

@@ -11,6 +11,12 @@ enum {
 
 static const char erase_line[] = "\r\033[K";
 static bool is_passing_line_shown;
+static FILE *diverted;
+
+void say_into(FILE *stream)
+{
+    diverted = stream;
+}
 
 /* One write for the line, so that processes that share a log do not interleave. */
 __attribute__((format(printf, 2, 0))) static void write_line(const char *prefix, const char *format,
@@ -23,8 +29,9 @@ __attribute__((format(printf, 2, 0))) static void write_line(const char *prefix,
     for (char *at = line; *at; at++)
         if ((unsigned char)*at < ' ' || *at == 0x7f)
             *at = *at == '\t' ? ' ' : '?';
-    (void)fprintf(stderr, "%s%s%s%s%s%s", is_passing_line_shown ? erase_line : "", prefix, line,
-                  cause ? ": " : "", cause ? cause : "", is_passing ? "" : "\n");
+    (void)fprintf(diverted ? diverted : stderr, "%s%s%s%s%s%s",
+                  is_passing_line_shown ? erase_line : "", prefix, line, cause ? ": " : "",
+                  cause ? cause : "", is_passing ? "" : "\n");
     is_passing_line_shown = is_passing;
 }
 
@@ -78,6 +85,6 @@ void say_in_passing(const char *format, ...)
 void say_no_more(void)
 {
     if (is_passing_line_shown)
-        (void)fputs(erase_line, stderr);
+        (void)fputs(erase_line, diverted ? diverted : stderr);
     is_passing_line_shown = false;
 }

@@ -2,6 +2,7 @@
 #ifndef COMMAND_SAY_H
 #define COMMAND_SAY_H
 
+#include <stdio.h>
 #include <steady/steady.h>
 
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
@@ -14,6 +15,9 @@ bool complain(const char *format, ...) PRINTF_LIKE;
 bool complain_errno(const char *format, ...) PRINTF_LIKE; /* adds the words for errno */
 bool complain_no_memory(void);
 bool complain_of(steady_error *error); /* and frees it */
+
+/* Puts all further lines in a stream, for one who must not block; NULL is standard error again. */
+void say_into(FILE *stream);
 
 /* For a terminal: a line that the next one overwrites. */
 void say_in_passing(const char *format, ...) PRINTF_LIKE;

@@ -12,7 +12,7 @@ enum {
     TEXT_SIZE = 2048
 };
 
-static void log_headers(char direction, const steady_headers *headers)
+static void log_headers(const char *label, char direction, const steady_headers *headers)
 {
     size_t cursor = 0;
     const char *name = NULL;
@@ -20,27 +20,32 @@ static void log_headers(char direction, const steady_headers *headers)
     while (steady_headers_next(headers, &cursor, &name, &value)) {
         char shown[TEXT_SIZE];
         steady_redact_header(name, value, shown, sizeof shown);
-        say("%c %s: %s", direction, name, shown);
+        say("%s%c %s: %s", label, direction, name, shown);
+    }
+}
+
+void log_labelled_event(const char *label, const steady_event *event)
+{
+    char text[TEXT_SIZE];
+    steady_event_format(event, text, sizeof text);
+    say("%s* %s", label, text);
+    const steady_outgoing *outgoing = steady_event_outgoing(event);
+    if (outgoing) {
+        steady_redact_url(steady_outgoing_url(outgoing), text, sizeof text);
+        say("%s> %s %s", label, steady_outgoing_method(outgoing), text);
+        log_headers(label, '>', steady_outgoing_headers(outgoing));
+    }
+    const steady_attempt *attempt = steady_event_attempt(event);
+    if (steady_event_kind(event) == STEADY_EVENT_ATTEMPT_ENDED && steady_attempt_status(attempt)) {
+        say("%s< %d", label, steady_attempt_status(attempt));
+        log_headers(label, '<', steady_attempt_headers(attempt));
     }
 }
 
 void log_event(const steady_event *event, void *user)
 {
     (void)user;
-    char text[TEXT_SIZE];
-    steady_event_format(event, text, sizeof text);
-    say("* %s", text);
-    const steady_outgoing *outgoing = steady_event_outgoing(event);
-    if (outgoing) {
-        steady_redact_url(steady_outgoing_url(outgoing), text, sizeof text);
-        say("> %s %s", steady_outgoing_method(outgoing), text);
-        log_headers('>', steady_outgoing_headers(outgoing));
-    }
-    const steady_attempt *attempt = steady_event_attempt(event);
-    if (steady_event_kind(event) == STEADY_EVENT_ATTEMPT_ENDED && steady_attempt_status(attempt)) {
-        say("< %d", steady_attempt_status(attempt));
-        log_headers('<', steady_attempt_headers(attempt));
-    }
+    log_labelled_event("", event);
 }
 
 static bool start_tracing(struct session *session, const struct arguments *arguments)

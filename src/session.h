@@ -37,4 +37,7 @@ void session_close(struct session *session);
 /* Shows an event as -v does. user is not used. */
 void log_event(const steady_event *event, void *user);
 
+/* The same, with a label in front of each line. */
+void log_labelled_event(const char *label, const steady_event *event);
+
 #endif

@@ -37,6 +37,13 @@ uint64_t steady_event_call_id(const steady_event *event);
 /* The pointer that the call was submitted with; NULL for a blocking call. */
 void *steady_event_call_user(const steady_event *event);
 
+/* Gives a request a pointer of the caller's, by which to know the events of its calls, also when a
+ * journal or a pager makes them. It is never sent or stored. */
+void steady_request_set_tag(steady_request *request, void *tag);
+
+/* That pointer, or NULL. */
+void *steady_event_tag(const steady_event *event);
+
 /* The attempt that started or ended; for other events the latest one, or NULL. */
 const steady_attempt *steady_event_attempt(const steady_event *event);
 

@@ -301,6 +301,7 @@ void sy_call_announce(struct sy_call *call, steady_event *event)
     const steady_result *result = &call->result;
     event->call_id = call->id;
     event->call_user = call->user;
+    event->tag = call->request ? call->request->extras->tag : NULL;
     event->method = call->request ? call->request->method : SY_OTHER_METHOD;
     event->method_name = call->request ? call->request->method_name : "";
     if (!event->attempt && result->attempt_count > 0)

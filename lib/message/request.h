@@ -35,6 +35,7 @@ struct sy_extras {
     void *hold_user;
     steady_work_fn *work; /* then url holds the work's name */
     void *work_user;
+    void *tag;
 };
 
 struct sy_request {

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <steady/cancel.h>
+#include <steady/event.h>
 #include <steady/trace.h>
 #include <string.h>
 
@@ -173,6 +174,13 @@ void steady_request_set_progress(steady_request *request, steady_progress_fn *pr
         extras->progress = progress;
         extras->progress_user = user;
     }
+}
+
+void steady_request_set_tag(steady_request *request, void *tag)
+{
+    struct sy_extras *extras = sy_request_edit_extras(request);
+    if (extras)
+        extras->tag = tag;
 }
 
 steady_request *steady_request_new_work(const char *name, steady_work_fn *run, void *user)

@@ -28,6 +28,11 @@ void *steady_event_call_user(const steady_event *event)
     return event->call_user;
 }
 
+void *steady_event_tag(const steady_event *event)
+{
+    return event->tag;
+}
+
 const steady_attempt *steady_event_attempt(const steady_event *event)
 {
     return event->attempt;

@@ -11,6 +11,7 @@ struct steady_event {
     steady_event_type type;
     uint64_t call_id;
     void *call_user;
+    void *tag;
     enum sy_method method;
     const char *method_name;
     const char *url;     /* not redacted; NULL for an invalid request and for work */
