@@ -1,8 +1,10 @@
 #include "os/clock.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/random.h>
 #include <time.h>
+#include <unistd.h>
 
 static int64_t read_clock_us(clockid_t clock)
 {
@@ -19,6 +21,15 @@ int64_t sy_clock_monotonic_us(void)
 int64_t sy_clock_wall_us(void)
 {
     return read_clock_us(CLOCK_REALTIME);
+}
+
+void sy_boot_id(char id[SY_BOOT_ID_SIZE])
+{
+    const int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    const ssize_t length = fd < 0 ? 0 : read(fd, id, SY_BOOT_ID_SIZE - 1);
+    id[sy_max(length, 0)] = '\0';
+    if (fd >= 0)
+        close(fd);
 }
 
 bool sy_os_random(void *bytes, size_t length)

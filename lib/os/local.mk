@@ -1,7 +1,11 @@
+lib_libcore_la_SOURCES += lib/os/bytes.c
+lib_libcore_la_SOURCES += lib/os/bytes.h
 lib_libcore_la_SOURCES += lib/os/clock.c
 lib_libcore_la_SOURCES += lib/os/clock.h
 lib_libcore_la_SOURCES += lib/os/fork.c
 lib_libcore_la_SOURCES += lib/os/fork.h
+lib_libcore_la_SOURCES += lib/os/lock.c
+lib_libcore_la_SOURCES += lib/os/lock.h
 lib_libcore_la_SOURCES += lib/os/mailbox.c
 lib_libcore_la_SOURCES += lib/os/mailbox.h
 lib_libcore_la_SOURCES += lib/os/outfile.c

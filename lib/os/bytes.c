@@ -1,0 +1,32 @@
+#include "os/bytes.h"
+
+#include <string.h>
+
+char *sy_find_bytes(const void *bytes, size_t length, const void *part, size_t part_length)
+{
+    return memmem(bytes, length, part, part_length);
+}
+
+char *sy_find_last_byte(const void *bytes, int byte, size_t length)
+{
+    return memrchr(bytes, byte, length);
+}
+
+char *sy_find_any_case(const char *text, const char *part)
+{
+    return strcasestr(text, part);
+}
+
+void sy_wipe(void *bytes, size_t length)
+{
+    explicit_bzero(bytes, length);
+}
+
+const char *sy_errno_words(int os_error, char buffer[SY_ERRNO_SIZE])
+{
+#ifdef __GLIBC__
+    return strerror_r(os_error, buffer, SY_ERRNO_SIZE);
+#else
+    return strerror_r(os_error, buffer, SY_ERRNO_SIZE) == 0 ? buffer : "unknown error";
+#endif
+}

@@ -1,0 +1,22 @@
+/* Work on bytes and text that POSIX has no call for. */
+#ifndef SY_OS_BYTES_H
+#define SY_OS_BYTES_H
+
+#include "base/common.h"
+
+enum {
+    SY_ERRNO_SIZE = 128
+};
+
+/* Each gives NULL if there is no match. */
+char *sy_find_bytes(const void *bytes, size_t length, const void *part, size_t part_length);
+char *sy_find_last_byte(const void *bytes, int byte, size_t length);
+char *sy_find_any_case(const char *text, const char *part);
+
+/* Zeroes a secret, even if it is never read again. */
+void sy_wipe(void *bytes, size_t length);
+
+/* What an errno means. The words may be in the buffer or be static. */
+const char *sy_errno_words(int os_error, char buffer[SY_ERRNO_SIZE]);
+
+#endif
