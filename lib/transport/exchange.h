@@ -16,6 +16,7 @@ struct steady_outgoing {
     struct sy_url *url;
     steady_headers headers;
     const char *basic_credentials; /* "user:password", or NULL */
+    const char *aws_sigv4;         /* if set, the credentials sign the request and are not sent */
     bool omits_accept;             /* otherwise libcurl adds one that accepts anything */
     bool has_body;
     const char *body;    /* NULL if it comes from the exchange's read */
@@ -36,9 +37,24 @@ struct sy_reply {
     struct sy_reply *next_spare;
 };
 
+enum {
+    SY_PEER_SIZE = sizeof "[ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.255]:65535",
+    SY_READ_PAUSE = -2
+};
+
+/* The first three are the lengths of those steps, and 0 on a reused connection. */
+struct sy_timings {
+    int64_t dns_us;
+    int64_t connect_us;
+    int64_t tls_us;
+    int64_t first_byte_us;   /* from the exchange's start; 0 until the reply begins */
+    char peer[SY_PEER_SIZE]; /* the address and port last tried, or empty */
+};
+
 struct sy_exchange;
 
-/* A callback that returns false or -1 has called sy_exchange_fail; the transfer then ends. */
+/* A callback that returns false or -1 has called sy_exchange_fail; the transfer then ends. After
+ * SY_READ_PAUSE, read is not called again until the driver's resume. */
 struct sy_exchange_callbacks {
     ptrdiff_t (*read)(struct sy_exchange *exchange, void *buffer, size_t size);
     bool (*on_head)(struct sy_exchange *exchange);
@@ -53,8 +69,10 @@ struct sy_exchange {
     const void *owner;                          /* more state that the callbacks will need */
     const struct sy_connection *own_connection; /* NULL for the client's */
     int64_t connect_timeout_us;
-    int64_t send_by_us; /* nothing is sent after this */
-    bool is_bulk;       /* streamed, so worth large buffers */
+    int64_t send_by_us;        /* nothing is sent after this */
+    bool is_bulk;              /* streamed, so worth large buffers */
+    bool wants_new_connection; /* it runs beside an exchange that has had no answer */
+    bool is_paused; /* at any time: holds back on_data, but not on_end, until the driver's resume */
     struct sy_reply *reply;
 
     /* Set by the transport. */
@@ -63,6 +81,7 @@ struct sy_exchange {
     steady_fault fault;
     int os_error;
     char *detail; /* the fault in words, or NULL; the owner frees it */
+    struct sy_timings timings;
 };
 
 /* Records a fault unless there is one already, and returns false. */

@@ -35,6 +35,9 @@ struct sy_loop_driver {
     /* Ends a transfer without a callback, leaving its facts true. Never from on_head or on_data. */
     void (*abort)(struct sy_loop *loop, struct sy_exchange *exchange);
 
+    /* Ends a pause in either direction. None of the callbacks runs from inside resume. */
+    void (*resume)(struct sy_loop *loop, struct sy_exchange *exchange);
+
     /* Whether this process is a forked child that still holds its parent's connections. */
     bool (*is_inherited)(const struct sy_loop *loop);
 
