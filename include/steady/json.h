@@ -42,6 +42,10 @@ bool steady_json_next(steady_json container, size_t *cursor, steady_json *name, 
  * becomes U+FFFD. Writes like snprintf and returns the whole length, at most value.length. */
 size_t steady_json_text(steady_json value, char *text, size_t size);
 
+/* Bytes as a JSON string, with its quotes, for the caller to free(). NULL without memory. A byte
+ * that is not UTF-8 becomes U+FFFD and makes *is_exact false; is_exact may be NULL. */
+char *steady_json_quote(const char *bytes, size_t length, bool *is_exact);
+
 /* The text of the member at a path in a result's body, for the caller to free(). NULL if it is
  * absent or null. NULL with *error set if the body is not JSON, or without memory. */
 char *steady_result_member(const steady_result *result, const char *path, steady_error **error);

@@ -11,6 +11,12 @@ STEADY_BEGIN_DECLS
  * sent many times, changed between sends, and read by several threads at once. */
 steady_request *steady_request_new(const char *method, const char *url);
 
+/* A new request from a row, as in a file for `steady batch`: a JSON object with "url" and any of
+ * "method", "headers", "idempotency_key", "scope" and one of "json", "form" and "body". Numbers are
+ * sent as typed. "id", "meta" and "queue" are left to the caller. NULL with *error set, if error is
+ * not NULL, for anything else; the message names the field and quotes no value. */
+steady_request *steady_request_from_json(const char *text, size_t length, steady_error **error);
+
 /* A cheap, independent copy. NULL without memory. */
 steady_request *steady_request_copy(const steady_request *request);
 

@@ -1,5 +1,7 @@
 #include "base/buffer.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,26 +69,9 @@ bool sy_buffer_printf(struct sy_buffer *buffer, const char *format, ...)
 /* The length of the character at text, or 0 if it is a control character or not UTF-8. */
 static size_t printable_length(const unsigned char *text)
 {
-    static const struct {
-        unsigned char first_low, first_high, second_low, second_high, length;
-    } forms[] = {
-        {0xC2, 0xC2, 0xA0, 0xBF, 2}, {0xC3, 0xDF, 0x80, 0xBF, 2}, {0xE0, 0xE0, 0xA0, 0xBF, 3},
-        {0xED, 0xED, 0x80, 0x9F, 3}, {0xE1, 0xEF, 0x80, 0xBF, 3}, {0xF0, 0xF0, 0x90, 0xBF, 4},
-        {0xF1, 0xF3, 0x80, 0xBF, 4}, {0xF4, 0xF4, 0x80, 0x8F, 4},
-    };
-    if (text[0] < 0x7F)
-        return text[0] >= ' ';
-    for (size_t i = 0; i < SY_COUNT(forms); i++) {
-        if (text[0] < forms[i].first_low || text[0] > forms[i].first_high)
-            continue;
-        if (text[1] < forms[i].second_low || text[1] > forms[i].second_high)
-            return 0;
-        for (size_t next = 2; next < forms[i].length; next++)
-            if ((text[next] & 0xC0U) != 0x80)
-                return 0;
-        return forms[i].length;
-    }
-    return 0;
+    if (text[0] <= 0x7F)
+        return text[0] >= ' ' && text[0] < 0x7F;
+    return text[0] == 0xC2 && text[1] < 0xA0 ? 0 : sy_utf8_length((const char *)text, SIZE_MAX);
 }
 
 bool sy_is_printable(const char *text)

@@ -21,6 +21,32 @@ size_t sy_byte_order_mark_length(const char *text, size_t length)
     return length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }
 
+size_t sy_utf8_length(const char *text, size_t size)
+{
+    static const struct {
+        unsigned char first_low, first_high, second_low, second_high, length;
+    } forms[] = {
+        {0xC2, 0xDF, 0x80, 0xBF, 2}, {0xE0, 0xE0, 0xA0, 0xBF, 3}, {0xED, 0xED, 0x80, 0x9F, 3},
+        {0xE1, 0xEF, 0x80, 0xBF, 3}, {0xF0, 0xF0, 0x90, 0xBF, 4}, {0xF1, 0xF3, 0x80, 0xBF, 4},
+        {0xF4, 0xF4, 0x80, 0x8F, 4},
+    };
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] < 0x80)
+        return 1;
+    for (size_t i = 0; i < SY_COUNT(forms); i++) {
+        if (bytes[0] < forms[i].first_low || bytes[0] > forms[i].first_high)
+            continue;
+        if (size < forms[i].length || bytes[1] < forms[i].second_low ||
+            bytes[1] > forms[i].second_high)
+            return 0;
+        for (size_t next = 2; next < forms[i].length; next++)
+            if ((bytes[next] & 0xC0U) != 0x80)
+                return 0;
+        return forms[i].length;
+    }
+    return 0;
+}
+
 size_t sy_common_length(const char *a, const char *b)
 {
     size_t length = 0;

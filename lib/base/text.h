@@ -20,6 +20,9 @@ int sy_hex_byte(const char *digits);
 /* 3 if the text starts with UTF-8's byte-order mark, or else 0. */
 size_t sy_byte_order_mark_length(const char *text, size_t length);
 
+/* The length of the character that starts a text of this size, or 0 if that is not UTF-8. */
+size_t sy_utf8_length(const char *text, size_t size);
+
 /* How far two texts agree, in any letter case. */
 size_t sy_common_length(const char *a, const char *b);
 

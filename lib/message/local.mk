@@ -7,4 +7,5 @@ lib_libcore_la_SOURCES += lib/message/request_extras.c
 lib_libcore_la_SOURCES += lib/message/request_url.c
 lib_libcore_la_SOURCES += lib/message/result.c
 lib_libcore_la_SOURCES += lib/message/result.h
+lib_libcore_la_SOURCES += lib/message/row.c
 lib_libcore_la_SOURCES += lib/message/result_json.c

@@ -13,5 +13,6 @@ tests_content_suite_SOURCES += tests/content/outfile_test.c
 tests_content_suite_SOURCES += tests/content/problem_test.c
 tests_content_suite_SOURCES += tests/content/redact_test.c
 tests_content_suite_SOURCES += tests/content/request_test.c
+tests_content_suite_SOURCES += tests/content/row_test.c
 tests_content_suite_SOURCES += tests/content/url_test.c
 tests_content_suite_SOURCES += tests/support/scarcity.c
