@@ -56,9 +56,14 @@ struct arguments {
     size_t operand_count;
     struct header *headers; /* from -H and its kin, in order */
     size_t header_count;
+    struct kept_text *kept;
 };
 
 void list_flags(struct flag_list *flag_list, const struct command *command);
+
+/* Gives curl's flags and variables their effect on the options that no flag has set. False after a
+ * complaint. */
+bool imply_curl_options(struct arguments *arguments, const struct command *command);
 
 /* Whether --no-NAME exists too. */
 bool flag_is_negatable(const struct flag *flag);
@@ -82,11 +87,27 @@ bool flag_is_on(const struct arguments *arguments, const char *name);
 bool flag_number(const struct arguments *arguments, const char *name, int64_t min, int64_t max,
                  int64_t *number);
 
+/* Whether a number such as 0 or 0.0 is written there. */
+bool is_zero(const char *text);
+
 /* As flag_number, for the text that a flag was given. */
 bool parse_number(const char *name, const char *text, int64_t min, int64_t max, int64_t *number);
 
 /* Sets a library option. False after a complaint. */
 bool set_option(struct arguments *arguments, const char *name, const char *value);
+
+bool option_is_on(const struct arguments *arguments, const char *option);
+
+/* As set_option, unless the option has been set. */
+bool imply_option(struct arguments *arguments, const char *name, const char *value);
+
+/* Records a flag as if it had been given last. The texts are not copied. False after a complaint.
+ */
+bool set_flag(struct arguments *arguments, const char *name, const char *value);
+
+/* Three texts joined, which live as long as the arguments. NULL after a complaint. */
+char *keep_text(struct arguments *arguments, const char *first, const char *separator,
+                const char *second);
 
 /* Overwrites an argument, to take it out of the process list. */
 void hide_argument(char *argument);

@@ -95,10 +95,36 @@ char *read_text(const char *path)
 
 char *next_line(char **rest)
 {
-    char *line = strsep(rest, "\n");
-    for (size_t length = strlen(line); length > 0 && strchr("\r \t", line[length - 1]);)
+    char *line = *rest;
+    size_t length = strcspn(line, "\r\n");
+    *rest = line[length] ? line + length + (strncmp(line + length, "\r\n", 2) == 0 ? 2 : 1) : NULL;
+    line[length] = '\0';
+    while (length > 0 && strchr(" \t", line[length - 1]))
         line[--length] = '\0';
     return line + strspn(line, " \t");
+}
+
+char *unquote(char *word)
+{
+    static const char letters[] = "tnrv";
+    char *out = word;
+    for (char *in = word + 1; *in; in++) {
+        if (*in == '"') {
+            *out = '\0';
+            return in + 1;
+        }
+        const bool is_escaped = *in == '\\' && in[1];
+        in += is_escaped ? 1 : 0;
+        const char *letter = is_escaped ? strchr(letters, *in) : NULL;
+        *out++ = *(letter ? &"\t\n\r\v"[letter - letters] : in);
+    }
+    return NULL;
+}
+
+bool has_typeset_quote(const char *word)
+{
+    return strncmp(word, "\u201c", 3) == 0 || strncmp(word, "\u201e", 3) == 0 ||
+           strncmp(word, "\u2018", 3) == 0;
 }
 
 const char *read_variable(const char *flag_name, const char *name)

@@ -29,6 +29,13 @@ char *read_text(const char *path);
  */
 char *next_line(char **rest);
 
+/* Replaces a word in double quotes, which has curl's backslash escapes, with its text. Returns what
+ * follows the closing quote, or NULL if there is none. */
+char *unquote(char *word);
+
+/* Whether a word opens with a word processor's quote, which would pass for a part of the value. */
+bool has_typeset_quote(const char *word);
+
 /* A variable that a flag names, or NULL after a complaint if it is unset or empty. */
 const char *read_variable(const char *flag_name, const char *name);
 

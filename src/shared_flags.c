@@ -14,7 +14,19 @@ static bool apply_retry(struct arguments *arguments, const struct flag *flag, ch
 {
     int64_t retries = 0;
     return parse_number(flag->name, value, 0, 999999999, &retries) &&
-           steady_options_set_integer(arguments->options, flag->option, retries + 1);
+           steady_options_set_integer(arguments->options, flag->option, retries + 1) &&
+           set_flag(arguments, flag->name, value);
+}
+
+/* To curl, a time limit of 0 is none. */
+static bool apply_time_limit(struct arguments *arguments, const struct flag *flag, char *value)
+{
+    return set_option(arguments, flag->option, is_zero(value) ? "none" : value);
+}
+
+static bool apply_max_redirects(struct arguments *arguments, const struct flag *flag, char *value)
+{
+    return set_option(arguments, flag->option, strcmp(value, "-1") == 0 ? "1000" : value);
 }
 
 static bool apply_from_file(struct arguments *arguments, const struct flag *flag, char *path)
@@ -75,15 +87,24 @@ static const struct flag help_flags[] = {
 static const struct flag policy_flags[] = {
     {"max-time", 'm', "DURATION", .help = "The same as --deadline.", .option = "deadline",
      .topic = "Names from curl"},
-    {"retry", 0, "N", .help = "Retry at most N times: --max-attempts N+1.",
+    {"retry", 0, "N",
+     .help = "Retry up to N times as curl does: after 1 s, doubling up to 10 minutes, and each "
+             "attempt with an automatic deadline of its own.",
      .option = "max-attempts", .apply = apply_retry},
+    {"retry-delay", 0, "DURATION",
+     .help = "Wait this long before each retry, instead of doubling."},
+    {"retry-connrefused", 0, NULL, .help = "Does nothing: a refused connection is always retried."},
     {0},
 };
 
 static const struct flag sending_flags[] = {
     {"location", 'L', NULL, .help = "The same as --follow-redirects.",
      .option = "follow-redirects"},
-    {"max-redirs", 0, "N", .help = "The same as --max-redirects.", .option = "max-redirects"},
+    {"max-redirs", 0, "N", .help = "The same as --max-redirects.", .option = "max-redirects",
+     .apply = apply_max_redirects},
+    {"basic", 0, NULL, .help = "Does nothing: --user is always basic authentication."},
+    {"config", 'K', "FILE", .help = "Read more flags from a file, one on each line."},
+    {"disable", 'q', NULL, .help = "Does nothing: .curlrc is never read."},
     {"oauth2-bearer", 0, "TOKEN", .help = "The same as --bearer.", .option = "bearer"},
     {"pass", 0, "PASSWORD", .help = "The same as --key-password.", .option = "key-password"},
     {"pinnedpubkey", 0, "PIN", .help = "The same as --pinned-pubkey.", .option = "pinned-pubkey"},
@@ -124,6 +145,7 @@ static const struct flag option_extras[] = {
     {"user-agent", 'A', .apply = NULL},
     {"cert", 'E', .apply = apply_cert},
     {"proxy", 'x', .apply = NULL},
+    {"connect-timeout", .apply = apply_time_limit},
 };
 
 static void add_flag(struct flag_list *flag_list, const struct flag *flag)

@@ -5,9 +5,13 @@
 #include "../say.h"
 #include "../session.h"
 #include "../signals.h"
+#include "netrc.h"
 #include "progress.h"
 #include "reply.h"
 #include "request.h"
+#include "url.h"
+#include "way_out.h"
+#include "write_out.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -19,13 +23,17 @@ enum {
 };
 
 struct call {
+    const struct arguments *arguments;
     struct session session;
     steady_cancel *cancel;
     steady_request *request;
     struct reply reply;
     struct pages pages;
     struct progress progress;
+    bool shows_progress;
     struct output report;
+    const char *format; /* of -w */
+    struct transfer transfer;
     char cause[LINE_SIZE + 2]; /* how the attempt before a wait ended */
 };
 
@@ -53,6 +61,14 @@ static void watch(const steady_event *event, void *user)
     }
 }
 
+static void count_bytes(bool uploading, int64_t done, int64_t total, void *user)
+{
+    struct call *call = user;
+    *(uploading ? &call->transfer.uploaded : &call->transfer.downloaded) = done;
+    if (call->shows_progress)
+        show_progress(uploading, done, total, &call->progress);
+}
+
 static void cancel_on_signal(void *cancel)
 {
     steady_cancel_trigger(cancel);
@@ -66,18 +82,21 @@ static bool wants_progress(const struct call *call, const struct arguments *argu
 }
 
 /* Does all that can go wrong before anything is sent. */
-static bool prepare(struct call *call, const struct arguments *arguments)
+static bool prepare(struct call *call, struct arguments *arguments)
 {
     call->request = start_request(arguments);
-    if (!call->request || !pages_open(&call->pages, arguments) ||
+    if (!call->request || !write_out_prepare(arguments, &call->format) ||
+        !apply_netrc(arguments, call->request) ||
+        !choose_output(arguments, steady_request_url(call->request)) ||
+        !pages_open(&call->pages, arguments) ||
         !output_open(&call->report, flag_value(arguments, "report"), OUTPUT_REPLACE) ||
         !reply_open(&call->reply, arguments, call->request) ||
         !session_open(&call->session, arguments, watch, call))
         return false;
     call->reply.ends_line = call->pages.is_wanted;
     session_trace(&call->session, call->request);
-    if (wants_progress(call, arguments))
-        steady_request_set_progress(call->request, show_progress, &call->progress);
+    call->shows_progress = wants_progress(call, arguments);
+    steady_request_set_progress(call->request, count_bytes, call);
 
     call->cancel = steady_cancel_new(call->session.client);
     if (!call->cancel)
@@ -107,28 +126,48 @@ static bool write_report(struct call *call, const steady_result *result, bool is
     return is_written;
 }
 
+static bool print_variables(struct call *call, const steady_result *result, int exit_status)
+{
+    struct transfer *transfer = &call->transfer;
+    transfer->request = call->request;
+    transfer->path = call->reply.path;
+    transfer->exit_status = exit_status;
+    size_t length = 0;
+    if (steady_request_body(call->request, &length) && steady_result_was_sent(result))
+        transfer->uploaded = (int64_t)length;
+    steady_result_body(result, &length);
+    if (length > 0)
+        transfer->downloaded = (int64_t)length;
+    return !call->format || write_out(call->format, result, transfer);
+}
+
 /* Tells how the last request ended. 1 and 2 invite a second run, so they never follow a write that
  * may have been applied. */
 static int conclude(struct call *call, const steady_result *result, bool is_complete)
 {
     const steady_outcome outcome = steady_result_outcome(result);
-    const bool is_refused = outcome == STEADY_FAILED && call->pages.count == 0 &&
-                            steady_result_fault(result) == STEADY_FAULT_INVALID &&
-                            !steady_result_was_sent(result);
-    if (is_refused || (outcome != STEADY_SUCCEEDED && call->session.shows_errors))
+    const bool is_answer = reply_is_answer(&call->reply, result);
+    if (outcome == STEADY_FAILED && call->pages.count == 0 &&
+        steady_result_fault(result) == STEADY_FAULT_INVALID && !steady_result_was_sent(result)) {
         complain("%s", steady_result_message(result));
-    if (is_refused)
         return EXIT_USAGE;
-    if (write_report(call, result, is_complete) && is_complete && outcome == STEADY_SUCCEEDED)
-        return EXIT_SUCCEEDED;
+    }
+    if (!is_answer && call->session.shows_errors)
+        complain("%s%s", steady_result_message(result),
+                 way_out(call->arguments, call->request, result));
     const bool wrote = steady_request_is_write(call->request) &&
                        (outcome == STEADY_SUCCEEDED || call->pages.count > 0);
+    const int failure = wrote || outcome == STEADY_UNKNOWN ? EXIT_UNKNOWN : EXIT_FAILED;
+    is_complete &=
+        print_variables(call, result, is_answer && is_complete ? EXIT_SUCCEEDED : failure);
+    if (write_report(call, result, is_complete) && is_complete && is_answer)
+        return EXIT_SUCCEEDED;
     if (wrote && outcome == STEADY_SUCCEEDED) {
         const char *key = steady_result_idempotency_key(result);
         complain("the write itself succeeded (status %d%s%s); do not send it again",
                  steady_result_status(result), key ? ", idempotency key " : "", key ? key : "");
     }
-    return wrote || outcome == STEADY_UNKNOWN ? EXIT_UNKNOWN : EXIT_FAILED;
+    return failure;
 }
 
 static int send_once(struct call *call)
@@ -164,7 +203,7 @@ static int send_for_each_page(struct call *call)
 
 int run_call(struct arguments *arguments)
 {
-    struct call call = {0};
+    struct call call = {.arguments = arguments};
     int status = EXIT_USAGE;
     if (prepare(&call, arguments))
         status = call.pages.is_wanted ? send_for_each_page(&call) : send_once(&call);

@@ -19,8 +19,13 @@ bool reply_open(struct reply *reply, const struct arguments *arguments, steady_r
         .path = flag_value(arguments, "output"),
         .shows_head = flag_is_on(arguments, "include") || flag_is_on(arguments, "show-headers") ||
                       flag_is_on(arguments, "head"),
-        .hides_failure = flag_is_on(arguments, "fail"),
+        .hides_failure = flag_is_on(arguments, "fail") && !flag_is_on(arguments, "fail-with-body"),
+        .saves_failure = flag_is_on(arguments, "fail-with-body"),
+        .takes_redirect = flag_is_on(arguments, "head") && !steady_request_is_write(request) &&
+                          !option_is_on(arguments, "follow-redirects"),
     };
+    if (!reply->path && flag_is_on(arguments, "no-buffer") && !reply->shows_head)
+        reply->path = "-";
     const char *head_path = flag_value(arguments, "dump-header");
     if (!output_open(&reply->head, head_path, OUTPUT_REPLACE))
         return false;
@@ -77,13 +82,31 @@ static bool may_have_streamed(const struct reply *reply, const steady_result *re
     return false;
 }
 
+bool reply_is_answer(const struct reply *reply, const steady_result *result)
+{
+    return steady_result_outcome(result) == STEADY_SUCCEEDED ||
+           (reply->takes_redirect && steady_result_status(result) / 100 == 3);
+}
+
+static bool save_failure(struct reply *reply, const steady_result *result)
+{
+    size_t length = 0;
+    const char *body = steady_result_body(result, &length);
+    return reply->shows_head ? write_with_head(&reply->body, result, body, length)
+                             : output_open(&reply->body, reply->path, OUTPUT_REPLACE) &&
+                                   output_write(&reply->body, body, length);
+}
+
 bool reply_deliver(struct reply *reply, const steady_result *result)
 {
     say_no_more();
     if (steady_result_status(result) == 0)
         return true;
     const bool is_dumped = !reply->head.path || write_with_head(&reply->head, result, "", 0);
-    const bool is_success = steady_result_outcome(result) == STEADY_SUCCEEDED;
+    const bool is_success = reply_is_answer(reply, result);
+    if (reply->path && reply->saves_failure && steady_result_status(result) >= 400 &&
+        !may_have_streamed(reply, result))
+        return save_failure(reply, result) && is_dumped;
     size_t length = 0;
     const char *body = steady_result_body(result, &length);
     /* A failure never touches the file of -o, but is shown if that is standard output. */

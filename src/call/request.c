@@ -3,6 +3,7 @@
 #include "../headers.h"
 #include "../say.h"
 #include "data.h"
+#include "url.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -44,24 +45,13 @@ static bool check_counts(const struct arguments *arguments)
     return kinds <= 1 || complain("-d or --json, -F, -T and -I exclude each other");
 }
 
-steady_request *start_request(const struct arguments *arguments)
+steady_request *start_request(struct arguments *arguments)
 {
-    if (!check_counts(arguments))
-        return NULL;
-    const char *url = flag_value(arguments, "url");
-    steady_request *request =
-        steady_request_new(choose_method(arguments), url ? url : arguments->operands[0]);
-    if (!request)
+    const char *url = check_counts(arguments) ? choose_url(arguments) : NULL;
+    steady_request *request = url ? steady_request_new(choose_method(arguments), url) : NULL;
+    if (url && !request)
         complain_no_memory();
     return request;
-}
-
-static bool lacks_file_name(const char *url)
-{
-    const char *end = url + strcspn(url, "?#");
-    const char *scheme_end = strstr(url, "://");
-    const char *path = scheme_end && scheme_end < end ? strchr(scheme_end + 3, '/') : url;
-    return !path || path >= end || end[-1] == '/';
 }
 
 static bool set_body(const struct arguments *arguments, steady_request *request)
@@ -72,7 +62,7 @@ static bool set_body(const struct arguments *arguments, steady_request *request)
     if ((path || has_data_body(arguments)) && !set_data_body(arguments, request))
         return false;
     if (path && strcmp(path, "-") != 0 && strcmp(path, ".") != 0 &&
-        lacks_file_name(steady_request_url(request)))
+        strcspn(url_file_name(steady_request_url(request)), "?#") == 0)
         steady_request_add_path(request, basename(path));
     return true;
 }

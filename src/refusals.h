@@ -1,6 +1,6 @@
 /* What to tell someone who uses a flag that steady does not have. */
-#ifndef COMMAND_ADVICE_H
-#define COMMAND_ADVICE_H
+#ifndef COMMAND_REFUSALS_H
+#define COMMAND_REFUSALS_H
 
 #include <stdbool.h>
 #include <stddef.h>
