@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "client/cancel.h"
+#include "content/inflate.h"
 #include "os/outfile.h"
 
 #include <inttypes.h>
@@ -99,12 +100,6 @@ static bool read_range(const char *text, int64_t *first, int64_t *total)
            last < *total;
 }
 
-static bool is_encoded(const struct sy_reply *reply)
-{
-    const char *encoding = steady_headers_get(&reply->headers, "Content-Encoding");
-    return encoding && !sy_same_name(encoding, "identity");
-}
-
 static bool resume(struct sy_flight *flight, int64_t length)
 {
     struct sy_download *download = download_of(flight->call);
@@ -117,8 +112,9 @@ static bool resume(struct sy_flight *flight, int64_t length)
         (reply->status == 206 &&
          read_range(steady_headers_get(&reply->headers, "Content-Range"), &first, &total));
     /* A 206 may leave out the coding, which it then shares with the whole. */
-    const bool is_recoded =
-        is_encoded(reply) ? !download->is_encoded : download->is_encoded && reply->status == 200;
+    const bool is_recoded = sy_is_encoded(&reply->headers)
+                                ? !download->is_encoded
+                                : download->is_encoded && reply->status == 200;
     if (!is_rest || !etag || strcmp(etag, download->etag) != 0 || flight->inflater || is_recoded ||
         first > download->delivered ||
         (download->total >= 0 && total >= 0 && total != download->total))
@@ -138,7 +134,7 @@ static void note_version(struct sy_flight *flight)
     if (is_strong && outgoing->method == SY_GET && reply->status == 200 && !flight->inflater &&
         !steady_headers_get(&flight->call->request->headers, "Range")) {
         download->etag = strdup(etag);
-        download->is_encoded = is_encoded(reply);
+        download->is_encoded = sy_is_encoded(&reply->headers);
         download->url = sy_url_retain(outgoing->url);
     }
 }

@@ -63,11 +63,9 @@ static bool on_head(struct sy_exchange *exchange)
     const bool is_bodiless =
         exchange->outgoing.method == SY_HEAD || reply->status == 204 || reply->status == 304;
     const int64_t length = is_bodiless ? 0 : sy_stated_length(reply);
-    const char *encoding = settings->compressed && length != 0
-                               ? steady_headers_get(&reply->headers, "Content-Encoding")
-                               : NULL;
     steady_error *error = NULL;
-    if (encoding && !sy_inflater_new(encoding, &flight->inflater, &error))
+    if (settings->compressed && length != 0 &&
+        !sy_inflater_new(&reply->headers, reply->status >= 300, &flight->inflater, &error))
         return sy_exchange_fail_with(exchange, error);
     if (!sy_download_take_head(flight, flight->inflater ? -1 : length))
         return false;
@@ -119,10 +117,12 @@ static bool is_whole(struct sy_flight *flight)
     if (flight->exchange.fault != STEADY_FAULT_NONE)
         return false;
     /* No bytes at all are an empty body only if the framing says that the body has ended. */
-    const struct sy_reply *reply = flight->exchange.reply;
-    if (flight->inflater &&
-        (!sy_inflater_is_complete(flight->inflater) ||
-         (!flight->has_received && !steady_headers_get(&reply->headers, "Transfer-Encoding"))))
+    struct sy_reply *reply = flight->exchange.reply;
+    if (reply->status >= 300 && !sy_inflater_is_complete(flight->inflater))
+        sy_buffer_truncate(&reply->body, 0); /* the status stands without its body */
+    else if (reply->status < 300 && flight->inflater &&
+             (!sy_inflater_is_complete(flight->inflater) ||
+              (!flight->has_received && !steady_headers_get(&reply->headers, "Transfer-Encoding"))))
         return sy_exchange_fail(&flight->exchange, STEADY_FAULT_TRUNCATED,
                                 "the compressed body stopped short");
     return !flight->is_streaming || sy_download_is_whole(flight);

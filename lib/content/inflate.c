@@ -5,55 +5,108 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
 
 enum {
+    MAX_CODINGS = 3,
     PIECE_BYTES = 64 * 1024,
-    GZIP_WINDOW = MAX_WBITS + 16
+    GZIP_WINDOW = MAX_WBITS + 16,
+    /* A stream that is flushed after every byte is still less than this many times its content. */
+    MAX_OVERHEAD = 16
 };
 
+/* Undoes one coding, and feeds the one that was applied before it. */
 struct sy_inflater {
+    struct sy_inflater *inner;
     z_stream stream;
+    uint64_t bytes_in;
+    uint64_t bytes_out;
     bool is_gzip;
-    bool has_begun;
+    bool is_optional;
+    bool is_dropping;
     bool is_inside; /* a stream, or a gzip member */
     unsigned char piece[];
 };
 
+/* Start with a zeroed one. */
+struct coding {
+    size_t cursor;
+    const char *name;
+    size_t length;
+};
+
+static bool is_named(const struct coding *coding, const char *name)
+{
+    return coding->length == strlen(name) && sy_has_prefix(coding->name, name);
+}
+
+static bool next_coding(const steady_headers *headers, struct coding *coding)
+{
+    do {
+        const char *at = coding->name ? coding->name + coding->length : "";
+        if (!*at && !(at = steady_headers_find(headers, "Content-Encoding", &coding->cursor)))
+            return false;
+        coding->name = at + strspn(at, " \t,");
+        coding->length = strcspn(coding->name, " \t,");
+    } while (coding->length == 0 || is_named(coding, "identity") || is_named(coding, "none"));
+    return true;
+}
+
+bool sy_is_encoded(const steady_headers *headers)
+{
+    return next_coding(headers, &(struct coding){0});
+}
+
 /* Only a known name is quoted, since a server may echo a secret in any header. */
-static bool refuse_encoding(const char *content_encoding, steady_error **error)
+static bool refuse_coding(const struct coding *coding, int count, steady_error **error)
 {
     static const char *const known[] = {"br", "compress", "zstd"};
+    if (count > MAX_CODINGS)
+        return sy_fail(error, STEADY_FAULT_MALFORMED,
+                       "the reply's Content-Encoding has more than %d codings", MAX_CODINGS);
     for (size_t i = 0; i < SY_COUNT(known); i++)
-        if (sy_same_name(content_encoding, known[i]))
+        if (is_named(coding, known[i]))
             return sy_fail(error, STEADY_FAULT_MALFORMED,
                            "the reply's Content-Encoding is \"%s\", not gzip or deflate", known[i]);
     return sy_fail(error, STEADY_FAULT_MALFORMED,
                    "the reply's Content-Encoding is neither gzip nor deflate");
 }
 
-bool sy_inflater_new(const char *content_encoding, struct sy_inflater **inflater,
+static bool add_outer(struct sy_inflater **inflater, bool is_gzip, bool is_optional)
+{
+    struct sy_inflater *outer = malloc(sizeof *outer + PIECE_BYTES);
+    if (!outer)
+        return false;
+    *outer =
+        (struct sy_inflater){.inner = *inflater, .is_gzip = is_gzip, .is_optional = is_optional};
+    *inflater = outer;
+    return inflateInit2(&outer->stream, GZIP_WINDOW) == Z_OK;
+}
+
+bool sy_inflater_new(const steady_headers *headers, bool is_optional, struct sy_inflater **inflater,
                      steady_error **error)
 {
     *inflater = NULL;
-    if (!content_encoding || !*content_encoding || sy_same_name(content_encoding, "identity"))
-        return true;
-    const bool is_gzip =
-        sy_same_name(content_encoding, "gzip") || sy_same_name(content_encoding, "x-gzip");
-    if (!is_gzip && !sy_same_name(content_encoding, "deflate"))
-        return refuse_encoding(content_encoding, error);
-    struct sy_inflater *fresh = malloc(sizeof *fresh + PIECE_BYTES);
-    if (!fresh)
-        return sy_fail_no_memory(error);
-    *fresh = (struct sy_inflater){.is_gzip = is_gzip};
-    if (inflateInit2(&fresh->stream, GZIP_WINDOW) != Z_OK) {
-        free(fresh);
-        return sy_fail_no_memory(error);
+    struct coding coding = {0};
+    bool is_made = true;
+    for (int count = 1; is_made && next_coding(headers, &coding); count++) {
+        const bool is_gzip = is_named(&coding, "gzip") || is_named(&coding, "x-gzip");
+        const bool can_decode = count <= MAX_CODINGS && (is_gzip || is_named(&coding, "deflate"));
+        if (!can_decode && !is_optional)
+            is_made = refuse_coding(&coding, count, error);
+        else if (!add_outer(inflater, is_gzip, is_optional))
+            is_made = sy_fail_no_memory(error);
+        else if (((*inflater)->is_dropping = !can_decode))
+            break;
     }
-    *inflater = fresh;
-    return true;
+    if (!is_made) {
+        sy_inflater_free(*inflater);
+        *inflater = NULL;
+    }
+    return is_made;
 }
 
 /* Servers send "deflate" with or without its zlib wrapper, whose first byte names the method. */
@@ -64,55 +117,70 @@ static int window_bits(const struct sy_inflater *inflater)
     return (*inflater->stream.next_in & 0x0FU) == Z_DEFLATED ? MAX_WBITS : -MAX_WBITS;
 }
 
+static bool refuse_data(struct sy_inflater *inflater, const char *flaw, const char *detail,
+                        steady_error **error)
+{
+    inflater->is_dropping = true;
+    return inflater->is_optional ||
+           sy_fail(error, STEADY_FAULT_MALFORMED, "the compressed reply %s%s", flaw, detail);
+}
+
 static bool inflate_piece(struct sy_inflater *inflater, steady_error **error)
 {
     z_stream *stream = &inflater->stream;
-    if (!inflater->is_inside) {
-        if (inflater->has_begun && !inflater->is_gzip)
-            return sy_fail(error, STEADY_FAULT_MALFORMED,
-                           "the compressed reply goes on after its end");
-        inflateReset2(stream, window_bits(inflater));
-        inflater->has_begun = true;
-    }
     stream->next_out = inflater->piece;
     stream->avail_out = PIECE_BYTES;
+    if (!inflater->is_inside && inflater->bytes_in > 0 && !inflater->is_gzip)
+        return refuse_data(inflater, "goes on after its end", "", error);
+    if (!inflater->is_inside)
+        inflateReset2(stream, window_bits(inflater));
     const int code = inflate(stream, Z_NO_FLUSH);
     inflater->is_inside = code != Z_STREAM_END;
     if (code == Z_MEM_ERROR)
         return sy_fail_no_memory(error);
     return code == Z_OK || code == Z_STREAM_END || code == Z_BUF_ERROR ||
-           sy_fail(error, STEADY_FAULT_MALFORMED, "the compressed reply is corrupt: %s",
-                   stream->msg ? stream->msg : zError(code));
+           refuse_data(inflater, "is corrupt: ", stream->msg ? stream->msg : zError(code), error);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_CODINGS bounds it */
 bool sy_inflater_feed(struct sy_inflater *inflater, const void *bytes, size_t length,
                       steady_write_fn *write, void *user, steady_error **error)
 {
     z_stream *stream = &inflater->stream;
+    struct sy_inflater *inner = inflater->inner;
     stream->next_in = bytes;
-    bool has_more_output = false;
-    while (length > 0 || has_more_output) {
+    for (bool has_more_output = false; !inflater->is_dropping && (length > 0 || has_more_output);) {
         const uInt offered = length < UINT_MAX ? (uInt)length : UINT_MAX;
         stream->avail_in = offered;
         if (!inflate_piece(inflater, error))
             return false;
-        length -= offered - stream->avail_in;
-        has_more_output = inflater->is_inside && stream->avail_out == 0;
         const size_t decoded = PIECE_BYTES - stream->avail_out;
-        if (decoded > 0 && !write(inflater->piece, decoded, user))
+        length -= offered - stream->avail_in;
+        inflater->bytes_in += offered - stream->avail_in;
+        inflater->bytes_out += decoded;
+        has_more_output = inflater->is_inside && stream->avail_out == 0;
+        if (inner ? !sy_inflater_feed(inner, inflater->piece, decoded, write, user, error)
+                  : decoded > 0 && !write(inflater->piece, decoded, user))
             return false;
+        /* Only write looks at the deadline, so work that gives it nothing must be bounded. */
+        if (inner && inflater->bytes_out > MAX_OVERHEAD * (inner->bytes_out + PIECE_BYTES))
+            return refuse_data(inflater, "is mostly padding", "", error);
     }
     return true;
 }
 
 bool sy_inflater_is_complete(const struct sy_inflater *inflater)
 {
-    return !inflater || !inflater->is_inside;
+    while (inflater && !inflater->is_inside && !inflater->is_dropping)
+        inflater = inflater->inner;
+    return !inflater;
 }
 
 void sy_inflater_free(struct sy_inflater *inflater)
 {
-    if (inflater)
+    for (struct sy_inflater *inner = NULL; inflater; inflater = inner) {
+        inner = inflater->inner;
         inflateEnd(&inflater->stream);
-    free(inflater);
+        free(inflater);
+    }
 }

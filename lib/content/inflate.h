@@ -3,11 +3,17 @@
 #define SY_CONTENT_INFLATE_H
 
 #include <steady/body.h>
+#include <steady/headers.h>
 
 struct sy_inflater;
 
-/* Leaves *inflater NULL for "identity". False on an encoding that we do not decode (MALFORMED). */
-bool sy_inflater_new(const char *content_encoding, struct sy_inflater **inflater,
+/* Whether any Content-Encoding line names a coding, which "identity" and "none" do not. */
+bool sy_is_encoded(const steady_headers *headers);
+
+/* An inflater for all the codings of a reply, or NULL in *inflater if it has none. False if we do
+ * not decode them (MALFORMED). With is_optional, as for an error's or a redirect's body, neither
+ * that nor corrupt data is a failure: the rest is dropped, and the body is never complete. */
+bool sy_inflater_new(const steady_headers *headers, bool is_optional, struct sy_inflater **inflater,
                      steady_error **error);
 
 /* Passes decoded bytes on in bounded pieces. False if write did, with no error set, or on corrupt
@@ -15,7 +21,7 @@ bool sy_inflater_new(const char *content_encoding, struct sy_inflater **inflater
 bool sy_inflater_feed(struct sy_inflater *inflater, const void *bytes, size_t length,
                       steady_write_fn *write, void *user, steady_error **error);
 
-/* Whether what was fed ends exactly at the end of a stream, or was nothing at all. */
+/* Whether all that was fed is decoded, and ends exactly at the end of a stream or was nothing. */
 bool sy_inflater_is_complete(const struct sy_inflater *inflater);
 
 void sy_inflater_free(struct sy_inflater *inflater);

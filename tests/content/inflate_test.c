@@ -1,5 +1,6 @@
 #include "content/inflate.h"
 
+#include "base/headers.h"
 #include "support/disk.h"
 #include "support/pack.h"
 #include "support/test.h"
@@ -20,13 +21,28 @@ static const struct {
 } formats[] = {
     {"gzip", PACK_GZIP}, {"X-GZip", PACK_GZIP}, {"deflate", PACK_ZLIB}, {"deflate", PACK_RAW}};
 
+/* A semicolon starts another header line. */
+static bool start(const char *encoding, bool is_optional, struct sy_inflater **inflater,
+                  steady_error **error)
+{
+    steady_headers headers = {0};
+    for (const char *at = encoding; *at; at += *at == ';') {
+        sy_headers_add_bytes(&headers, "content-encoding", 16, at, strcspn(at, ";"));
+        at += strcspn(at, ";");
+    }
+    const bool is_started = sy_inflater_new(&headers, is_optional, inflater, error);
+    ck_assert(sy_is_encoded(&headers) == (!is_started || *inflater));
+    sy_headers_free(&headers);
+    return is_started;
+}
+
 /* Feeds the bytes in random pieces. */
 static enum verdict decode(const char *encoding, const char *bytes, size_t length,
                            struct sy_buffer *plain)
 {
     struct sy_inflater *inflater = NULL;
     steady_error *error = NULL;
-    ck_assert(sy_inflater_new(encoding, &inflater, NULL));
+    ck_assert(start(encoding, false, &inflater, NULL));
     sy_buffer_truncate(plain, 0);
     for (size_t done = 0, piece = 0; done < length; done += piece) {
         piece = 1 + test_random_below(test_random_below(2) ? length - done : 1);
@@ -92,8 +108,69 @@ TEST(identity_needs_no_inflater_and_other_encodings_are_named)
 {
     struct sy_inflater *inflater = NULL;
     steady_error *error = NULL;
-    ck_assert(sy_inflater_new("Identity", &inflater, &error) && !inflater);
-    ck_assert(!sy_inflater_new("br", &inflater, &error));
+    ck_assert(start("Identity", false, &inflater, &error) && !inflater);
+    ck_assert(start("none, ;identity", false, &inflater, &error) && !inflater);
+    ck_assert(!start("gzip;br", false, &inflater, &error) && !inflater);
     assert_contains(steady_error_message(error), "\"br\"");
     steady_error_free(error);
+}
+
+static void pack_again(struct sy_buffer *text, enum packing packing)
+{
+    struct sy_buffer packed = {0};
+    pack_stream(&packed, packing, text->bytes, text->length);
+    sy_buffer_free(text);
+    *text = packed;
+}
+
+static const char *const stacks[] = {"deflate, gzip,gzip", "deflate;gzip;gzip",
+                                     "identity,deflate;none;gzip, x-gzip"};
+
+TEST_EACH(stacked_codings_are_all_undone, stacks)
+{
+    struct sy_buffer packed = {0};
+    struct sy_buffer plain = {0};
+    sy_buffer_printf(&packed, "%0200000d", 7);
+    pack_again(&packed, PACK_ZLIB);
+    pack_again(&packed, PACK_GZIP);
+    pack_again(&packed, PACK_GZIP);
+    ck_assert_int_eq(decode(stacks[row], packed.bytes, packed.length, &plain), WHOLE);
+    ck_assert_uint_eq(plain.length, 200000);
+    ck_assert_str_eq(plain.bytes + 199998, "07");
+    sy_buffer_free(&packed);
+    sy_buffer_free(&plain);
+}
+
+TEST(an_inner_coding_that_is_cut_or_mostly_padding_is_noticed)
+{
+    struct sy_buffer packed = {0};
+    struct sy_buffer plain = {0};
+    pack_stream(&packed, PACK_GZIP, "text", 4);
+    packed.length--;
+    pack_again(&packed, PACK_GZIP);
+    ck_assert_int_eq(decode("gzip,gzip", packed.bytes, packed.length, &plain), CUT);
+
+    sy_buffer_truncate(&packed, 0);
+    sy_buffer_truncate(&plain, 0);
+    pack_stream(&plain, PACK_GZIP, "", 0);
+    for (int i = 0; i < 100000; i++)
+        sy_buffer_append(&packed, plain.bytes, plain.length);
+    pack_again(&packed, PACK_GZIP);
+    ck_assert_int_eq(decode("gzip,gzip", packed.bytes, packed.length, &plain), CORRUPT);
+    sy_buffer_free(&packed);
+    sy_buffer_free(&plain);
+}
+
+static const char *const undecodable[] = {"gzip", "br", "br,gzip", "gzip,gzip,gzip,gzip"};
+
+TEST_EACH(an_optional_body_that_cannot_be_decoded_is_dropped, undecodable)
+{
+    struct sy_inflater *inflater = NULL;
+    struct sy_buffer plain = {0};
+    ck_assert(start(undecodable[row], true, &inflater, NULL));
+    for (int i = 0; i < 2; i++)
+        ck_assert(sy_inflater_feed(inflater, "<html>", 6, write_to_buffer, &plain, NULL));
+    ck_assert(!sy_inflater_is_complete(inflater));
+    ck_assert_uint_eq(plain.length, 0);
+    sy_inflater_free(inflater);
 }

@@ -154,3 +154,34 @@ TEST_EACH(a_little_that_inflates_to_much_does_not_outlast_the_call, interruption
     sy_buffer_free(&packed);
     free(zeros);
 }
+
+TEST(each_content_encoding_line_is_undone)
+{
+    struct sy_buffer once = {0};
+    struct sy_buffer twice = {0};
+    pack_stream(&once, PACK_GZIP, "plain", 5);
+    pack_stream(&twice, PACK_GZIP, once.bytes, once.length);
+    struct server *server = SERVER(reply_with(GZIP GZIP, &twice, 0));
+    steady_result *result =
+        send_once(CLIENT("compressed", "true"), new_get(server_url(server, "/")));
+    ck_assert_str_eq(steady_result_body(result, NULL), "plain");
+    expect(result, "succeeded done 200 after 1");
+    server_stop(server);
+    sy_buffer_free(&once);
+    sy_buffer_free(&twice);
+}
+
+static const char *const undecodable[] = {GZIP "Location: /\r\n",
+                                          "Content-Encoding: br\r\nLocation: /\r\n"};
+
+TEST_EACH(a_body_that_cannot_be_decoded_does_not_hide_a_status, undecodable)
+{
+    struct server *server = SERVER({.status = 503, .headers = undecodable[row], .body = "<html>"},
+                                   {.status = 302, .headers = undecodable[row], .body = "<html>"},
+                                   {.status = 404, .headers = undecodable[row], .body = "<html>"});
+    steady_result *result = send_once(CLIENT("compressed", "true", "follow-redirects", "true"),
+                                      new_get(server_url(server, "/")));
+    ck_assert_str_eq(steady_result_body(result, NULL), "");
+    expect(result, "failed permanent 404 after 2");
+    server_stop(server);
+}
