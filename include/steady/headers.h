@@ -16,17 +16,23 @@ const char *steady_headers_find(const steady_headers *headers, const char *name,
 bool steady_headers_next(const steady_headers *headers, size_t *cursor, const char **name,
                          const char **value);
 
-/* Whether a header, query parameter or field of this name carries a credential: Authorization,
- * cookies, and names like api-key, token, secret, password or signature. */
+/* Whether a header of this name carries a credential: Authorization, cookies, and names with a part
+ * like api-key, token, secret, password or signature. */
 bool steady_name_is_secret(const char *name);
 
-/* A URL that is fit for a log: no user, password, query values or fragment. Writes like snprintf
- * and returns the whole length. */
+/* A URL that is fit for a log: no user, password or fragment, and no query values except those that
+ * choose a page, such as limit. Writes like snprintf and returns the whole length. */
 size_t steady_redact_url(const char *url, char *text, size_t size);
 
 /* A header's value that is fit for a log: secrets are hidden, and URLs redacted. Writes like
  * snprintf and returns the whole length. */
 size_t steady_redact_header(const char *name, const char *value, char *text, size_t size);
+
+/* A request's body with REDACTED for the value of each secret field, followed by a NUL, for the
+ * caller to free(). defaults are the client's options, or NULL. NULL if the body is streamed, or
+ * without memory. length may be NULL. */
+char *steady_redact_body(const steady_request *request, const steady_options *defaults,
+                         size_t *length);
 
 STEADY_END_DECLS
 

@@ -55,6 +55,31 @@ size_t sy_common_length(const char *a, const char *b)
     return length;
 }
 
+bool sy_mentions(const char *text, const char *part)
+{
+    while (*text && !sy_has_prefix(text, part))
+        text++;
+    return *text != '\0';
+}
+
+const char *sy_find_text(const char *from, const char *end, const char *part, size_t length)
+{
+    for (; from < end && (from = memchr(from, *part, (size_t)(end - from))); from++)
+        if ((size_t)(end - from) >= length && memcmp(from, part, length) == 0)
+            return from;
+    return end;
+}
+
+char sy_form_decode(const char **at, const char *end)
+{
+    const char c = *(*at)++;
+    const int byte = c == '%' && end - *at >= 2 ? sy_hex_byte(*at) : -1;
+    if (byte < 0)
+        return (char)(c == '+' ? ' ' : c);
+    *at += 2;
+    return (char)byte;
+}
+
 bool sy_is_token(const char *text)
 {
     for (const char *at = text; *at; at++) {

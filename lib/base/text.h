@@ -39,6 +39,15 @@ static inline bool sy_has_prefix(const char *text, const char *prefix)
     return !prefix[sy_common_length(prefix, text)];
 }
 
+/* Whether a text holds a part, in any letter case. */
+bool sy_mentions(const char *text, const char *part);
+
+/* Where a part that is not empty first starts, or else end. */
+const char *sy_find_text(const char *from, const char *end, const char *part, size_t length);
+
+/* The byte that a form or query has at *at, with + and %XX undone. Moves past it. */
+char sy_form_decode(const char **at, const char *end);
+
 /* An RFC 9110 token, as methods and header names are. */
 bool sy_is_token(const char *text);
 

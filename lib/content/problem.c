@@ -1,8 +1,8 @@
 #include "content/problem.h"
 
-#include "secrets/echo.h"
+#include "content/json_scan.h"
+#include "secrets/secrets.h"
 
-#include <jansson.h>
 #include <string.h>
 
 enum {
@@ -20,54 +20,84 @@ static const char *const code_names[] = {"decline_code", "code",  "errorCode", "
                                          "issue",        "error", NULL};
 static const char *const nest_names[] = {"error", "errors", "detail", "details", NULL};
 
-static const char *first_text(const json_t *object, const char *const *names)
+static steady_json first_text(steady_json object, const char *const *names)
 {
     for (; *names; names++) {
-        const char *text = json_string_value(json_object_get(object, *names));
-        if (text && *text)
+        const steady_json text = sy_json_get(object, *names, strlen(*names));
+        if (text.type == STEADY_JSON_STRING && text.length > strlen("\"\""))
             return text;
     }
-    return NULL;
+    return (steady_json){0};
 }
 
-static void add_phrase(struct sy_buffer *words, const char *phrase)
+/* A phrase that the words already hold is left out. */
+static void add_phrase(struct sy_buffer *words, const char *before, steady_json phrase,
+                       const char *after)
 {
-    if (phrase && !strstr(sy_buffer_text(words), phrase))
-        sy_buffer_printf(words, "%s%s", words->length > 0 ? ": " : "", phrase);
+    struct sy_buffer text = {0};
+    const bool is_first = words->length == 0;
+    if (phrase.type == STEADY_JSON_STRING && sy_json_append_text(&text, phrase) &&
+        !strstr(sy_buffer_text(words), text.bytes))
+        sy_buffer_printf(words, "%s%s%s", is_first ? "" : before, text.bytes,
+                         is_first ? "" : after);
+    sy_buffer_free(&text);
 }
 
-static void gather(struct sy_buffer *words, const json_t *root)
+static steady_json first_element(steady_json value)
 {
-    const json_t *inner = NULL;
-    for (const char *const *name = nest_names; *name && !inner; name++) {
-        const json_t *member = json_object_get(root, *name);
-        inner = json_is_object(member) ? member : json_array_get(member, 0);
+    return value.type == STEADY_JSON_ARRAY ? steady_json_member(value, "0") : value;
+}
+
+static void gather(struct sy_buffer *words, steady_json root)
+{
+    steady_json inner = {0};
+    for (const char *const *name = nest_names; *name && inner.type == STEADY_JSON_NONE; name++) {
+        const steady_json member = sy_json_get(root, *name, strlen(*name));
+        if (member.type == STEADY_JSON_OBJECT || member.type == STEADY_JSON_ARRAY)
+            inner = first_element(member);
     }
-    const json_t *const levels[] = {root, inner};
-    const char *code = NULL;
+    const steady_json levels[] = {root, inner};
+    steady_json code = {0};
     for (size_t i = 0; i < SY_COUNT(levels); i++) {
-        add_phrase(words, json_string_value(levels[i]));
-        add_phrase(words, first_text(levels[i], title_names));
-        add_phrase(words, first_text(levels[i], detail_names));
-        code = code ? code : first_text(levels[i], code_names);
+        add_phrase(words, ": ", levels[i], "");
+        add_phrase(words, ": ", first_text(levels[i], title_names), "");
+        add_phrase(words, ": ", first_text(levels[i], detail_names), "");
+        code = code.type != STEADY_JSON_NONE ? code : first_text(levels[i], code_names);
     }
-    if (code && !strstr(sy_buffer_text(words), code))
-        sy_buffer_printf(words, words->length > 0 ? " (%s)" : "%s", code);
+    add_phrase(words, " (", code, ")");
+}
+
+static void note_secrets(struct sy_secrets *secrets, const steady_outgoing *sent)
+{
+    const char *name = NULL;
+    const char *value = NULL;
+    for (size_t cursor = 0; steady_headers_next(&sent->headers, &cursor, &name, &value);)
+        sy_secrets_add_header(secrets, name, value);
+    if (sent->basic_credentials)
+        sy_secrets_add_login(secrets, sent->basic_credentials, strlen(sent->basic_credentials));
+    sy_secrets_add_url(secrets, sent->url->text);
+    if (sent->body)
+        sy_secrets_add_body(secrets, steady_headers_get(&sent->headers, "Content-Type"), sent->body,
+                            (size_t)sent->body_length);
 }
 
 bool sy_problem_describe(struct sy_buffer *text, const struct sy_buffer *body,
                          const steady_outgoing *sent)
 {
-    if (body->length == 0 || body->length > MAX_BODY_BYTES)
+    if (body->length > MAX_BODY_BYTES)
         return false;
-    json_t *root = json_loadb(body->bytes, body->length, JSON_DECODE_INT_AS_REAL, NULL);
+    const steady_json root = steady_json_read(body->bytes, body->length, NULL);
     struct sy_buffer words = {0};
+    if (root.type == STEADY_JSON_OBJECT || root.type == STEADY_JSON_ARRAY)
+        gather(&words, first_element(root));
+    struct sy_secrets secrets = {.is_for_log = true};
     struct sy_buffer safe = {0};
-    gather(&words, json_is_array(root) ? json_array_get(root, 0) : root);
-    const bool described = words.length > 0 && sy_hide_echoes(&safe, words.bytes, sent) &&
+    if (words.length > 0)
+        note_secrets(&secrets, sent);
+    const bool described = words.length > 0 && sy_secrets_redact(&secrets, words.bytes, &safe) &&
                            sy_buffer_append_printable(text, sy_buffer_text(&safe), SHOWN_BYTES);
+    sy_secrets_free(&secrets);
     sy_buffer_free(&safe);
     sy_buffer_free(&words);
-    json_decref(root);
     return described;
 }

@@ -5,8 +5,8 @@
 #include "transport/exchange.h"
 
 /* Appends, as one short printable line, the words of an application/problem+json body or of a
- * provider's JSON error. Credentials, secret headers and query values that were sent are hidden if
- * the server echoes them. False if the body has no such words. */
+ * provider's JSON error. Credentials, secret headers and fields, and query values that were sent
+ * are hidden if the server echoes them. False if the body has no such words. */
 bool sy_problem_describe(struct sy_buffer *text, const struct sy_buffer *body,
                          const steady_outgoing *sent);
 

@@ -4,6 +4,11 @@
 
 #include <steady/types.h>
 
+/* lib/secrets has functions of these names. */
+#define sy_secrets_add_header sy_journal_secrets_add_header
+#define sy_secrets_add_options sy_journal_secrets_add_options
+#define sy_secrets_mask sy_journal_secrets_mask
+
 /* Zeroed, it is empty. */
 struct sy_secrets {
     struct sy_secret *first;

@@ -70,6 +70,8 @@ struct sy_settings {
     const char *user;
     const char *bearer;
     bool anonymous; /* none of the client's headers, credentials, signer or token */
+    const char *secret_fields;
+    const char *public_fields;
     struct sy_connection connection;
 
     steady_classifier_fn *classify;

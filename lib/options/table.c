@@ -152,6 +152,13 @@ static const struct sy_option table[] = {
      .help = "A bearer token."},
     {"anonymous", NULL, "false", BOOL(anonymous), .topic = credentials,
      .help = "Send none of the client's headers, credentials, signature or token."},
+    {"secret-fields", "LIST", NULL, TEXT(secret_fields), .traits = SY_TAKES_EMPTY,
+     .topic = credentials,
+     .help = "More fields of a body or query that are never stored or shown, as in \"ssn, "
+             "bank.iban\"."},
+    {"public-fields", "LIST", NULL, TEXT(public_fields), .traits = SY_TAKES_EMPTY,
+     .topic = credentials,
+     .help = "Fields that are ordinary data, although a name like pin is usually a secret's."},
 
     {"cacert", "FILE", NULL, TEXT(connection.cacert), .traits = SY_IS_INPUT_FILE,
      .topic = connections, .help = "The certificate authorities to trust, as PEM."},

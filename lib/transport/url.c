@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "secrets/secrets.h"
 
 #include <curl/curl.h>
 #include <stdlib.h>
@@ -44,9 +45,7 @@ static struct sy_url *describe(const char *text)
     const char *scheme = is_https ? "https://" : "http://";
     const char *host = text + strlen(scheme);
     const char *target = strchrnul(host, '/');
-    const char *at_sign = memrchr(host, '@', (size_t)(target - host));
-    if (at_sign)
-        host = at_sign + 1;
+    host += sy_login_length(host, target);
     const size_t host_length = (size_t)(target - host);
     const size_t text_size = strlen(text) + 1;
     struct sy_url *url = malloc(sizeof *url + text_size + host_length + sizeof "https://:443");

@@ -14,5 +14,6 @@ tests_content_suite_SOURCES += tests/content/problem_test.c
 tests_content_suite_SOURCES += tests/content/redact_test.c
 tests_content_suite_SOURCES += tests/content/request_test.c
 tests_content_suite_SOURCES += tests/content/row_test.c
+tests_content_suite_SOURCES += tests/content/secrets_test.c
 tests_content_suite_SOURCES += tests/content/url_test.c
 tests_content_suite_SOURCES += tests/support/scarcity.c

@@ -6,7 +6,10 @@
 
 static void assert_words(const char *json, const char *expected)
 {
-    steady_outgoing sent = {.url = sy_url_parse("http://a.test/?limit=10&q=a%20b%2Fc", NULL, NULL),
+    steady_outgoing sent = {.url =
+                                sy_url_parse("http://a.test/?limit=1000&q=a%20b%2Fc", NULL, NULL),
+                            .body = "client_secret=b0dy&to=Anna",
+                            .body_length = 26,
                             .basic_credentials = "me:pa55 word"};
     sy_headers_add(&sent.headers, "Authorization", "Bearer sk_live_1");
     sy_headers_add(&sent.headers, "Cookie", "theme=c00kie; id=YWJjZA==");
@@ -37,7 +40,9 @@ static const struct {
      "Bearer token REDACTED is not application/json"},
     {"{\"message\":\"theme c00kie, YWJjZA==, \\u0070a55 word\"}",
      "theme REDACTED, REDACTED==, REDACTED"},
-    {"{\"message\":\"limit 10, q a b/c or a%20b%2Fc\"}", "limit 10, q REDACTED or REDACTED"},
+    {"{\"message\":\"limit 1000, q a b/c or a%20b%2Fc\"}", "limit 1000, q REDACTED or REDACTED"},
+    {"{\"message\":\"b0dy is not Anna's\"}", "REDACTED is not Anna's"},
+    {"\xEF\xBB\xBF{\"message\":\"No.\",\"n\":1e999,\"s\":\"\\ud83d\"}", "No."},
     {"{\"message\":\"Basic auth failed: Basic bWU6cGE1NSB3b3Jk.\"}",
      "Basic auth failed: Basic REDACTED."},
     {"{\"id\":7,\"message\":null}", NULL},

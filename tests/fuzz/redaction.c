@@ -2,8 +2,7 @@
  * secret of its own, which a server quotes back. */
 #include "base/text.h"
 #include "fuzz/fuzz.h"
-#include "secrets/echo.h"
-#include "secrets/redact.h"
+#include "secrets/secrets.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,38 +34,35 @@ static void check_redaction(const char *before, const char *after)
     require_hidden("Authorization", fuzz_format("%s" SECRET "%s", before, after));
 }
 
-static void require_no_echo(const steady_outgoing *sent, const char *words, const char *secret)
+/* Frees the secrets. */
+static void require_no_echo(struct sy_secrets *secrets, const char *words, const char *secret)
 {
     struct sy_buffer safe = {0};
-    require(sy_hide_echoes(&safe, words, sent));
+    require(sy_secrets_redact(secrets, words, &safe));
     /* The secret may happen to be a part of the word that stands in for it. */
     require(sy_buffer_append_text(&safe, "\n"));
     for (char *at = safe.bytes; (at = strstr(at, SY_REDACTED));)
         memset(at, '\n', strlen(SY_REDACTED));
     require(strlen(secret) < 4 || !strstr(sy_buffer_text(&safe), secret));
     sy_buffer_free(&safe);
+    sy_secrets_free(secrets);
 }
 
 static void check_echo(const char *before, const char *after, const char *secret)
 {
     char *words = fuzz_format("%s%s%s", before, secret, after);
     char *login = fuzz_format("user:%s", secret);
-    steady_outgoing sent = {.url = sy_url_parse("https://api.example/", NULL, NULL)};
-    sy_headers_add(&sent.headers, "X-Api-Key", secret);
-    require_no_echo(&sent, words, secret);
-    sy_headers_free(&sent.headers);
+    struct sy_secrets secrets = {.is_for_log = true};
+    sy_secrets_add_header(&secrets, "X-Api-Key", secret);
+    require_no_echo(&secrets, words, secret);
 
-    sent.basic_credentials = login;
-    require_no_echo(&sent, words, secret);
-    sent.basic_credentials = NULL;
-    sy_url_release(sent.url);
+    sy_secrets_add_login(&secrets, login, strlen(login));
+    require_no_echo(&secrets, words, secret);
 
     steady_request *request = steady_request_new("GET", "https://api.example/?a=b");
     steady_request_add_query(request, "q", secret);
-    sent.url = sy_url_parse(steady_request_url(request), NULL, NULL);
-    require(sent.url);
-    require_no_echo(&sent, words, secret);
-    sy_url_release(sent.url);
+    sy_secrets_add_url(&secrets, steady_request_url(request));
+    require_no_echo(&secrets, words, secret);
     steady_request_free(request);
     free(login);
     free(words);

@@ -193,7 +193,7 @@ TEST(a_bodys_credential_that_an_error_quotes_stays_out_of_the_stored_report)
     steady_request_add_form(request, "client_secret", "body-s3cret");
     submit("a", request);
     steady_client_run(rig.client);
-    assert_contains(latest("message"), "* is wrong");
+    assert_contains(latest("message"), "REDACTED is wrong");
     ck_assert(!is_on_disk("s3cret"));
     rig_stop();
 }

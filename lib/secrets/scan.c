@@ -1,0 +1,149 @@
+/* Finding secret fields. This only marks spans: a parser would refuse some bodies that servers
+ * take, and change others. */
+#include "base/text.h"
+#include "content/json_scan.h"
+#include "secrets/names.h"
+
+#include <string.h>
+
+static const char *find(const char *from, const char *end, const char *part)
+{
+    return sy_find_text(from, end, part, strlen(part));
+}
+
+static bool is_word(const char *from, const char *end, const char *word)
+{
+    return (size_t)(end - from) == strlen(word) && memcmp(from, word, strlen(word)) == 0;
+}
+
+/* Judges a field of a form or multipart body, whose name may be written as card%5Bcvc%5D. */
+static bool is_secret_field(struct sy_secret_scan *scan, const char *name, const char *end)
+{
+    if (scan->value >= scan->value_end || is_word(scan->value, scan->value_end, "true") ||
+        is_word(scan->value, scan->value_end, "false"))
+        return false;
+    size_t length = 0;
+    while (name < end && length + 1 < sizeof scan->name)
+        scan->name[length++] = sy_form_decode(&name, end);
+    scan->name[length] = '\0';
+    char parent[SY_SECRET_NAME_SIZE] = "";
+    return sy_field_is_secret(scan->secrets, parent, scan->name, length);
+}
+
+static bool next_in_form(struct sy_secret_scan *scan)
+{
+    while (scan->at < scan->end) {
+        scan->start = scan->at;
+        scan->value_end = find(scan->start, scan->end, "&");
+        scan->at = scan->value_end + (scan->value_end < scan->end);
+        const char *equals = find(scan->start, scan->value_end, "=");
+        scan->value = equals + (equals < scan->value_end);
+        if (is_secret_field(scan, scan->start, equals))
+            return true;
+    }
+    return false;
+}
+
+static bool next_in_parts(struct sy_secret_scan *scan)
+{
+    for (const char *head_end; (head_end = find(scan->at, scan->end, "\r\n\r\n")) < scan->end;) {
+        const char *name = find(scan->at, head_end, "name=");
+        while (name < head_end && name[-1] != ' ' && name[-1] != ';')
+            name = find(name + 1, head_end, "name=");
+        scan->start = scan->value = head_end + strlen("\r\n\r\n");
+        scan->at = sy_find_text(scan->value, scan->end, scan->boundary, scan->boundary_length);
+        if (name == head_end || scan->at - scan->value < 2)
+            continue;
+        scan->value_end = scan->at < scan->end ? scan->at - strlen("\r\n") : scan->end;
+        name += strlen("name=");
+        name += *name == '"';
+        if (is_secret_field(scan, name, name + strcspn(name, "\";\r")))
+            return true;
+    }
+    return false;
+}
+
+/* Judges a member by its name, and leaves that name as the parent of what it may hold. */
+static bool is_secret_member(struct sy_secret_scan *scan, steady_json name, char *parent)
+{
+    steady_json_text(name, scan->name, sizeof scan->name);
+    return sy_field_is_secret(scan->secrets, parent, scan->name, strlen(scan->name));
+}
+
+static bool take_json_value(struct sy_secret_scan *scan, steady_json token)
+{
+    const bool is_quoted = *token.start == '"';
+    scan->is_number = token.type == STEADY_JSON_NUMBER;
+    scan->start = scan->value = token.start + is_quoted;
+    scan->value_end = token.start + token.length - (token.type == STEADY_JSON_STRING);
+    return (is_quoted || scan->is_number) && scan->value < scan->value_end;
+}
+
+/* Every string and number within a secret member is secret. An array passes its name on to its
+ * elements. */
+static bool next_in_json(struct sy_secret_scan *scan)
+{
+    for (steady_json token; (token = sy_json_token(&scan->at, scan->end)).length > 0;) {
+        char parent[SY_SECRET_NAME_SIZE] = "";
+        if (scan->depth < SY_SECRET_PARENTS)
+            memcpy(parent, scan->parents[scan->depth], sizeof parent);
+        bool is_secret = scan->secret_depth > 0;
+        const char *ahead = scan->at;
+        if (token.type == STEADY_JSON_STRING && sy_json_token(&ahead, scan->end).length == 1 &&
+            ahead[-1] == ':') {
+            is_secret = is_secret || is_secret_member(scan, token, parent);
+            scan->at = ahead;
+            token = sy_json_token(&scan->at, scan->end);
+        }
+        if (token.type == STEADY_JSON_OBJECT || token.type == STEADY_JSON_ARRAY) {
+            if (++scan->depth < SY_SECRET_PARENTS)
+                memcpy(scan->parents[scan->depth], parent, sizeof parent);
+            if (is_secret && scan->secret_depth == 0)
+                scan->secret_depth = scan->depth;
+        } else if (token.length == 1 && (*token.start == '}' || *token.start == ']')) {
+            if (scan->secret_depth == scan->depth)
+                scan->secret_depth = 0;
+            scan->depth -= scan->depth > 0;
+        } else if (is_secret && token.length > 0 && take_json_value(scan, token)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool sy_secret_next(struct sy_secret_scan *scan)
+{
+    return (scan->format == SY_SCAN_FORM && next_in_form(scan)) ||
+           (scan->format == SY_SCAN_JSON && next_in_json(scan)) ||
+           (scan->format == SY_SCAN_PARTS && next_in_parts(scan));
+}
+
+void sy_secret_scan_query(struct sy_secret_scan *scan, const struct sy_secrets *secrets,
+                          const char *query, size_t length)
+{
+    query = length > 0 ? query : "";
+    *scan = (struct sy_secret_scan){
+        .format = SY_SCAN_FORM, .secrets = secrets, .at = query, .end = query + length};
+}
+
+/* JSON is known by its look, since curl's -d calls it a form. A multipart body's first line with
+ * dashes is its boundary. */
+void sy_secret_scan_body(struct sy_secret_scan *scan, const struct sy_secrets *secrets,
+                         const char *content_type, const char *body, size_t length)
+{
+    sy_secret_scan_query(scan, secrets, body, length);
+    const char *type = content_type ? content_type : "x-www-form-urlencoded";
+    const char *at = scan->at + sy_byte_order_mark_length(scan->at, length);
+    const steady_json_type first = sy_json_token(&at, scan->end).type;
+    if (sy_has_prefix(type, "multipart/")) {
+        scan->format = SY_SCAN_PARTS;
+        scan->boundary = find(scan->at, scan->end, "--");
+        scan->at = find(scan->boundary, scan->end, "\r\n");
+        scan->boundary_length = (size_t)(scan->at - scan->boundary);
+    } else if (first == STEADY_JSON_OBJECT || first == STEADY_JSON_ARRAY ||
+               sy_mentions(type, "json")) {
+        scan->format = SY_SCAN_JSON;
+    } else if (!sy_mentions(type, "x-www-form-urlencoded")) {
+        scan->format = SY_SCAN_NOTHING;
+    }
+}

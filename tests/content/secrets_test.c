@@ -1,0 +1,162 @@
+/* Finding a request's secrets, and hiding their echoes. */
+#include "secrets/secrets.h"
+
+#include "support/test.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <steady/steady.h>
+#include <string.h>
+
+#define FORM "application/x-www-form-urlencoded"
+#define PARTS "multipart/form-data; boundary=b"
+#define PART(head, value) "--b\r\nContent-Disposition: form-data; " head "\r\n\r\n" value "\r\n"
+
+/* In these bodies, each secret is 77 and nothing else is. */
+static const struct {
+    const char *type, *body;
+    int count;
+    const char *secret_fields, *public_fields;
+} bodies[] = {
+    {FORM, "off_session=1&routing_key=a&pin_code=2&authorized_amount=3&token=t&key=k", 0, "", ""},
+    {FORM, "Client-Secret=77&API_KEY=77&apiKey=77&passwords=1&my_password=1", 3, "", ""},
+    {FORM, "card%5Bnumber%5D=77&a[card][cvc]=77&card[exp_year]=30&invoice[number]=1", 2, "", ""},
+    {FORM, "password[old]=77&api_key[0]=77&password=&secret=true&password", 2, "", ""},
+    {NULL, "a=1&access%5Ftoken=77", 1, "", ""},
+    {FORM, " {\"password\" : \"77\", \"note\":\"password\", \"to\":\"x\"}", 1, "", ""},
+    {NULL, "\xEF\xBB\xBF{\"pass\\u0077ord\":77,\"secret\":null,\"pin\":true}", 1, "", ""},
+    {NULL, "{\"card\":{\"a\":{\"number\":1},\"number\":77},\"number\":2}", 1, "", ""},
+    {NULL, "{\"card\":[{\"number\":77},{\"number\":\"77\"}],\"x\":[{\"number\":2}]}", 2, "", ""},
+    {NULL, "{\"credentials\":{\"a\":[\"77\",77],\"b\":\"77\"},\"to\":\"x\"}", 3, "", ""},
+    {NULL, "{\"cvv\":77}\n{\"cvv\":\"77", 2, "", ""},
+    {"text/plain", "password=1", 0, "", ""},
+    {PARTS,
+     PART("name=\"password\"", "77") PART("filename=\"pin\"; name=\"a\"", "1")
+         PART("name=cvc", "77") "--b--\r\n",
+     2, "", ""},
+    {FORM, "S_S_N=77&bank[iban]=77&iban=1&pin=1&cvc=77", 3, "ssn, bank.iban", "PIN"},
+    {NULL, "{\"source\":{\"number\":1},\"card\":{\"number\":77}}", 1, "", "source.number"},
+    {FORM, "pin=77", 1, "pin", "pin"},
+};
+
+TEST_EACH(a_field_is_secret_by_its_whole_name, bodies)
+{
+    struct sy_secrets secrets = {0};
+    sy_buffer_append_text(&secrets.secret_fields, bodies[row].secret_fields);
+    sy_buffer_append_text(&secrets.public_fields, bodies[row].public_fields);
+    struct sy_secret_scan scan;
+    sy_secret_scan_body(&scan, &secrets, bodies[row].type, bodies[row].body,
+                        strlen(bodies[row].body));
+    int count = 0;
+    for (; sy_secret_next(&scan); count++) {
+        ck_assert_int_eq(scan.value_end - scan.value, 2);
+        ck_assert_mem_eq(scan.value, "77", 2);
+    }
+    ck_assert_int_eq(count, bodies[row].count);
+    sy_secrets_free(&secrets);
+}
+
+TEST(a_body_is_shown_without_its_secrets)
+{
+    static const char body[] = "{\"cvc\":123, \"password\":\"a\\\"b\",\"off_session\":true}";
+    steady_request *request = steady_request_new("POST", "http://shop.test/");
+    size_t length = 1;
+    char *shown = steady_redact_body(request, NULL, &length);
+    ck_assert_str_eq(shown, "");
+    ck_assert_uint_eq(length, 0);
+    steady_free(shown);
+    steady_request_set_body(request, "application/json", body, strlen(body));
+    shown = steady_redact_body(request, NULL, &length);
+    ck_assert_str_eq(shown,
+                     "{\"cvc\":\"REDACTED\", \"password\":\"REDACTED\",\"off_session\":true}");
+    ck_assert_uint_eq(length, strlen(shown));
+    steady_free(shown);
+
+    steady_options *defaults = steady_options_new();
+    steady_options_set(defaults, "public-fields", "cvc,password");
+    steady_request_set_option(request, "public-fields", "password");
+    shown = steady_redact_body(request, defaults, NULL);
+    assert_contains(shown, "{\"cvc\":\"REDACTED\", \"password\":\"a");
+    steady_free(shown);
+    steady_options_free(defaults);
+    steady_request_free(request);
+}
+
+static const char *const echoes[][2] = {
+    {"sk/live=1, c00kie-1, hunter2, qu ery1", "*********, ********, *******, *******"},
+    {"{\"a\":\"is sk\\/live\\u003d1!\"}", "{\"a\":\"is ***************!\"}"},
+    {"{\"a\":\"\\thunter2\\n\",\"b\":\"\\\\hunter2\"}",
+     "{\"a\":\"\\t*******\\n\",\"b\":\"\\\\*******\"}"},
+    {"[424242424242, 4242424242421, 1.424242424242]",
+     "[\"**********\", 4242424242421, 1.424242424242]"},
+    {"[\"no424242424242\",\"9424242424242\"]", "[\"no************\",\"9424242424242\"]"},
+    {"{\"cvc\":123,\"amount\":123,\"x\":{\"cvc\":\"123\"},\"pin\":\"456\"}",
+     "{\"cvc\":\"*\",\"amount\":123,\"x\":{\"cvc\":\"***\"},\"pin\":\"456\"}"},
+    {"cvc=123&amount=123", "cvc=***&amount=123"},
+    {"{\"authorized_amount\":150000,\"account\":\"AC-owner\",\"at\":\"eu-west\"}", NULL},
+    {"Basic bWU6cHc= and Bearer tok_1.a-b", "Basic ******** and Bearer *********"},
+    {"Basic Subscription, Basic Plan2024, Bearer REQUIRED", NULL},
+};
+
+TEST_EACH(a_stored_reply_loses_only_the_credentials_that_it_echoes, echoes)
+{
+    static const char body[] = "{\"card\":{\"number\":\"424242424242\",\"cvc\":\"123\"},"
+                               "\"authorized_amount\":150000}";
+    steady_options *options = steady_options_new();
+    steady_options_set(options, "bearer", "sk/live=1");
+    steady_options_set(options, "user", "AC-owner:hunter2");
+    struct sy_secrets secrets = {0};
+    sy_secrets_add_options(&secrets, options);
+    sy_secrets_add_header(&secrets, "Cookie", "a=1; id=c00kie-1");
+    sy_secrets_add_url(&secrets, "http://shop.test/?routing_key=eu-west&api_key=qu+ery%31");
+    sy_secrets_add_body(&secrets, NULL, body, strlen(body));
+    char *text = strdup(echoes[row][0]);
+    sy_secrets_mask(&secrets, text, strlen(text));
+    ck_assert_str_eq(text, echoes[row][echoes[row][1] != NULL]);
+    free(text);
+    sy_secrets_free(&secrets);
+    steady_options_free(options);
+}
+
+static char *random_text(char *text, uint64_t count)
+{
+    static const char *const pieces[] = {"1", "2", "\"", "\\",       "n",
+                                         ",", "/", "\n", "\xC3\xA9", "u"};
+    char *end = text;
+    for (*end = '\0'; count > 0; count--)
+        end = stpcpy(end, pieces[test_random_below(test_random_below(2) ? 2 : SY_COUNT(pieces))]);
+    return text;
+}
+
+TEST(masked_json_is_still_json_and_has_lost_the_secret)
+{
+    for (int i = 0; i < 3000; i++) {
+        char secret[32];
+        char other[32];
+        random_text(secret, 6 + test_random_below(3));
+        random_text(other, 12);
+        json_t *reply =
+            json_pack("[s++, s, I]", "x", secret, "x", other, strtoll(secret, NULL, 10));
+        char *text = json_dumps(reply, i % 2 ? JSON_ENSURE_ASCII | JSON_ESCAPE_SLASH : 0);
+        struct sy_secrets secrets = {0};
+        sy_secrets_add_header(&secrets, "X-Api-Key", secret);
+        sy_secrets_mask(&secrets, text, strlen(text));
+        json_t *masked = json_loads(text, 0, NULL);
+        const char *first = json_string_value(json_array_get(masked, 0));
+        if (json_array_size(masked) != 3 || strspn(first, "x*") != strlen(first))
+            ck_abort_msg("masking %s gave %s", secret, text);
+        json_decref(masked);
+        json_decref(reply);
+        free(text);
+        sy_secrets_free(&secrets);
+    }
+}
+
+TEST(a_log_shows_the_parameters_that_choose_a_page)
+{
+    char shown[200];
+    steady_redact_url("/a?limit=100&$top=5&starting_after=ch_1&q=x&page=a%40b&page_token=t", shown,
+                      sizeof shown);
+    ck_assert_str_eq(shown, "/a?limit=100&$top=5&starting_after=ch_1&q=REDACTED&page=REDACTED"
+                            "&page_token=REDACTED");
+}
