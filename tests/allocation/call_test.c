@@ -12,21 +12,30 @@ struct ending {
     bool is_garbled;
 };
 
+/* A copy or a report may be missing, but never a part of one. */
+static bool is_whole(const json_t *report, const steady_result *original)
+{
+    has_own_memory = true;
+    json_t *whole = steady_result_report(original);
+    const bool is_same = json_equal(report, whole);
+    json_decref(whole);
+    has_own_memory = false;
+    return is_same;
+}
+
 static void note_result(const steady_result *result, void *user)
 {
     struct ending *ending = user;
     steady_result *copy = steady_result_copy(result);
     const steady_result *kept = copy ? copy : result;
     json_t *report = steady_result_report(kept);
-    const char *reported = json_string_value(json_object_get(report, "outcome"));
     const char *message = steady_result_message(kept);
     ending->completions++;
     ending->outcome = steady_result_outcome(kept);
-    ending->is_garbled =
-        !*message || strstr(message, "secret-of") ||
-        (report && (!reported || strcmp(reported, steady_outcome_name(ending->outcome)) != 0)) ||
-        (ending->outcome == STEADY_SUCCEEDED &&
-         strcmp(steady_result_body(kept, NULL), RECEIPT) != 0);
+    ending->is_garbled = !*message || strstr(message, "secret-of") ||
+                         (report && !is_whole(report, result)) ||
+                         (ending->outcome == STEADY_SUCCEEDED &&
+                          strcmp(steady_result_body(kept, NULL), RECEIPT) != 0);
     json_decref(report);
     steady_result_free(copy);
 }
