@@ -3,7 +3,11 @@
  *
  *     STRIPE_KEY=sk_test_... checkout https://api.stripe.com order-7 1999 tok_visa [refund]
  *
+ * Run it again, in the same folder, to settle a pending order. One call's `failed` says nothing of
+ * an earlier run, so checkout.journal remembers what each order may already have cost, and when.
+ *
  * The exit status is that of the steady command: 0 done, 1 not done, 2 bad usage, 3 unknown. */
+#include <steady/journal.h>
 #include <steady/steady.h>
 
 #include <jansson.h>
@@ -21,79 +25,76 @@ enum {
     PAYMENT_REQUIRED = 402
 };
 
-/* The key comes from the order, so that running this again cannot act a second time. */
-static steady_request *new_action(const char *path, const char *action, const char *order)
-{
-    steady_request *request = steady_request_new("POST", path);
-    char *key = NULL;
-    if (asprintf(&key, "%s-%s", action, order) < 0) {
-        steady_request_free(request);
-        return NULL;
-    }
-    steady_request_set_idempotency_key(request, key);
-    steady_request_add_form(request, "metadata[order]", order);
-    free(key);
-    return request;
-}
+struct checkout {
+    steady_client *client;
+    steady_journal *journal;
+    const char *order;
+    const char *action; /* "charge" or "refund" */
+    int status;
+    char id[256]; /* of the object that Stripe made last */
+};
 
-/* Says what happened to an action that did not succeed. */
-static int explain(const steady_result *result, const char *action)
+static void on_done(const steady_entry *entry, void *user)
 {
-    const char *message = steady_result_message(result);
-    if (steady_result_outcome(result) == STEADY_UNKNOWN) {
-        /* Money may have moved. Keep the order pending: neither ship it nor ask for another card.
-         * The same request under the same key settles it for 24 hours. Stripe then forgets the key,
-         * so from there on look the order up instead. */
-        printf("%s pending under key %s: %s\n", action, steady_result_idempotency_key(result),
-               message);
-        return NOT_KNOWN;
-    }
-    /* No money moved. Stripe replays a decline, so another card needs another order number. */
-    const bool declined = steady_result_status(result) == PAYMENT_REQUIRED;
-    printf("%s %s: %s\n", action, declined ? "declined" : "failed", message);
-    return NOT_DONE;
-}
-
-/* Sends and frees a request. On success *made is the object that Stripe made, to json_decref. */
-static int act(steady_client *client, steady_request *request, const char *action, json_t **made)
-{
-    steady_result *result = steady_client_send(client, request);
-    int status = DONE;
-    if (steady_result_outcome(result) == STEADY_SUCCEEDED) {
-        *made = steady_result_json(result, NULL);
-        const char *id = json_string_value(json_object_get(*made, "id"));
-        printf("%s succeeded: %s\n", action, id ? id : "(no id in the reply)");
+    struct checkout *checkout = user;
+    char message[512];
+    steady_entry_message(entry, message, sizeof message);
+    if (steady_entry_outcome(entry) == STEADY_SUCCEEDED) {
+        json_t *made = json_loads(steady_entry_body(entry, NULL), 0, NULL);
+        const char *id = json_string_value(json_object_get(made, "id"));
+        (void)snprintf(checkout->id, sizeof checkout->id, "%s", id ? id : "");
+        json_decref(made);
+        printf("%s succeeded: %s\n", checkout->action, checkout->id);
+        checkout->status = DONE;
+    } else if (steady_entry_outcome(entry) == STEADY_UNKNOWN) {
+        /* Money may have moved: neither ship the order nor ask for another card. Stripe forgets a
+         * key after 24 hours, and from then on the journal sends nothing. Look the order up. */
+        printf("%s pending: %s\n", checkout->action, message);
+        checkout->status = NOT_KNOWN;
     } else {
-        status = explain(result, action);
+        /* No money moved, in any run. After a decline, another card needs another order number. */
+        const bool declined = steady_entry_status(entry) == PAYMENT_REQUIRED;
+        printf("%s %s: %s\n", checkout->action, declined ? "declined" : "failed", message);
+        checkout->status = NOT_DONE;
     }
-    steady_result_free(result);
+}
+
+/* Sends and frees a request, unless the journal already has its result. */
+static void act(struct checkout *checkout, const char *action, steady_request *request)
+{
+    char key[512]; /* cut short, it is still over Stripe's limit, and so is refused */
+    (void)snprintf(key, sizeof key, "%s-%s", action, checkout->order);
+    steady_request_set_idempotency_key(request, key);
+    steady_request_add_form(request, "metadata[order]", checkout->order);
+    checkout->action = action;
+    checkout->status = BAD_USAGE;
+    steady_error *error = NULL;
+    if (steady_journal_submit(checkout->journal, key, request, on_done, checkout, &error))
+        steady_client_run(checkout->client);
+    else
+        (void)fprintf(stderr, "checkout: %s\n", steady_error_message(error));
+    steady_error_free(error);
     steady_request_free(request);
-    return status;
 }
 
-static int refund(steady_client *client, const char *order, const json_t *charge)
+static bool open_checkout(struct checkout *checkout, const char *base_url, const char *secret)
 {
-    steady_request *request = new_action("/v1/refunds", "refund", order);
-    steady_request_add_form(request, "charge", json_string_value(json_object_get(charge, "id")));
-    json_t *made = NULL;
-    const int status = act(client, request, "refund", &made);
-    json_decref(made);
-    return status;
-}
-
-static steady_client *connect_to_stripe(const char *base_url, const char *secret)
-{
+    const unsigned flags =
+        STEADY_JOURNAL_CREATE | STEADY_JOURNAL_RESEND | STEADY_JOURNAL_AUTO_ACKNOWLEDGE;
     steady_options *options = steady_options_new();
     steady_options_set(options, "base-url", base_url);
     steady_options_set(options, "profile", "stripe");
     steady_options_set(options, "bearer", secret);
     steady_error *error = NULL;
-    steady_client *client = steady_client_new(options, &error);
-    if (!client)
+    checkout->client = steady_client_new(options, &error);
+    if (checkout->client)
+        checkout->journal =
+            steady_journal_open("checkout.journal", checkout->client, flags, &error);
+    if (!checkout->journal)
         (void)fprintf(stderr, "checkout: %s\n", steady_error_message(error));
     steady_error_free(error);
     steady_options_free(options);
-    return client;
+    return checkout->journal != NULL;
 }
 
 int main(int argc, char **argv)
@@ -104,21 +105,20 @@ int main(int argc, char **argv)
         (void)fputs("usage: STRIPE_KEY=... checkout BASE-URL ORDER CENTS CARD [refund]\n", stderr);
         return BAD_USAGE;
     }
-    steady_client *client = connect_to_stripe(argv[1], secret);
-    if (!client)
-        return BAD_USAGE;
-
-    const char *order = argv[2];
-    steady_request *request = new_action("/v1/charges", "charge", order);
-    steady_request_add_form(request, "amount", argv[3]);
-    steady_request_add_form(request, "currency", "usd");
-    steady_request_add_form(request, "source", argv[4]);
-    json_t *charge = NULL;
-    int status = act(client, request, "charge", &charge);
-    if (status == DONE && then_refund)
-        status = refund(client, order, charge);
-
-    json_decref(charge);
-    steady_client_free(client);
-    return status;
+    struct checkout checkout = {.order = argv[2], .status = BAD_USAGE};
+    if (open_checkout(&checkout, argv[1], secret)) {
+        steady_request *charge = steady_request_new("POST", "/v1/charges");
+        steady_request_add_form(charge, "amount", argv[3]);
+        steady_request_add_form(charge, "currency", "usd");
+        steady_request_add_form(charge, "source", argv[4]);
+        act(&checkout, "charge", charge);
+    }
+    if (checkout.status == DONE && then_refund) {
+        steady_request *refund = steady_request_new("POST", "/v1/refunds");
+        steady_request_add_form(refund, "charge", checkout.id);
+        act(&checkout, "refund", refund);
+    }
+    steady_journal_close(checkout.journal);
+    steady_client_free(checkout.client);
+    return checkout.status;
 }

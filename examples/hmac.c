@@ -3,7 +3,8 @@
  *
  *     SIGNING_KEY=... hmac URL JSON
  *
- * The signature covers five lines: time in milliseconds, method, target, idempotency key, body. */
+ * The signature covers five lines: time in milliseconds, method, target, idempotency key, body.
+ * The exit status is that of the steady command: 0 succeeded, 1 failed, 2 bad usage, 3 unknown. */
 #include <steady/steady.h>
 
 #include <openssl/core_names.h>
@@ -66,25 +67,25 @@ static EVP_MAC_CTX *new_mac(const char *secret)
     return NULL;
 }
 
-static bool post_signed(EVP_MAC_CTX *mac, const char *url, const char *json)
+static steady_outcome post_signed(EVP_MAC_CTX *mac, const char *url, const char *json)
 {
     steady_options *options = steady_options_new();
     steady_options_set_signer(options, sign, mac);
     steady_client *client = steady_client_new(options, NULL);
     steady_options_free(options);
     if (!client)
-        return false;
+        return STEADY_FAILED;
 
     steady_request *request = steady_request_new("POST", url);
     steady_request_set_body(request, "application/json", json, strlen(json));
     steady_result *result = steady_client_send(client, request);
-    const bool succeeded = steady_result_outcome(result) == STEADY_SUCCEEDED;
+    const steady_outcome outcome = steady_result_outcome(result);
     puts(steady_result_message(result));
 
     steady_result_free(result);
     steady_request_free(request);
     steady_client_free(client);
-    return succeeded;
+    return outcome;
 }
 
 int main(int argc, char **argv)
@@ -95,7 +96,7 @@ int main(int argc, char **argv)
         return 2;
     }
     EVP_MAC_CTX *mac = new_mac(secret);
-    const bool succeeded = mac && post_signed(mac, argv[1], argv[2]);
+    const steady_outcome outcome = mac ? post_signed(mac, argv[1], argv[2]) : STEADY_FAILED;
     EVP_MAC_CTX_free(mac);
-    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+    return outcome == STEADY_UNKNOWN ? 3 : outcome == STEADY_FAILED;
 }

@@ -1,9 +1,9 @@
 # Small programs to read and copy. Those that need another library are built where it is installed.
 EXAMPLE_LIBS = lib/libsteady.la $(DEPS_LIBS)
 
-noinst_PROGRAMS += examples/checkout
-examples_checkout_SOURCES = examples/checkout.c
-examples_checkout_LDADD = $(EXAMPLE_LIBS)
+noinst_PROGRAMS += examples/client
+examples_client_SOURCES = examples/client.c
+examples_client_LDADD = $(EXAMPLE_LIBS)
 
 noinst_PROGRAMS += examples/fallback
 examples_fallback_SOURCES = examples/fallback.c
@@ -14,6 +14,12 @@ EXTRA_DIST += examples/alerts.yml
 noinst_PROGRAMS += examples/poll
 examples_poll_SOURCES = examples/poll.c
 examples_poll_LDADD = $(EXAMPLE_LIBS)
+
+if HAVE_SQLITE
+noinst_PROGRAMS += examples/checkout
+examples_checkout_SOURCES = examples/checkout.c
+examples_checkout_LDADD = lib/journal/libsteady-journal.la $(EXAMPLE_LIBS)
+endif
 
 if HAVE_LIBPQ
 noinst_PROGRAMS += examples/deadlock

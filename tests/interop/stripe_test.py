@@ -84,6 +84,8 @@ class CheckoutExample(Shop):
                          "charge declined: .*insufficient funds")
 
     def test_an_unknown_charge_is_settled_by_running_again(self):
-        self.assertIn("pending", self.checkout(self.lossy(lambda _: 0), "tok_visa", status=3))
-        self.checkout(base, "tok_visa")
+        url = self.lossy(lambda _: 0)
+        self.assertIn("pending", self.checkout(url, "tok_visa", status=3))
+        self.link.limit = lambda _: None
+        self.checkout(url, "tok_visa")
         self.assertEqual(len(self.charges()), 1)
