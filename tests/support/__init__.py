@@ -1,4 +1,4 @@
-"""What the black-box tests share. `support.server` has the scripted server."""
+"""What the black-box tests share. `server` has the scripted server, and `ledger` one that charges."""
 
 import os
 from pathlib import Path

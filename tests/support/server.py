@@ -21,6 +21,7 @@ import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from io import BufferedIOBase
+from pathlib import Path
 from typing import Optional
 
 PATIENCE_S = 30
@@ -138,9 +139,10 @@ def _read_body(stream: BufferedIOBase, headers: http.client.HTTPMessage) -> byte
 
 class _Connection(socketserver.StreamRequestHandler):
     server: Server
-    disable_nagle_algorithm = True
 
     def handle(self) -> None:
+        if self.connection.family == socket.AF_INET:
+            self.connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         with contextlib.suppress(ConnectionError):
             while line := self.rfile.readline():
                 method, target, _version = line.decode("latin-1").split(" ")
@@ -153,13 +155,16 @@ class _Connection(socketserver.StreamRequestHandler):
 
 
 class Server(socketserver.ThreadingTCPServer):
-    """Serves from its creation until `stop`, or the end of a `with` block."""
+    """Serves from its creation until `stop`, or the end of a `with` block.
+
+    With a `path` it listens on that Unix socket, where it can stand in for any host name."""
 
     daemon_threads = True
     request_queue_size = 1024
 
-    def __init__(self, *steps: Step) -> None:
-        super().__init__(("127.0.0.1", 0), _Connection)
+    def __init__(self, *steps: Step, path: Path | None = None) -> None:
+        self.address_family = socket.AF_UNIX if path else socket.AF_INET
+        super().__init__(str(path) if path else ("127.0.0.1", 0), _Connection)
         self.requests: list[Request] = []
         self.connections: list[socket.socket] = []
         self._steps = steps or (reply(),)
