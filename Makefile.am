@@ -5,7 +5,7 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wformat=2 -Wundef -Wvla
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS) $(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
 # Programs see the public headers only; the library and its tests also see lib/.
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include $(DEPS_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include $(DEPS_CFLAGS) $(SQLITE_CFLAGS)
 PRIVATE_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/lib
 
 bin_PROGRAMS =

@@ -2,16 +2,11 @@
 
 #include "../command.h"
 #include "../headers.h"
-#include "../input.h"
 #include "../say.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum {
-    PROBLEMS_SHOWN = 10
-};
 
 static const struct {
     const char *name;
@@ -21,17 +16,6 @@ static const struct {
     {"deadline-includes-queue", "false"},
     {"wait-for-ready", "true"},
 };
-
-bool batch_refuse_line(struct batch *batch, size_t line, const char *cause)
-{
-    complain("%s, line %zu: %s", input_name(batch->path), line, cause);
-    return ++batch->problems < PROBLEMS_SHOWN;
-}
-
-steady_plan batch_plan(const struct batch *batch, uint32_t number)
-{
-    return batch->plans ? (steady_plan)batch->plans[number] : STEADY_PLAN_SEND;
-}
 
 static bool open_session(struct batch *batch, struct arguments *arguments)
 {
@@ -56,23 +40,21 @@ static int run(struct arguments *arguments)
                           .path = arguments->operands[0],
                           .is_dry_run = flag_is_on(arguments, "dry-run")};
     const bool is_ready =
-        open_session(&batch, arguments) && batch_load(&batch) && batch_open_journal(&batch);
+        open_session(&batch, arguments) && batch_load(&batch) && batch_check(&batch);
     int status = EXIT_USAGE;
     if (is_ready)
         status = batch.is_dry_run ? batch_show(&batch) : batch_run(&batch);
-    else if (batch.problems > 0)
+    else if (batch.bad_lines > 0)
         complain("nothing was sent%s",
-                 batch.problems < PROBLEMS_SHOWN ? "" : "; the later lines were not checked");
+                 batch.bad_lines < BAD_LINES_SHOWN ? "" : "; the later lines were not checked");
     /* The metrics of an earlier run stay, unless this one made calls. */
     if (!is_ready || batch.is_dry_run)
         output_close(&batch.session.metrics);
 
     steady_journal_close(batch.journal);
     session_close(&batch.session);
-    shelf_free(&batch.shelf);
-    feed_free(&batch.feed);
+    table_free(batch.table);
     free(batch.journal_path);
-    free(batch.plans);
     return status;
 }
 

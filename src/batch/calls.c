@@ -3,140 +3,123 @@
 #include "../say.h"
 #include "report.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    /* Past this much unread output, waiting for the reader is the lesser evil. */
-    BACKLOG_LIMIT = 32 << 20
-};
-
-/* What a pending row's completion needs to know. */
-struct ticket {
+/* A row that was submitted and has not ended. */
+struct pending {
     struct calls *calls;
-    uint32_t number;
-    bool is_write;
-    size_t line;
-    size_t size;
-    char id_json[];
+    struct window *window;
+    size_t bytes;
+    struct row row; /* only what its result shows */
+    char text[];
 };
 
-static void close_ticket(struct ticket *ticket, struct ending ending)
+static void count(struct calls *calls, const struct row *row, bool is_printed, struct ending ending)
 {
-    struct calls *calls = ticket->calls;
-    ending.line = ticket->line;
-    ending.is_write = ticket->is_write;
+    if (!is_printed && !calls->results.error)
+        calls->results.error = ENOMEM;
+    ending.line = row->line;
+    ending.is_write = row->is_write;
     tally_count(&calls->tally, &ending);
-    feed_release(&calls->batch->feed, ticket->number, ticket->size);
-    free(ticket);
-    if (printer_backlog(&calls->printer) > BACKLOG_LIMIT)
-        printer_write(&calls->printer, -1);
+}
+
+static void finish(struct pending *pending, bool is_printed, struct ending ending)
+{
+    count(pending->calls, &pending->row, is_printed, ending);
+    window_leave(&pending->calls->windows, pending->window, pending->bytes);
+    free(pending);
 }
 
 static void on_result(const steady_result *result, void *user)
 {
-    struct ticket *ticket = user;
-    report_begin(&ticket->calls->printer.text, ticket->id_json, ticket->line);
-    report_result(&ticket->calls->printer.text, result);
-    close_ticket(ticket,
-                 (struct ending){.outcome = steady_result_outcome(result), .result = result});
+    struct pending *pending = user;
+    finish(pending, report_result(pending->calls->results.stream, &pending->row, result),
+           (struct ending){.outcome = steady_result_outcome(result), .result = result});
+}
+
+static struct ending ending_of(const steady_entry *entry)
+{
+    const steady_result *result = steady_entry_result(entry);
+    return (struct ending){
+        .outcome = steady_entry_outcome(entry), .is_from_journal = !result, .result = result};
 }
 
 static void on_entry(const steady_entry *entry, void *user)
 {
-    struct ticket *ticket = user;
-    report_begin(&ticket->calls->printer.text, ticket->id_json, ticket->line);
-    report_entry(&ticket->calls->printer.text, entry);
-    const steady_result *result = steady_entry_result(entry);
-    close_ticket(ticket, (struct ending){.outcome = steady_entry_outcome(entry),
-                                         .is_from_journal = !result,
-                                         .result = result});
+    struct pending *pending = user;
+    finish(pending, report_entry(pending->calls->results.stream, &pending->row, entry),
+           ending_of(entry));
 }
 
-static bool submit(struct batch *batch, const struct row *row, struct ticket *ticket)
+static struct pending *pending_new(struct calls *calls, const struct row *row)
+{
+    const size_t id_size = strlen(row->typed_id) + 1;
+    struct pending *pending = malloc(sizeof *pending + id_size);
+    if (!pending)
+        return NULL;
+    *pending = (struct pending){.calls = calls,
+                                .bytes = id_size + strlen(row->head) + row->body_length,
+                                .row = {.line = row->line, .is_write = row->is_write}};
+    pending->row.typed_id = memcpy(pending->text, row->typed_id, id_size);
+    return pending;
+}
+
+static bool submit(struct batch *batch, const struct row *row, struct pending *pending,
+                   steady_error **error)
 {
     steady_request *request = row_request(row);
     session_trace(&batch->session, request);
-    steady_error *error = NULL;
     const bool is_accepted =
-        batch->journal && row->parts[ROW_ID]
-            ? steady_journal_submit(batch->journal, row->parts[ROW_ID], request, on_entry, ticket,
-                                    &error)
-            : steady_client_submit(batch->session.client, request, on_result, ticket);
-    if (!is_accepted)
-        complain("line %zu cannot be started: %s", row->line,
-                 error ? steady_error_message(error) : "out of memory");
-    steady_error_free(error);
+        request &&
+        (batch->journal && row->id
+             ? steady_journal_submit(batch->journal, row->id, request, on_entry, pending, error)
+             : steady_client_submit(batch->session.client, request, on_result, pending));
     steady_request_free(request);
     return is_accepted;
 }
 
-static bool try_to_start(struct calls *calls, uint32_t number)
+void calls_start(struct calls *calls, const struct row *row, struct window *window)
 {
-    struct row row;
-    if (!shelf_get(&calls->batch->shelf, number, &row))
-        return false;
-    const size_t id_size = strlen(row.parts[ROW_ID_JSON]) + 1;
-    struct ticket *ticket = malloc(sizeof *ticket + id_size);
-    if (!ticket)
-        return complain_no_memory();
-    *ticket = (struct ticket){calls, number, row.is_write, row.line, row.size};
-    memcpy(ticket->id_json, row.parts[ROW_ID_JSON], id_size);
-    if (!submit(calls->batch, &row, ticket)) {
-        free(ticket);
-        return false;
-    }
-    feed_hold(&calls->batch->feed, number, row.size);
-    return true;
-}
-
-void calls_start(struct calls *calls, uint32_t number)
-{
-    if (!try_to_start(calls, number)) {
-        calls->has_trouble = true;
-        calls_skip(calls, number);
-    }
-}
-
-static void report_skipped(struct calls *calls, const struct row *row, struct ending *ending)
-{
-    struct bytes *text = &calls->printer.text;
-    report_begin(text, row->parts[ROW_ID_JSON], row->line);
-    if (!ending->is_from_journal) {
-        report_unsent(text, ending->outcome, "not sent: the batch stopped before this row");
+    struct pending *pending = pending_new(calls, row);
+    steady_error *error = NULL;
+    if (pending && submit(calls->batch, row, pending, &error)) {
+        pending->window = window;
+        window_enter(&calls->windows, window, pending->bytes);
         return;
     }
+    complain("line %" PRId64 " cannot be started: %s", row->line,
+             error ? steady_error_message(error) : "out of memory");
+    steady_error_free(error);
+    free(pending);
+    calls->has_trouble = true;
+    calls_skip(calls, row);
+}
+
+/* An earlier run may have paid this row, so not sending it now does not make it failed. */
+void calls_skip(struct calls *calls, const struct row *row)
+{
+    const struct batch *batch = calls->batch;
+    FILE *stream = calls->results.stream;
     steady_error *error = NULL;
-    steady_entry *entry = steady_journal_find(calls->batch->journal, row->parts[ROW_ID], &error);
-    if (entry) {
-        ending->outcome = steady_entry_outcome(entry);
-        report_entry(text, entry);
+    steady_entry *entry =
+        batch->is_rerun && row->id ? steady_journal_find(batch->journal, row->id, &error) : NULL;
+    if (entry && (steady_entry_is_final(entry) || steady_entry_outcome(entry) != STEADY_FAILED)) {
+        count(calls, row, report_entry(stream, row, entry), ending_of(entry));
+    } else if (!error || steady_error_fault(error) == STEADY_FAULT_INVALID) {
+        const char *why = "not sent: the batch stopped before this row";
+        count(calls, row, report_unsent(stream, row, STEADY_FAILED, why),
+              (struct ending){.outcome = STEADY_FAILED});
     } else {
-        report_unsent(text, ending->outcome,
-                      "not sent by this run, and an earlier run's result cannot be read");
+        const char *why = "not sent by this run, and an earlier run's result cannot be read";
+        count(calls, row, report_unsent(stream, row, STEADY_UNKNOWN, why),
+              (struct ending){.outcome = STEADY_UNKNOWN, .is_from_journal = true});
         if (!calls->has_trouble)
             complain("%s", steady_error_message(error));
         calls->has_trouble = true;
     }
     steady_error_free(error);
     steady_entry_free(entry);
-}
-
-void calls_skip(struct calls *calls, uint32_t number)
-{
-    struct batch *batch = calls->batch;
-    /* An earlier run may have paid this row, so not sending it now does not make it failed. */
-    const bool has_past = batch_plan(batch, number) != STEADY_PLAN_SEND;
-    struct ending ending = {.outcome = has_past ? STEADY_UNKNOWN : STEADY_FAILED,
-                            .is_from_journal = has_past};
-    struct row row;
-    if (shelf_get(&batch->shelf, number, &row)) {
-        ending.is_write = row.is_write;
-        report_skipped(calls, &row, &ending);
-    } else {
-        calls->has_trouble = true;
-    }
-    tally_count(&calls->tally, &ending);
-    feed_hold(&batch->feed, number, 0);
-    feed_release(&batch->feed, number, 0);
 }

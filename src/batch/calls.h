@@ -1,22 +1,24 @@
-/* Takes one row from the shelf to its printed result. */
+/* Takes a row from the table to its printed result. */
 #ifndef BATCH_CALLS_H
 #define BATCH_CALLS_H
 
 #include "batch.h"
 #include "printer.h"
 #include "tally.h"
+#include "windows.h"
 
 struct calls {
     struct batch *batch;
-    struct printer printer;
+    struct printer results;
     struct tally tally;
     bool has_trouble; /* something on this machine failed, and a complaint was made */
+    struct windows windows;
 };
 
-/* Submits a row that the feed gave. It ends while the client runs, or at once on trouble. */
-void calls_start(struct calls *calls, uint32_t number);
+/* Submits a row. It ends while the client runs, or at once on trouble. */
+void calls_start(struct calls *calls, const struct row *row, struct window *window);
 
-/* Ends such a row without sending it, with what the journal knows of it. */
-void calls_skip(struct calls *calls, uint32_t number);
+/* Ends a row without sending it, with what the journal knows of it. */
+void calls_skip(struct calls *calls, const struct row *row);
 
 #endif

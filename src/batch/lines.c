@@ -4,45 +4,48 @@
 #include "../say.h"
 
 #include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-struct cutter {
+struct reader {
     const char *path;
     line_fn *take;
     void *user;
-    size_t number;
-    struct bytes line;
+    int64_t number;
+    char *line;
+    size_t length;
 };
 
-static bool end_line(struct cutter *cutter)
+static bool end_line(struct reader *reader)
 {
-    const char *text = cutter->line.data;
-    const size_t length = cutter->line.length;
-    const size_t number = cutter->number++;
-    cutter->line.length = 0;
     /* On any line, since joining files with cat leaves their marks in the middle. */
-    size_t skipped = length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    while (skipped < length && isspace((unsigned char)text[skipped]))
-        skipped++;
-    return skipped == length ||
-           cutter->take((struct span){text + skipped, length - skipped}, number, cutter->user);
+    const char *start = reader->line + bom_length(reader->line, reader->length);
+    const char *end = reader->line + reader->length;
+    while (start < end && isspace((unsigned char)*start))
+        start++;
+    while (start < end && isspace((unsigned char)end[-1]))
+        end--;
+    reader->length = 0;
+    const int64_t number = reader->number++;
+    return start == end || reader->take(start, (size_t)(end - start), number, reader->user);
 }
 
 static bool cut(const char *bytes, size_t length, void *user)
 {
-    struct cutter *cutter = user;
+    struct reader *reader = user;
     for (const char *end = bytes + length;;) {
         const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
-        bytes_add(&cutter->line, bytes, (size_t)((newline ? newline : end) - bytes));
-        if (cutter->line.failed)
-            return complain_no_memory();
-        if (cutter->line.length > (size_t)LINE_LIMIT_MIB << 20)
-            return complain("%s, line %zu: longer than the limit of %d MiB; write one JSON object "
-                            "a line",
-                            input_name(cutter->path), cutter->number, LINE_LIMIT_MIB);
+        const size_t count = (size_t)((newline ? newline : end) - bytes);
+        if (count > MAX_LINE_BYTES - reader->length)
+            return complain("%s, line %" PRId64 ": longer than the limit of %d MiB; write one JSON "
+                            "object a line",
+                            input_name(reader->path), reader->number, MAX_LINE_BYTES >> 20);
+        memcpy(reader->line + reader->length, bytes, count);
+        reader->length += count;
         if (!newline)
             return true;
-        if (!end_line(cutter))
+        if (!end_line(reader))
             return false;
         bytes = newline + 1;
     }
@@ -50,8 +53,11 @@ static bool cut(const char *bytes, size_t length, void *user)
 
 bool read_lines(int fd, const char *path, line_fn *take, void *user)
 {
-    struct cutter cutter = {.path = path, .take = take, .user = user, .number = 1};
-    const bool is_read = read_pieces(fd, path, cut, &cutter) && end_line(&cutter);
-    bytes_free(&cutter.line);
+    /* Only the pages that the longest line touches take up memory. */
+    struct reader reader = {path, take, user, .number = 1, .line = malloc(MAX_LINE_BYTES)};
+    if (!reader.line)
+        return complain_no_memory();
+    const bool is_read = read_pieces(fd, path, cut, &reader) && end_line(&reader);
+    free(reader.line);
     return is_read;
 }

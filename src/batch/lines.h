@@ -2,12 +2,16 @@
 #ifndef BATCH_LINES_H
 #define BATCH_LINES_H
 
-#include "bytes.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
-#define LINE_LIMIT_MIB 16
+enum {
+    MAX_LINE_BYTES = 16 << 20
+};
 
-/* Takes a line that is not blank, without a byte-order mark or leading space. False stops. */
-typedef bool line_fn(struct span line, size_t number, void *user);
+/* Takes a line that is not blank, without a byte-order mark or space around it. False stops. */
+typedef bool line_fn(const char *line, size_t length, int64_t number, void *user);
 
 /* Reads and closes an open file. False if take stopped it, or after a complaint. */
 bool read_lines(int fd, const char *path, line_fn *take, void *user);

@@ -1,101 +1,91 @@
-/* The first stage: every line is checked on its own and against the lines before it. */
+/* The first stage: every line is checked on its own, and put in the table. */
 #include "batch.h"
 
-#include "../command.h"
 #include "../input.h"
 #include "../say.h"
 #include "lines.h"
-#include "pack.h"
+#include "split.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#define ROW_LIMIT 1000000000
+enum {
+    SMALL_BATCH_BYTES = 1 << 20
+};
 
 struct loader {
     struct batch *batch;
-    struct pack_rules rules;
-    struct bytes record;
-    struct index ids;
-    struct index keys;
+    struct splitter splitter;
+    uint64_t bytes;
 };
 
-/* A search among the earlier rows for one with the same part. */
-struct search {
-    struct batch *batch;
-    enum row_part part;
-    uint32_t lane; /* the only one to look in, or NO_NUMBER */
-    size_t found_line;
-    bool failed;
-};
-
-static bool is_same_part(uint32_t number, const char *text, void *user)
+bool batch_refuse_line(struct batch *batch, int64_t line, const char *cause)
 {
-    struct search *search = user;
-    struct row earlier;
-    if (search->lane != NO_NUMBER && search->lane != feed_lane_of(&search->batch->feed, number))
-        return false;
-    if (!shelf_get(&search->batch->shelf, number, &earlier))
-        search->failed = true;
-    else if (strcmp(earlier.parts[search->part], text) == 0)
-        search->found_line = earlier.line;
-    return search->found_line != 0;
+    complain("%s, line %" PRId64 ": %s", input_name(batch->path), line, cause);
+    return ++batch->bad_lines < BAD_LINES_SHOWN;
 }
 
-/* Returns whether to go on. The row is the shelf's last. */
-static bool check_unique(struct search search, struct index *index, const struct row *row,
-                         const char *what)
+/* What a line that is no row shows the whole file to be, or NULL. */
+static const char *other_format(const char *line, size_t length)
 {
-    const char *text = row->parts[search.part];
-    if (text &&
-        index_add(index, text, search.batch->shelf.count - 1, is_same_part, &search) == NO_NUMBER)
-        return complain_no_memory();
-    if (!search.found_line)
-        return !search.failed;
-    struct problem problem = {0};
-    problem_set(&problem, "duplicate %s: line %zu has the same", what, search.found_line);
-    return batch_refuse_line(search.batch, row->line, problem.text);
+    if (memchr(line, '\0', length))
+        return "this looks like UTF-16 or binary data; save the file as UTF-8";
+    if (*line == '[')
+        return "this looks like a JSON array; write one object a line, for instance with "
+               "jq -c '.[]'";
+    if (*line == '{' && line[length - 1] == ',')
+        return "text follows the object, or it is cut short; write each row on one line, with no "
+               "comma after it";
+    if (*line == '{' && !memchr(line, '}', length))
+        return "the line ends inside its object; a row must be whole and on one line, as jq -c "
+               "writes it";
+    if (*line != '{' &&
+        (memchr(line, ',', length) || memchr(line, ';', length) || memchr(line, '\t', length)))
+        return "this looks like CSV; write one JSON object a line";
+    return NULL;
 }
 
-static bool keep(struct loader *loader, const struct row *row, const char *url)
+/* Returns whether to go on. Further lines of a file in another format would only say the same. */
+static bool refuse(struct batch *batch, const char *line, size_t length, int64_t number,
+                   const steady_error *error)
 {
-    struct batch *batch = loader->batch;
-    if (batch->shelf.count == ROW_LIMIT)
-        return complain("a batch holds at most %d rows", ROW_LIMIT);
-    if (!shelf_add(&batch->shelf, (struct span){loader->record.data, row->size}))
-        return false;
-    const uint32_t lane = feed_add(&batch->feed, url);
-    if (lane == NO_NUMBER)
-        return complain_no_memory();
-
-    /* A server would answer the second row under one key with the first row's success. */
-    const struct search for_id = {.batch = batch, .part = ROW_ID, .lane = NO_NUMBER};
-    const struct search for_key = {.batch = batch, .part = ROW_OWN_KEY, .lane = lane};
-    return check_unique(for_id, &loader->ids, row, "id") &&
-           check_unique(for_key, &loader->keys, row, "idempotency key");
+    const bool is_invalid = steady_error_fault(error) == STEADY_FAULT_INVALID;
+    const char *format = is_invalid ? other_format(line, length) : NULL;
+    const char *cause = format ? format : steady_error_message(error);
+    if (is_invalid && !format && *line != '{')
+        cause = "not a JSON object; a row looks like {\"url\": \"https://...\"}";
+    return batch_refuse_line(batch, number, cause) && is_invalid && !format;
 }
 
-static bool take_line(struct span line, size_t number, void *user)
+/* SQLite would quietly put the rows, with their secrets, in another folder. */
+static bool check_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return !folder || !*folder || access(folder, W_OK | X_OK) == 0 ||
+           complain_errno("cannot keep the rows in TMPDIR, which is %s", folder);
+}
+
+static bool take_line(const char *line, size_t length, int64_t number, void *user)
 {
     struct loader *loader = user;
-    struct problem problem = {0};
-    if (!pack_row(&loader->record, line, number, &loader->rules, &problem))
-        return batch_refuse_line(loader->batch, number, problem.text) && !problem.spoils_file;
+    struct batch *batch = loader->batch;
+    const bool was_small = loader->bytes < SMALL_BATCH_BYTES;
+    loader->bytes += length;
+    if (was_small && loader->bytes >= SMALL_BATCH_BYTES && !check_temporary_folder())
+        return false;
 
-    const struct row row = row_unpack((struct span){loader->record.data, loader->record.length});
-    steady_request *request = row_request(&row);
-    if (steady_request_is_write(request)) {
-        row_mark_write(loader->record.data);
-        if (!loader->batch->first_write_line)
-            loader->batch->first_write_line = number;
-    }
+    struct row row = {0};
     steady_error *error = NULL;
-    char *url = steady_client_check(loader->batch->session.client, request, &error);
+    steady_request *request = split_row(&loader->splitter, line, length, &row, &error);
+    row.line = number;
     const bool goes_on =
-        url ? keep(loader, &row, url)
-            : batch_refuse_line(loader->batch, number, steady_error_message(error));
-    free(url);
+        request ? table_add(batch->table, &row) : refuse(batch, line, length, number, error);
+    batch->rows++;
+    if (row.is_write && !batch->first_write_line)
+        batch->first_write_line = number;
     steady_error_free(error);
     steady_request_free(request);
     return goes_on;
@@ -119,52 +109,24 @@ static bool names_a_descriptor(const char *path)
            strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/proc/", 6) == 0;
 }
 
-static struct batch *loading;
-static json_malloc_t plain_malloc;
-
-static void *allocate_or_exit(size_t size)
-{
-    void *block = plain_malloc(size);
-    if (block)
-        return block;
-    complain("out of memory; nothing was sent");
-    output_close(&loading->session.metrics);
-    exit(EXIT_USAGE);
-}
-
-/* jansson's parser reads on after a failed allocation, and drops characters or overruns its buffer.
- * An id that has lost a character would be paid again, so the parser must never see one fail. */
-static bool read_rows(int fd, struct loader *loader)
-{
-    json_free_t release = NULL;
-    json_get_alloc_funcs(&plain_malloc, &release);
-    loading = loader->batch;
-    json_set_alloc_funcs(allocate_or_exit, release);
-    const bool is_read = read_lines(fd, loader->batch->path, take_line, loader);
-    json_set_alloc_funcs(plain_malloc, release);
-    return is_read;
-}
-
 bool batch_load(struct batch *batch)
 {
+    batch->table = table_new();
+    if (!batch->table)
+        return false;
+    char *room = malloc(SPLIT_ROOM_BYTES(MAX_LINE_BYTES));
+    if (!room)
+        return complain_no_memory();
+    struct loader loader = {.batch = batch};
+    splitter_start(&loader.splitter, batch->session.client, room);
+
     const int fd = open_input(batch->path);
     struct stat status = {0};
     batch->is_from_pipe = fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
                           names_a_descriptor(batch->path);
-
-    struct loader loader = {.batch = batch};
-    struct pack_rules *rules = &loader.rules;
-    const steady_options *options = batch->arguments->options;
-    steady_options_get(options, "key-header", rules->key_header, sizeof rules->key_header);
-    steady_options_get(options, "key-field", rules->key_field, sizeof rules->key_field);
-    for (size_t i = 0; i < batch->arguments->header_count; i++)
-        rules->has_content_type |=
-            strcasecmp(batch->arguments->headers[i].name, "Content-Type") == 0;
-
-    const bool is_read = read_rows(fd, &loader);
-    bytes_free(&loader.record);
-    index_free(&loader.ids);
-    index_free(&loader.keys);
-    return is_read && batch->problems == 0 &&
-           (batch->is_from_pipe || check_unchanged(batch->path, &status));
+    const bool is_read = read_lines(fd, batch->path, take_line, &loader);
+    free(room);
+    return is_read && batch->bad_lines == 0 &&
+           (batch->is_from_pipe || check_unchanged(batch->path, &status)) &&
+           table_index(batch->table);
 }

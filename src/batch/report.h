@@ -1,18 +1,24 @@
-/* The line that is printed for a row. A failed allocation marks the text as failed. */
+/* The line that is printed for a row. */
 #ifndef BATCH_REPORT_H
 #define BATCH_REPORT_H
 
-#include "bytes.h"
+#include "table.h"
 
+#include <stdio.h>
 #include <steady/journal.h>
 
-/* Starts a line. One of the three below ends it. */
-void report_begin(struct bytes *text, const char *id_json, size_t line);
+/* Each is false without memory, or if the stream takes no more. */
+bool report_result(FILE *stream, const struct row *row, const steady_result *result);
+bool report_entry(FILE *stream, const struct row *row, const steady_entry *entry);
 
-void report_result(struct bytes *text, const steady_result *result);
-void report_entry(struct bytes *text, const steady_entry *entry);
+/* For a row that this run did not submit. The message is plain ASCII. */
+bool report_unsent(FILE *stream, const struct row *row, steady_outcome outcome,
+                   const char *message);
 
-/* For a row that this run did not hand to the library. */
-void report_unsent(struct bytes *text, steady_outcome outcome, const char *message);
+/* Starts a line with the row's own members, each with a comma after it. */
+bool report_begin(FILE *stream, const struct row *row);
+
+/* Adds "body" and ends the line. */
+bool report_end(FILE *stream, const char *body, size_t length);
 
 #endif

@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -21,15 +22,14 @@ enum {
 };
 
 struct run {
-    struct calls calls;
     steady_client *client;
     steady_waker *waker;
-    size_t max_calls;
     bool shows_progress;
     bool is_stopping;
     size_t spans_flushed_rows;
     _Atomic int64_t interrupted_ms; /* 0 until the first signal */
     atomic_bool is_cancelled;
+    struct calls calls;
 };
 
 static void on_signal(void *user)
@@ -44,9 +44,9 @@ static void on_signal(void *user)
 
 static bool has_trouble(const struct run *run)
 {
-    const steady_journal *journal = run->calls.batch->journal;
-    return run->calls.has_trouble || run->calls.printer.is_broken ||
-           (journal && steady_journal_error(journal));
+    const struct batch *batch = run->calls.batch;
+    return run->calls.has_trouble || run->calls.results.error || table_has_failed(batch->table) ||
+           (batch->journal && steady_journal_error(batch->journal));
 }
 
 /* Also the waker's function, so that a signal takes effect before the client starts more rows. */
@@ -64,53 +64,48 @@ static void stop_if_asked(void *user)
         steady_client_cancel_all(run->client);
 }
 
-static void start_rows(struct run *run)
+static bool take_row(const struct row *row, struct window *window, void *user)
 {
-    struct calls *calls = &run->calls;
-    struct feed *feed = &calls->batch->feed;
-    while (printer_backlog(&calls->printer) < BACKLOG_PAUSE &&
-           feed->pending_rows < run->max_calls) {
-        const uint32_t number = feed_take(feed);
-        if (number == NO_NUMBER)
-            break;
-        if (run->is_stopping || calls->has_trouble ||
-            batch_plan(calls->batch, number) == STEADY_PLAN_STORED)
-            calls_skip(calls, number);
-        else
-            calls_start(calls, number);
-        if (calls->printer.is_broken)
-            printer_write(&calls->printer, 0);
-    }
+    struct run *run = user;
+    if (run->is_stopping || run->calls.has_trouble)
+        calls_skip(&run->calls, row);
+    else
+        calls_start(&run->calls, row, window);
+    return printer_backlog(&run->calls.results) < BACKLOG_PAUSE;
 }
 
 static void wait_for_work(struct run *run)
 {
-    const bool has_pending = run->calls.batch->feed.pending_rows > 0;
-    if (printer_backlog(&run->calls.printer) == 0) {
+    struct printer *results = &run->calls.results;
+    const bool has_pending = run->calls.windows.pending.rows > 0;
+    if (printer_backlog(results) == 0) {
         if (has_pending)
             steady_client_run_once(run->client, run->shows_progress ? PROGRESS_PERIOD_MS : -1);
         return;
     }
-    struct pollfd watched[] = {{.fd = STDOUT_FILENO, .events = POLLOUT},
+    struct pollfd watched[] = {{.fd = results->fd, .events = POLLOUT},
                                {.fd = steady_client_fd(run->client), .events = POLLIN}};
     const bool gives_up = run->is_cancelled && !has_pending;
-    if (poll(watched, COUNT(watched), gives_up ? 1000 : steady_client_timeout_ms(run->client)) ==
-            0 &&
-        gives_up)
-        printer_give_up(&run->calls.printer, ECANCELED);
+    const int timeout_ms = gives_up ? 1000 : steady_client_timeout_ms(run->client);
+    if (poll(watched, COUNT(watched), timeout_ms) == 0 && gives_up)
+        results->error = ECANCELED;
     steady_client_step(run->client);
 }
 
 static void run_to_the_end(struct run *run)
 {
     struct tally *tally = &run->calls.tally;
-    struct printer *printer = &run->calls.printer;
-    while (tally->ended < tally->rows || printer_backlog(printer) > 0) {
-        start_rows(run);
+    struct printer *results = &run->calls.results;
+    const bool is_terminal = isatty(results->fd);
+    while (!windows_are_done(&run->calls.windows) || printer_backlog(results) > 0) {
+        if (printer_backlog(results) < BACKLOG_PAUSE)
+            windows_refill(&run->calls.windows);
         wait_for_work(run);
-        printer_write(printer, 0);
+        if (is_terminal && printer_backlog(results) > 0)
+            say_no_more();
+        printer_write(results);
         stop_if_asked(run);
-        if (run->shows_progress && printer_backlog(printer) == 0)
+        if (run->shows_progress && printer_backlog(results) == 0)
             tally_show_progress(tally);
         if (tally->ended - run->spans_flushed_rows >= SPANS_PERIOD_ROWS) {
             run->spans_flushed_rows = tally->ended;
@@ -137,38 +132,49 @@ static size_t count_option(const struct batch *batch, const char *name, size_t i
     return count > 0 ? count : if_auto;
 }
 
-int batch_run(struct batch *batch)
+static int summarise(struct run *run)
 {
-    const struct session *session = &batch->session;
-    const int64_t started_ms = now_ms();
-    struct run run = {
-        .calls = {.batch = batch,
-                  .tally = {.rows = batch->shelf.count,
-                            .started_ms = started_ms,
-                            .shown_ms = started_ms}},
-        .client = session->client,
-        .max_calls = count_option(batch, "max-calls", SIZE_MAX),
-        .shows_progress = !session->is_silent && isatty(STDERR_FILENO),
-    };
-    run.waker = steady_waker_new(run.client, stop_if_asked, &run);
-    if (!run.waker) {
-        complain_no_memory();
-        return EXIT_USAGE;
-    }
-    feed_start(&batch->feed, count_option(batch, "concurrency", AUTO_CONCURRENCY));
-    printer_start(&run.calls.printer);
-
-    catch_signals(on_signal, &run);
-    run_to_the_end(&run);
-    catch_signals(NULL, NULL);
-    steady_waker_free(run.waker);
-    bytes_free(&run.calls.printer.text);
-
+    struct calls *calls = &run->calls;
+    const struct batch *batch = calls->batch;
+    if (calls->results.error)
+        complain("cannot write the results to standard output: %s", strerror(calls->results.error));
     steady_error *error = NULL;
     if (batch->journal && !steady_journal_flush(batch->journal, &error))
-        run.calls.has_trouble = !complain_of(error);
-    const int status = exit_status(&run.calls.tally, has_trouble(&run));
-    if (!session->is_silent || (session->shows_errors && status != EXIT_SUCCEEDED))
-        tally_summarise(&run.calls.tally, batch->journal_path);
+        calls->has_trouble = !complain_of(error);
+    /* Rows that could not be read back were not sent now, but may have been before. */
+    calls->tally.outcomes[batch->is_rerun ? STEADY_UNKNOWN : STEADY_FAILED] +=
+        calls->tally.rows - calls->tally.ended;
+    const int status = exit_status(&calls->tally, has_trouble(run));
+    if (!batch->session.is_silent || (batch->session.shows_errors && status != EXIT_SUCCEEDED))
+        tally_summarise(&calls->tally, batch->journal_path);
+    return status;
+}
+
+int batch_run(struct batch *batch)
+{
+    const int64_t started_ms = now_ms();
+    struct run run = {
+        .client = batch->session.client,
+        .shows_progress = !batch->session.is_silent && isatty(STDERR_FILENO),
+        .calls = {.batch = batch,
+                  .tally = {.rows = batch->rows, .started_ms = started_ms, .shown_ms = started_ms},
+                  .windows = {.table = batch->table,
+                              .concurrency = count_option(batch, "concurrency", AUTO_CONCURRENCY),
+                              .max_calls = count_option(batch, "max-calls", SIZE_MAX),
+                              .take = take_row,
+                              .user = &run}},
+    };
+    int status = EXIT_USAGE;
+    run.waker = steady_waker_new(run.client, stop_if_asked, &run);
+    if (run.waker && printer_open(&run.calls.results, STDOUT_FILENO)) {
+        catch_signals(on_signal, &run);
+        run_to_the_end(&run);
+        catch_signals(NULL, NULL);
+        status = summarise(&run);
+    } else {
+        complain_no_memory();
+    }
+    steady_waker_free(run.waker);
+    printer_close(&run.calls.results);
     return status;
 }

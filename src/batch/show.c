@@ -3,45 +3,54 @@
 
 #include "../command.h"
 #include "../say.h"
+#include "report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const plan_names[] = {
     [STEADY_PLAN_SEND] = "send", [STEADY_PLAN_REPLAY] = "replay", [STEADY_PLAN_STORED] = "stored"};
 
-static bool show_row(const struct batch *batch, const struct row *row, steady_plan plan)
+static bool print_plan(const struct row *row, const steady_request *request, const char *url,
+                       steady_plan plan)
+{
+    char redacted[8192];
+    steady_redact_url(url, redacted, sizeof redacted);
+    char *quoted = steady_json_quote(redacted, strlen(redacted), NULL);
+    if (!quoted)
+        return complain_no_memory();
+    report_begin(stdout, row);
+    printf("\"plan\":\"%s\",\"method\":\"%s\",\"url\":%s}\n", plan_names[plan],
+           steady_request_method(request), quoted);
+    free(quoted);
+    return true;
+}
+
+static bool show_row(const struct batch *batch, const struct row *row, steady_plan *plan)
 {
     steady_request *request = row_request(row);
-    char *url = steady_client_check(batch->session.client, request, NULL);
-    json_t *fields = NULL;
-    if (url) {
-        char shown[8192];
-        steady_redact_url(url, shown, sizeof shown);
-        fields = json_pack("{ss ss ss}", "plan", plan_names[plan], "method",
-                           steady_request_method(request), "url", shown);
-    }
-    char *text = fields ? steady_json_dump(fields, NULL) : NULL;
-    const bool is_shown = text != NULL;
-    if (text)
-        printf("{\"id\":%s,\"line\":%zu,%s\n", row->parts[ROW_ID_JSON], row->line, text + 1);
-    free(text);
-    json_decref(fields);
+    steady_error *error = NULL;
+    char *url = steady_client_check(batch->session.client, request, &error);
+    const bool is_planned =
+        url && (!batch->journal || !row->id ||
+                steady_journal_check(batch->journal, row->id, request, plan, &error));
+    const bool is_shown = is_planned ? print_plan(row, request, url, *plan) : complain_of(error);
     free(url);
     steady_request_free(request);
-    return is_shown || complain_no_memory();
+    return is_shown;
 }
 
 int batch_show(struct batch *batch)
 {
     size_t counts[COUNT(plan_names)] = {0};
-    for (uint32_t number = 0; number < batch->shelf.count && !ferror(stdout); number++) {
-        const steady_plan plan = batch_plan(batch, number);
-        struct row row;
-        if (!shelf_get(&batch->shelf, number, &row) || !show_row(batch, &row, plan))
+    table_select_all(batch->table);
+    for (struct row row; !ferror(stdout) && table_next(batch->table, &row);) {
+        steady_plan plan = STEADY_PLAN_SEND;
+        if (!show_row(batch, &row, &plan))
             return EXIT_FAILED;
         counts[plan]++;
     }
-    const int status = finish_printing();
+    const int status = table_has_failed(batch->table) ? EXIT_FAILED : finish_printing();
     if (status == EXIT_SUCCEEDED && !batch->session.is_silent)
         say("Dry run: %zu to send, %zu unknown to repeat if that is safe, %zu settled in the "
             "journal. Nothing was sent.",

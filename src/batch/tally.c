@@ -2,6 +2,7 @@
 
 #include "../say.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -60,7 +61,7 @@ void tally_show_progress(struct tally *tally)
 static void say_example(const struct tally *tally, steady_outcome outcome)
 {
     if (tally->first_lines[outcome])
-        say("  For example line %zu: %s", tally->first_lines[outcome],
+        say("  For example line %" PRId64 ": %s", tally->first_lines[outcome],
             tally->first_messages[outcome]);
 }
 

@@ -17,7 +17,7 @@ struct tally {
     size_t unsent; /* of those that failed */
     bool may_have_written;
     /* An example of each outcome but success. */
-    size_t first_lines[STEADY_UNKNOWN + 1];
+    int64_t first_lines[STEADY_UNKNOWN + 1];
     char first_messages[STEADY_UNKNOWN + 1][MESSAGE_SIZE];
 
     int64_t started_ms;
@@ -28,7 +28,7 @@ struct tally {
 
 /* How a row ended. */
 struct ending {
-    size_t line;
+    int64_t line;
     bool is_write;
     steady_outcome outcome;
     bool is_from_journal;

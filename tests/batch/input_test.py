@@ -106,7 +106,7 @@ class Refusing(Case):
             (b'{"url": "ftp://me:hush@127.0.0.1/?k=hush"}', "http"),
             (b'{"url": "/", "URL": "hush"}', 'unknown field "URL"'),
             (b'{"url": "/", "json": {"a": 1, "a": 2}}', "duplicate object key"),
-            (b'{"url": "/", "headers": {"Authorization" "hush"}}', "invalid JSON at column"),
+            (b'{"url": "/", "headers": {"Authorization" "hush"}}', "not JSON: .* at byte 42"),
             (b'{"url": "/", "headers": {"Authorization": "hush\\r\\nA: b"}}', "Authorization"),
             (b'{"url": "/", "headers": {"A": ["hush"]}}', "header's value"),
             (b'{"url": "/", "headers": {"": "hush"}}', "no name"),

@@ -15,12 +15,9 @@ check-fuzz: tests/fuzz/fuzzer
 	@$(FUZZ_EACH) tests/fuzz/checked {} -seed="$${TEST_SEED:-1}" -runs=3000 -reload=0
 
 fuzzed_files = $(lib_libcore_la_SOURCES)
-fuzzed_files += src/batch/bytes.c
-fuzzed_files += src/batch/fields.c
 fuzzed_files += src/batch/lines.c
-fuzzed_files += src/batch/pack.c
-fuzzed_files += src/batch/row.c
-fuzzed_files += src/batch/typed.c
+fuzzed_files += src/batch/split.c
+fuzzed_files += src/batch/table.c
 fuzzed_files += src/input.c
 fuzzed_files += src/say.c
 fuzzed_files += src/signals.c
@@ -45,7 +42,7 @@ fuzzer_files += tests/fuzz/traceparent.c
 tests/fuzz/fuzzer: $(fuzzer_files) $(fuzzed_files)
 	$(AM_V_CCLD)$(srcdir)/tests/fuzz/build $@ \
 		'-std=c11 $(WARNINGS) $(WERROR_CFLAGS) $(TEST_CPPFLAGS) $(FUZZ_CFLAGS)' \
-		'$(lib_libcore_la_LIBADD)' $(fuzzer_files) $(fuzzed_files)
+		'$(lib_libcore_la_LIBADD) $(SQLITE_LIBS)' $(fuzzer_files) $(fuzzed_files)
 
 CLEANFILES += tests/fuzz/fuzzer
 EXTRA_DIST += $(fuzzer_files) tests/fuzz/build tests/fuzz/run tests/fuzz/seeds tests/fuzz/words

@@ -1,0 +1,166 @@
+#include "split.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_ORIGIN_BYTES = 320
+};
+
+struct split {
+    const struct splitter *splitter;
+    char *at; /* the free part of the room */
+    steady_json id;
+    steady_json json;
+};
+
+void splitter_start(struct splitter *splitter, steady_client *client, char *room)
+{
+    const steady_options *options = steady_client_options(client);
+    *splitter = (struct splitter){
+        .client = client,
+        .has_content_type = steady_headers_get(steady_options_headers(options), "Content-Type")};
+    splitter->room = room;
+    steady_options_get(options, "key-header", splitter->key_header, sizeof splitter->key_header);
+    steady_options_get(options, "key-field", splitter->key_field, sizeof splitter->key_field);
+}
+
+static void write_text(struct split *split, const char *text, size_t length)
+{
+    split->at = mempcpy(split->at, text, length);
+}
+
+static char *end_part(struct split *split, char *start)
+{
+    *split->at++ = '\0';
+    return start;
+}
+
+static char *add_typed(struct split *split, steady_json value)
+{
+    char *start = split->at;
+    write_text(split, value.start, value.length);
+    return end_part(split, start);
+}
+
+static char *add_decoded(struct split *split, steady_json value)
+{
+    char *start = split->at;
+    split->at += steady_json_text(value, start, value.length + 1);
+    return end_part(split, start);
+}
+
+/* What stands in the head for a member, or NULL if that is the member as it is. */
+static const char *stand_in(struct split *split, const char *name, steady_json value)
+{
+    const bool is_json = strcmp(name, "json") == 0;
+    const bool is_form = strcmp(name, "form") == 0;
+    if (value.type == STEADY_JSON_NULL)
+        return "";
+    if (strcmp(name, "id") == 0) {
+        split->id = value;
+        return "";
+    }
+    if (is_json)
+        split->json = value;
+    if ((is_json || is_form) && !split->splitter->has_content_type)
+        return is_json ? "\"json\":0," : "\"form\":{},";
+    return is_json || is_form || strcmp(name, "body") == 0 ? "\"body\":\"\"," : NULL;
+}
+
+static char *add_head(struct split *split, steady_json object)
+{
+    char *start = split->at;
+    steady_json name;
+    steady_json value;
+    write_text(split, "{", 1);
+    for (size_t cursor = 0; steady_json_next(object, &cursor, &name, &value);) {
+        char word[16];
+        steady_json_text(name, word, sizeof word);
+        const char *other = stand_in(split, word, value);
+        if (other) {
+            write_text(split, other, strlen(other));
+        } else {
+            write_text(split, name.start, (size_t)(value.start + value.length - name.start));
+            write_text(split, ",", 1);
+        }
+    }
+    split->at[-1] = '}';
+    return end_part(split, start);
+}
+
+/* Without a login or the scheme's own port, and in lower case. */
+static char *add_origin(struct split *split, const char *url)
+{
+    const char *authority = strstr(url, "//") + 2;
+    const char *end = authority + strcspn(authority, "/?#");
+    const char *login_end = memrchr(authority, '@', (size_t)(end - authority));
+    const char *host = login_end ? login_end + 1 : authority;
+    const char *usual_port = strncmp(url, "https", 5) == 0 ? ":443" : ":80";
+    if (strncmp(end - strlen(usual_port), usual_port, strlen(usual_port)) == 0)
+        end -= strlen(usual_port);
+    char *start = split->at;
+    write_text(split, url, (size_t)(authority - url));
+    for (; host < end && split->at - start < MAX_ORIGIN_BYTES; host++)
+        *split->at++ = (char)tolower((unsigned char)*host);
+    return end_part(split, start);
+}
+
+/* Returns what is wrong with the id, or NULL. */
+static const char *add_id(struct split *split, struct row *row)
+{
+    const steady_json id = split->id;
+    row->typed_id = id.type ? add_typed(split, id) : "null";
+    if (!id.type)
+        return NULL;
+    if (id.type != STEADY_JSON_STRING && id.type != STEADY_JSON_NUMBER)
+        return "\"id\" must be a string or a number";
+    char *text = add_decoded(split, id);
+    row->id = text;
+    if (text + strlen(text) + 1 != split->at)
+        return "\"id\" holds a NUL character";
+    if (id.type == STEADY_JSON_STRING)
+        return *text ? NULL : "\"id\" is empty";
+    if (strpbrk(text, "eE"))
+        return "\"id\" has an exponent, so digits may be lost; write it as a string";
+    /* A program that rewrites the file may turn 7 into 7.0, which must not make it a new order. */
+    for (char *last = split->at - 2; strchr(text, '.') && strchr("0.", *last);)
+        *last-- = '\0';
+    return NULL;
+}
+
+static const char *find_key(struct split *split, const steady_request *request)
+{
+    const struct splitter *splitter = split->splitter;
+    const char *key = steady_request_idempotency_key(request);
+    if (!key && *splitter->key_field) {
+        const steady_json member = steady_json_member(split->json, splitter->key_field);
+        key = member.type == STEADY_JSON_STRING ? add_decoded(split, member) : NULL;
+    }
+    return key ? key : steady_headers_get(steady_request_headers(request), splitter->key_header);
+}
+
+steady_request *split_row(const struct splitter *splitter, const char *line, size_t length,
+                          struct row *row, steady_error **error)
+{
+    steady_request *request = steady_request_from_json(line, length, error);
+    char *url = request ? steady_client_check(splitter->client, request, error) : NULL;
+    if (url) {
+        struct split split = {.splitter = splitter, .at = splitter->room};
+        const char *brace = memchr(line, '{', length);
+        *row = (struct row){.is_write = steady_request_is_write(request)};
+        row->body = steady_request_body(request, &row->body_length);
+        row->head = add_head(
+            &split, (steady_json){STEADY_JSON_OBJECT, brace, (size_t)(line + length - brace)});
+        row->origin = add_origin(&split, url);
+        row->key = find_key(&split, request);
+        const char *flaw = add_id(&split, row);
+        free(url);
+        if (!flaw)
+            return request;
+        *error = steady_error_new(STEADY_FAULT_INVALID, flaw);
+    }
+    steady_request_free(request);
+    return NULL;
+}
