@@ -1,5 +1,7 @@
 #include "transport/faults.h"
 
+#include "os/bytes.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -133,9 +135,8 @@ void sy_faults_record(struct sy_exchange *exchange, const struct sy_curl_failure
                          is_quotable ? words : "it cannot be used as it is written");
         return;
     }
-    char buffer[128];
-    const char *cause =
-        failure->os_error ? strerror_r(failure->os_error, buffer, sizeof buffer) : "";
+    char buffer[SY_ERRNO_SIZE];
+    const char *cause = failure->os_error ? sy_errno_words(failure->os_error, buffer) : "";
     const bool adds_cause = !strstr(words, cause);
     sy_exchange_fail(exchange, fault_of(exchange, failure), "%s%s%s", words, adds_cause ? ": " : "",
                      adds_cause ? cause : "");

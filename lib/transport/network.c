@@ -11,9 +11,7 @@
 
 enum {
     /* Enough for 64 keys, so that the kernel is not asked for each one. */
-    ENTROPY_BYTES = 1024,
-    /* About as many as fit in a processor core's own cache. */
-    CACHED_TRANSFERS = 128
+    ENTROPY_BYTES = 1024
 };
 
 struct network {
@@ -60,18 +58,11 @@ static size_t handle_ready(struct network *network, int timeout_ms)
     struct sy_sockets *sockets = &network->pools.sockets;
     struct sy_ready ready[SY_POLL_BATCH];
     const size_t count = sy_poller_wait(sockets->poller, ready, timeout_ms);
-    const bool is_crowded = network->pools.transfers > CACHED_TRANSFERS;
-    for (size_t i = 0; is_crowded && i < count; i++)
-        sy_prefetch(sy_sockets_find(sockets, ready[i].fd), sizeof(struct sy_socket));
     for (size_t i = 0; i < count; i++) {
-        const struct sy_socket *next =
-            is_crowded && i + 1 < count ? sy_sockets_find(sockets, ready[i + 1].fd) : NULL;
-        if (next)
-            sy_footprint_fetch(&next->footprint);
         struct sy_socket *socket = sy_sockets_find(sockets, ready[i].fd);
         const unsigned events = socket ? sy_sockets_filter(sockets, socket, ready[i].events) : 0;
         if (events)
-            sy_lane_act(socket->lane, ready[i].fd, events);
+            sy_multi_act(socket->multi, ready[i].fd, events);
         else if (ready[i].fd == sy_mailbox_fd(network->loop.mailbox))
             sy_mailbox_quiet(network->loop.mailbox);
     }

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 
 enum {
-    PLAIN_LANE_SEATS = 16,
-    /* Each lane reads the CA bundle for itself, so TLS gets fewer and larger ones. */
-    TLS_LANE_SEATS = 64,
+    PLAIN_MULTI_SLOTS = 16,
+    /* Each multi handle reads the CA bundle for itself, so TLS gets fewer and larger ones. */
+    TLS_MULTI_SLOTS = 64,
     /* Two transfers either share a connection or not, which tells the protocol before any reply. */
-    SCOUTS = 2,
+    PROTOCOL_PROBES = 2,
     MOST_IDLE_CONNECTIONS = 1024,
     REMEMBERED_REPLIES = 256,
     /* Before any reply, a lone transfer expects this much, and each of a crowd less. */
@@ -27,7 +27,7 @@ bool sy_pools_init(struct sy_pools *pools, struct sy_loop *loop,
         .sockets.poller = sy_poller_new(),
         .most_transfers = concurrency > most_idle ? concurrency : most_idle,
     };
-    sy_list_init(&pools->lanes);
+    sy_list_init(&pools->multis);
     sy_list_init(&pools->idle);
     sy_list_init(&pools->in_use);
     return pools->sockets.poller >= 0;
@@ -60,16 +60,16 @@ static void drop_if_empty(struct sy_pool *pool)
     sy_map_delete(&pool->pools->by_origin, &pool->node);
 }
 
-/* Its connection stays in the lane until a newer one needs the room. */
+/* Its connection stays in the multi handle until a newer one needs the room. */
 static void destroy(struct sy_transfer *transfer)
 {
     struct sy_pool *pool = transfer->pool;
     sy_link_remove(&transfer->in_pool);
     sy_link_remove(&transfer->in_all);
     sy_handle_close(&transfer->handle);
-    if (transfer->lane) {
-        transfer->lane->seats--;
-        pool->seated--;
+    if (transfer->multi) {
+        transfer->multi->slots--;
+        pool->placed--;
     }
     free(transfer);
     pool->pools->transfers--;
@@ -79,7 +79,7 @@ static void destroy(struct sy_transfer *transfer)
 
 static bool has_to_wait(const struct sy_pool *pool)
 {
-    return pool->protocol == SY_NOT_KNOWN && pool->seated >= SCOUTS;
+    return pool->protocol == SY_NOT_KNOWN && pool->placed >= PROTOCOL_PROBES;
 }
 
 /* One at a time, since a transfer that fails may take the pool with it. */
@@ -172,9 +172,9 @@ void sy_pool_return(struct sy_transfer *transfer)
     struct sy_pool *pool = transfer->pool;
     note_size(transfer);
     transfer->exchange = NULL;
-    if (pool->scout == transfer)
-        pool->scout = NULL;
-    if (!transfer->lane || pool->protocol == SY_NOT_KNOWN) {
+    if (pool->protocol_probe == transfer)
+        pool->protocol_probe = NULL;
+    if (!transfer->multi || pool->protocol == SY_NOT_KNOWN) {
         wake_deferred(pool);
         destroy(transfer);
         return;
@@ -192,35 +192,35 @@ bool sy_pool_defers(struct sy_transfer *transfer)
     return true;
 }
 
-static struct sy_lane *lane_with_room(struct sy_pools *pools, size_t most_seats)
+static struct sy_multi *multi_with_room(struct sy_pools *pools, size_t most_slots)
 {
-    SY_LIST_EACH(link, &pools->lanes) {
-        struct sy_lane *lane = SY_OWNER(link, struct sy_lane, link);
-        if (lane->seats < most_seats)
-            return lane;
+    SY_LIST_EACH(link, &pools->multis) {
+        struct sy_multi *multi = SY_OWNER(link, struct sy_multi, link);
+        if (multi->slots < most_slots)
+            return multi;
     }
-    struct sy_lane *lane = sy_lane_new(pools->loop, &pools->sockets);
-    if (lane)
-        sy_list_prepend(&pools->lanes, &lane->link);
-    return lane;
+    struct sy_multi *multi = sy_multi_new(pools->loop, &pools->sockets);
+    if (multi)
+        sy_list_prepend(&pools->multis, &multi->link);
+    return multi;
 }
 
-bool sy_pool_seat(struct sy_transfer *transfer)
+bool sy_pool_place(struct sy_transfer *transfer)
 {
-    if (transfer->lane)
+    if (transfer->multi)
         return true;
     struct sy_pool *pool = transfer->pool;
     const bool is_https = transfer->exchange->outgoing.url->is_https;
-    transfer->lane =
+    transfer->multi =
         pool->home && pool->protocol != SY_ONE_AT_A_TIME
             ? pool->home
-            : lane_with_room(pool->pools, is_https ? TLS_LANE_SEATS : PLAIN_LANE_SEATS);
-    if (!transfer->lane)
+            : multi_with_room(pool->pools, is_https ? TLS_MULTI_SLOTS : PLAIN_MULTI_SLOTS);
+    if (!transfer->multi)
         return false;
     if (!pool->home)
-        pool->home = transfer->lane;
-    pool->seated++;
-    sy_lane_add_seat(transfer->lane);
+        pool->home = transfer->multi;
+    pool->placed++;
+    sy_multi_add_slot(transfer->multi);
     return true;
 }
 
@@ -229,10 +229,11 @@ void sy_pool_note_connected(struct sy_transfer *transfer)
     struct sy_pool *pool = transfer->pool;
     if (pool->protocol != SY_NOT_KNOWN)
         return;
-    if (pool->scout)
-        sy_pool_note_protocol(pool, !transfer->opened_socket || !pool->scout->opened_socket);
+    if (pool->protocol_probe)
+        sy_pool_note_protocol(pool,
+                              !transfer->opened_socket || !pool->protocol_probe->opened_socket);
     else
-        pool->scout = transfer;
+        pool->protocol_probe = transfer;
 }
 
 void sy_pool_note_protocol(struct sy_pool *pool, bool is_multiplexed)
@@ -247,8 +248,8 @@ void sy_pools_free(struct sy_pools *pools)
         sy_transfer_abort(SY_OWNER(pools->in_use.next, struct sy_transfer, in_all));
     SY_LIST_EACH(link, &pools->idle)
         destroy(SY_OWNER(link, struct sy_transfer, in_all));
-    for (struct sy_link *link = NULL; (link = sy_list_pop(&pools->lanes));)
-        sy_lane_free(SY_OWNER(link, struct sy_lane, link));
+    for (struct sy_link *link = NULL; (link = sy_list_pop(&pools->multis));)
+        sy_multi_free(SY_OWNER(link, struct sy_multi, link));
     /* curl_global_cleanup is left out: a resolver thread that we gave up on may still be running.
      */
     curl_share_cleanup(pools->caches);
@@ -267,8 +268,8 @@ void sy_pools_disown(struct sy_pools *pools)
             transfer->handle.easy = NULL;
             transfer->is_running = false;
         }
-        SY_LIST_EACH(link, &pools->lanes)
-            SY_OWNER(link, struct sy_lane, link)->multi = NULL;
+        SY_LIST_EACH(link, &pools->multis)
+            SY_OWNER(link, struct sy_multi, link)->handle = NULL;
         pools->caches = NULL;
     }
     sy_pools_free(pools);

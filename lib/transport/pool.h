@@ -1,4 +1,5 @@
-/* Which lane an origin's transfers go to, so that connections are reused and multiplexed. */
+/* Which multi handle an origin's transfers go to, so that connections are reused and multiplexed.
+ */
 #ifndef SY_TRANSPORT_POOL_H
 #define SY_TRANSPORT_POOL_H
 
@@ -7,8 +8,8 @@
 
 enum sy_protocol {
     SY_NOT_KNOWN,
-    SY_ONE_AT_A_TIME, /* HTTP/1: spread over lanes */
-    SY_MULTIPLEXED    /* all in the home lane, to share its connection */
+    SY_ONE_AT_A_TIME, /* HTTP/1: spread over multi handles */
+    SY_MULTIPLEXED    /* all in the home multi handle, to share its connection */
 };
 
 /* The transfers of one origin. */
@@ -16,14 +17,14 @@ struct sy_pool {
     struct sy_map_node node;
     struct sy_pools *pools;
     enum sy_protocol protocol;
-    struct sy_lane *home;
+    struct sy_multi *home;
     struct sy_link idle; /* the latest first */
     struct sy_link deferred;
     size_t transfers;
-    size_t seated;
-    int64_t replies;           /* that the mean is taken over */
-    int64_t mean_bytes;        /* of a reply */
-    struct sy_transfer *scout; /* connected, while the protocol is not known */
+    size_t placed;
+    int64_t replies;                    /* that the mean is taken over */
+    int64_t mean_bytes;                 /* of a reply */
+    struct sy_transfer *protocol_probe; /* connected, while the protocol is not known */
     struct sy_task task;
 };
 
@@ -36,7 +37,7 @@ struct sy_pools {
     bool breaks_reused_h2c; /* libcurl 7 fails the second request on HTTP/2 without TLS */
     bool folds_into_freed;  /* see fold.h */
     struct sy_map by_origin;
-    struct sy_link lanes;
+    struct sy_link multis;
     struct sy_link idle; /* the oldest first */
     struct sy_link in_use;
     size_t transfers;
@@ -60,8 +61,8 @@ void sy_pool_return(struct sy_transfer *transfer);
 /* True if the transfer must wait until the protocol is known; it is then resumed. */
 bool sy_pool_defers(struct sy_transfer *transfer);
 
-/* Gives the transfer a lane, if it has none. False without memory or descriptors. */
-bool sy_pool_seat(struct sy_transfer *transfer);
+/* Gives the transfer a multi handle, if it has none. False without memory or descriptors. */
+bool sy_pool_place(struct sy_transfer *transfer);
 
 /* How large the next reply is likely to be. */
 int64_t sy_pool_expected_bytes(const struct sy_pool *pool);

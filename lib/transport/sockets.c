@@ -25,13 +25,13 @@ static bool make_room(struct sy_sockets *sockets, size_t fd)
     return true;
 }
 
-struct sy_socket *sy_sockets_add(struct sy_sockets *sockets, int fd, struct sy_lane *lane)
+struct sy_socket *sy_sockets_add(struct sy_sockets *sockets, int fd, struct sy_multi *multi)
 {
     /* libcurl may have closed a resolver's descriptor of this number without saying so. */
     sy_sockets_remove(sockets, sy_sockets_find(sockets, fd));
     struct sy_socket *socket = make_room(sockets, (size_t)fd) ? malloc(sizeof *socket) : NULL;
     if (socket) {
-        *socket = (struct sy_socket){.lane = lane, .fd = fd};
+        *socket = (struct sy_socket){.multi = multi, .fd = fd};
         sockets->by_fd[fd] = socket;
     }
     return socket;

@@ -4,18 +4,17 @@
 
 #include "base/list.h"
 #include "os/poller.h"
-#include "transport/footprint.h"
 
-struct sy_lane;
+struct sy_multi;
 
 struct sy_socket {
-    struct sy_link link; /* among its lane's connections; unlisted for a resolver's descriptor */
-    struct sy_lane *lane;
+    struct sy_link
+        link; /* among its multi handle's connections; unlisted for a resolver's descriptor */
+    struct sy_multi *multi;
     int fd;
     int port;         /* the local one, once looked up */
     unsigned wanted;  /* by libcurl */
     unsigned watched; /* by the poller */
-    struct sy_footprint footprint;
 };
 
 struct sy_sockets {
@@ -30,7 +29,7 @@ static inline struct sy_socket *sy_sockets_find(const struct sy_sockets *sockets
 }
 
 /* Starts tracking a descriptor. NULL without memory. */
-struct sy_socket *sy_sockets_add(struct sy_sockets *sockets, int fd, struct sy_lane *lane);
+struct sy_socket *sy_sockets_add(struct sy_sockets *sockets, int fd, struct sy_multi *multi);
 
 /* Stops tracking it, before it is closed. NULL is allowed. */
 void sy_sockets_remove(struct sy_sockets *sockets, struct sy_socket *socket);

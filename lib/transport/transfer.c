@@ -1,5 +1,6 @@
 #include "transport/transfer.h"
 
+#include "os/bytes.h"
 #include "transport/faults.h"
 #include "transport/fold.h"
 #include "transport/pool.h"
@@ -20,10 +21,10 @@ static const struct sy_connection *connection_of(const struct sy_transfer *trans
 
 static void fail_locally(struct sy_exchange *exchange, int os_error, const char *action)
 {
-    char words[128];
+    char words[SY_ERRNO_SIZE];
     exchange->os_error = os_error;
     sy_exchange_fail(exchange, os_error == ENOMEM ? STEADY_FAULT_NO_MEMORY : STEADY_FAULT_LOCAL,
-                     "cannot %s a socket: %s", action, strerror_r(os_error, words, sizeof words));
+                     "cannot %s a socket: %s", action, sy_errno_words(os_error, words));
 }
 
 /* When a reused connection dies unanswered, libcurl sends the request again by itself. */
@@ -41,7 +42,7 @@ static curl_socket_t on_open_socket(void *user, curlsocktype purpose, struct cur
         return CURL_SOCKET_BAD;
     }
     transfer->opened_socket = true;
-    const int fd = sy_lane_open_socket(transfer->lane, address);
+    const int fd = sy_multi_open_socket(transfer->multi, address);
     if (fd < 0)
         transfer->socket_error = errno;
     return fd;
@@ -66,7 +67,7 @@ static int on_ready_to_send(void *user, char *address, char *local_address, int 
     const bool is_unchecked = pools->reuses_unchecked || exchange->outgoing.url->is_https;
     transfer->met_stale_connection = is_unchecked && !transfer->opened_socket &&
                                      !transfer->met_stale_connection &&
-                                     sy_lane_connection_is_stale(transfer->lane, local_port);
+                                     sy_multi_connection_is_stale(transfer->multi, local_port);
     if (transfer->met_stale_connection)
         return CURL_PREREQFUNC_ABORT;
     exchange->sent = true;
@@ -90,7 +91,7 @@ static void guard_against_fold(struct sy_transfer *transfer)
         sy_fold_watch(transfer->handle.easy, transfer->exchange);
     } else {
         sy_fold_stop_watching(transfer->handle.easy);
-        transfer->fears_fold = false;
+        transfer->needs_fold_guard = false;
     }
 }
 
@@ -99,7 +100,7 @@ static size_t on_header(char *line, size_t size, size_t count, void *user)
     struct sy_transfer *transfer = user;
     const bool is_taken =
         sy_head_read_line(&transfer->head, transfer->exchange, line, size * count);
-    if (transfer->fears_fold)
+    if (transfer->needs_fold_guard)
         guard_against_fold(transfer);
     if (is_taken && transfer->head.lines == 1)
         sy_pool_note_protocol(transfer->pool, transfer->exchange->reply->status_line[5] != '1');
@@ -128,7 +129,7 @@ static CURLcode open_handle(struct sy_transfer *transfer)
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, on_open_socket);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, sy_lane_close_socket);
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, sy_multi_close_socket);
     curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, &pools->sockets);
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_ready_to_send);
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
@@ -158,9 +159,9 @@ static bool run(struct sy_transfer *transfer)
 {
     struct sy_exchange *exchange = transfer->exchange;
     const struct sy_connection *connection = connection_of(transfer);
-    if (!sy_pool_seat(transfer) || !sy_lane_open(transfer->lane))
+    if (!sy_pool_place(transfer) || !sy_multi_open(transfer->multi))
         return sy_exchange_fail(exchange, STEADY_FAULT_LOCAL, "out of memory or descriptors");
-    transfer->fears_fold = transfer->handle.easy && pools_of(transfer)->folds_into_freed;
+    transfer->needs_fold_guard = transfer->handle.easy && pools_of(transfer)->folds_into_freed;
     CURLcode code = transfer->handle.easy ? CURLE_OK : open_handle(transfer);
     if (code == CURLE_OK)
         code = sy_handle_load(&transfer->handle, exchange, sy_pool_expected_bytes(transfer->pool));
@@ -172,7 +173,7 @@ static bool run(struct sy_transfer *transfer)
     choose_connection(transfer);
     if (connection->hook && !connection->hook(easy, connection->hook_user))
         return sy_exchange_fail(exchange, STEADY_FAULT_LOCAL, "the libcurl hook refused");
-    transfer->is_running = curl_multi_add_handle(transfer->lane->multi, easy) == CURLM_OK;
+    transfer->is_running = curl_multi_add_handle(transfer->multi->handle, easy) == CURLM_OK;
     return transfer->is_running || sy_exchange_fail_no_memory(exchange);
 }
 
@@ -180,7 +181,7 @@ static bool run(struct sy_transfer *transfer)
 static void halt(struct sy_transfer *transfer, bool is_clean)
 {
     if (transfer->is_running)
-        curl_multi_remove_handle(transfer->lane->multi, transfer->handle.easy);
+        curl_multi_remove_handle(transfer->multi->handle, transfer->handle.easy);
     transfer->is_running = false;
     if (!is_clean)
         sy_handle_close(&transfer->handle);
@@ -279,7 +280,7 @@ void sy_transfer_complete(struct sy_transfer *transfer, CURLcode code)
     end(transfer, exchange->fault == STEADY_FAULT_NONE && os_error == 0);
 }
 
-void sy_transfer_doom(struct sy_transfer *transfer, int os_error)
+void sy_transfer_fail_later(struct sy_transfer *transfer, int os_error)
 {
     if (!transfer || !transfer->exchange)
         return;
@@ -287,12 +288,12 @@ void sy_transfer_doom(struct sy_transfer *transfer, int os_error)
     sy_timer_set(pools_of(transfer)->loop, &transfer->timer, 0);
 }
 
-void sy_transfer_doom_all(struct sy_lane *lane, int os_error)
+void sy_transfer_fail_all_later(struct sy_multi *multi, int os_error)
 {
-    SY_LIST_EACH(link, &SY_OWNER(lane->sockets, struct sy_pools, sockets)->in_use) {
+    SY_LIST_EACH(link, &SY_OWNER(multi->sockets, struct sy_pools, sockets)->in_use) {
         struct sy_transfer *transfer = SY_OWNER(link, struct sy_transfer, in_all);
-        if (transfer->lane == lane && transfer->is_running) {
-            sy_transfer_doom(transfer, os_error);
+        if (transfer->multi == multi && transfer->is_running) {
+            sy_transfer_fail_later(transfer, os_error);
             halt(transfer, false);
         }
     }

@@ -4,25 +4,25 @@
 
 #include "transport/handle.h"
 #include "transport/head.h"
-#include "transport/lane.h"
+#include "transport/multi.h"
 
 struct sy_pool;
 struct sy_pools;
 
-/* Between exchanges it is an idle seat, which stands for a connection in its lane. */
+/* Between exchanges it is an idle slot, which stands for a connection in its multi handle. */
 struct sy_transfer {
-    struct sy_link in_pool; /* idle, or waiting for a lane */
+    struct sy_link in_pool; /* idle, or waiting for a multi handle */
     struct sy_link in_all;  /* idle by age, or in use */
     struct sy_pool *pool;
-    struct sy_lane *lane;
+    struct sy_multi *multi;
     struct sy_exchange *exchange; /* NULL when idle */
     struct sy_timer timer;        /* until it is connected */
     struct sy_head head;
     size_t body_bytes;
-    bool is_running; /* in its lane's multi handle */
+    bool is_running; /* in its multi handle */
     bool opened_socket;
     bool met_stale_connection;
-    bool fears_fold;
+    bool needs_fold_guard;
     int socket_error;
     struct sy_handle handle;
 };
@@ -31,16 +31,17 @@ struct sy_transfer {
 bool sy_transfer_start(struct sy_pools *pools, struct sy_exchange *exchange);
 void sy_transfer_abort(struct sy_transfer *transfer);
 
-/* Goes on with a transfer that had to wait for a lane. */
+/* Goes on with a transfer that had to wait for a multi handle. */
 void sy_transfer_resume(struct sy_transfer *transfer);
 
 /* libcurl is done with it. */
 void sy_transfer_complete(struct sy_transfer *transfer, CURLcode code);
 
 /* From inside libcurl: has it end soon, with a local fault. NULL is allowed. */
-void sy_transfer_doom(struct sy_transfer *transfer, int os_error);
+void sy_transfer_fail_later(struct sy_transfer *transfer, int os_error);
 
-/* From outside libcurl: dooms all that run in the lane, and takes them out of it at once. */
-void sy_transfer_doom_all(struct sy_lane *lane, int os_error);
+/* From outside libcurl: fails all that run in the multi handle, and takes them out of it at once.
+ */
+void sy_transfer_fail_all_later(struct sy_multi *multi, int os_error);
 
 #endif
