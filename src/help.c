@@ -53,7 +53,14 @@ static const char *print_wrapped(const char *text, int indent)
 
 static void print_entry(const char *term, const char *text)
 {
-    const int column = printf("  %s", term);
+    int column = printf("  ");
+    for (int length = 0; *term; term += length) {
+        length = (int)strcspn(term, "|");
+        length += term[length] == '|';
+        if (column + length > WIDTH)
+            column = printf("\n%*s", HELP_COLUMN / 2, "") - 1;
+        column += printf("%.*s", length, term);
+    }
     if (column + 2 > HELP_COLUMN)
         printf("\n%*s", HELP_COLUMN, "");
     else

@@ -196,6 +196,8 @@ static void add_options(struct flag_list *flag_list)
                 flag = option_extras[j];
         flag.option = name;
         flag.value = steady_option_describe(i, STEADY_OPTION_VALUE);
+        if (flag.value && strcmp(flag.value, "auto|true|false") == 0)
+            flag.value = NULL; /* a switch, which also takes =auto */
         flag.help = steady_option_describe(i, STEADY_OPTION_HELP);
         flag.initial = steady_option_describe(i, STEADY_OPTION_DEFAULT);
         flag.topic = strcmp(topic, previous_topic) == 0 ? NULL : topic;

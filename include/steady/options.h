@@ -20,7 +20,7 @@ void steady_options_free(steady_options *options);
  * A bad name or value gives false and is remembered: steady_client_new then refuses the options. */
 bool steady_options_set(steady_options *options, const char *name, const char *value);
 
-/* Sets a boolean option. Errors are handled as by steady_options_set, here and below. */
+/* Sets an option to true or false. Errors are handled as by steady_options_set, here and below. */
 bool steady_options_set_bool(steady_options *options, const char *name, bool value);
 
 /* Sets a count, or a size in bytes. */
@@ -43,18 +43,27 @@ bool steady_options_is_set(const steady_options *options, const char *name);
  * like snprintf and returns the whole length; 0 for an unknown name or text that is unset. */
 size_t steady_options_get(const steady_options *options, const char *name, char *text, size_t size);
 
+/* As steady_options_get, for a call to a URL under a client's options and a request's, either of
+ * which may be NULL. Under profile "auto" the host matters. Also 0 without memory. */
+size_t steady_options_get_for_url(const steady_options *client, const steady_options *request,
+                                  const char *url, const char *name, char *text, size_t size);
+
 /* The first error that a setter met, or NULL. */
 const char *steady_options_error(const steady_options *options);
 
-/* A classifier's answer to "could another attempt succeed?" */
+/* A verdict on an attempt, as in the option "rules". The other gates, safety first, still apply. */
 typedef enum {
-    STEADY_CLASS_DEFAULT,   /* leave it to the library */
-    STEADY_CLASS_TRANSIENT, /* yes; the other gates, safety first, still apply */
-    STEADY_CLASS_PERMANENT  /* no */
+    STEADY_CLASS_DEFAULT,   /* leave it to the rules */
+    STEADY_CLASS_TRANSIENT, /* another attempt may help */
+    STEADY_CLASS_PERMANENT, /* another attempt will not help */
+    STEADY_CLASS_REFUSED,   /* it had no effect: slow down, and try again */
+    STEADY_CLASS_IN_FLIGHT, /* an earlier send of this key may yet be applied: ask again */
+    STEADY_CLASS_DECLINED,  /* the final no for this key: the call failed, whatever came before */
+    STEADY_CLASS_UNKNOWN    /* it may have been applied, and another attempt will not tell */
 } steady_class;
 
-/* Judges an attempt that has ended, also one with a 2xx. A 2xx given either class is no success:
- * a read then counts as failed, and a write as unknown. */
+/* Judges an attempt that has ended, also one with a 2xx. A 2xx given any verdict is no success: a
+ * read then counts as failed, and a write as unknown unless it was refused or declined. */
 typedef steady_class steady_classifier_fn(const steady_attempt *attempt, void *user);
 
 /* Sets the classifier. */

@@ -15,14 +15,14 @@ bool steady_request_has_cancel(const steady_request *request);
 /* The headers given to steady_options_set_header. */
 const steady_headers *steady_options_headers(const steady_options *options);
 
-/* Reuses a key that this library generated. Unlike the caller's own key, it does not make the
- * request safe to repeat. */
+/* Gives the key to use wherever the library would generate one. It yields to a key of the caller's
+ * in a header or the body, and unlike that, does not make the request safe to repeat. */
 void steady_request_restore_key(steady_request *request, const char *key);
 
-/* Says that this request may already have been applied, by a send age_ms ago. Its call starts out
- * unknown, and is sent only if repeating is safe and, for a write, age_ms is within
- * "key-retention". Otherwise it ends as unsafe, without an attempt. A negative age counts as
- * too old. */
+/* Says that this request may already have been applied, by a send age_ms ago. The age grows from
+ * now on. Its call starts out unknown, and is sent only if repeating is safe and, for a write, the
+ * age is within "key-retention". Otherwise it ends as unsafe, without an attempt. A negative age
+ * counts as too old. */
 void steady_request_set_replay(steady_request *request, int64_t age_ms);
 
 /* Runs when an attempt has been admitted, before any of it is sent. The attempt then waits, inside

@@ -75,7 +75,8 @@ void steady_request_set_deadline(steady_request *request, steady_deadline deadli
 /* The method, in upper case. Getters lend until the request is changed or freed. */
 const char *steady_request_method(const steady_request *request);
 
-/* Whether it may change the server: any method but GET, HEAD and OPTIONS. */
+/* Whether it may change the server: any method but GET, HEAD and OPTIONS, unless its own
+ * "read-only" or "idempotent" says otherwise. */
 bool steady_request_is_write(const steady_request *request);
 
 /* The URL as built so far, without the client's base URL. */

@@ -43,6 +43,16 @@ steady_outcome steady_result_outcome(const steady_result *result);
 /* Why the call stopped. */
 steady_stop steady_result_stop(const steady_result *result);
 
+/* Whether the answer stands: the call succeeded, or was declined or refused for good. Otherwise it
+ * ended for a passing reason, and is worth trying later if steady_result_is_repeatable. */
+bool steady_result_is_final(const steady_result *result);
+
+/* Whether a later send under the same key, within "key-retention", cannot apply it twice. */
+bool steady_result_is_repeatable(const steady_result *result);
+
+/* Whether the last complete reply was an error that the server marked as its stored answer. */
+bool steady_result_is_replayed(const steady_result *result);
+
 /* The fault that ended the call or its last attempt, if any. */
 steady_fault steady_result_fault(const steady_result *result);
 
@@ -89,7 +99,7 @@ double steady_result_retry_after_ms(const steady_result *result);
  * "X-Should-Retry: false", because retrying was already tried or ruled out at this layer. */
 bool steady_result_forbids_retry(const steady_result *result);
 
-/* The result as a new jansson object: outcome, stop, status, attempts, idempotency_key,
+/* The result as a new jansson object: outcome, stop, final, status, attempts, idempotency_key,
  * elapsed_ms, message and history. NULL without memory. Dump it with steady_json_dump. */
 struct json_t *steady_result_report(const steady_result *result);
 

@@ -184,6 +184,7 @@ static void fix_result(struct sy_call *call, steady_stop stop, int64_t now_us)
     steady_result *result = &call->result;
     result->stop = stop;
     result->outcome = sy_outcome(&call->terms, stop, call->may_be_applied);
+    result->is_safe_to_repeat = call->terms.is_idempotent || call->terms.dedupes;
     result->elapsed_us = now_us - call->submitted_us;
     if (call->error)
         result->fault = steady_error_fault(call->error);

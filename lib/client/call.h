@@ -74,7 +74,6 @@ struct sy_call {
     bool upload_is_spent : 1;
     bool download_is_spent : 1;
     bool states_length : 1;
-    bool body_has_key : 1;
 };
 
 /* A call that is not yet accepted, or NULL without memory. A bad request sets its error. */

@@ -112,7 +112,7 @@ static bool set_up(steady_client *client, const steady_options *options, steady_
 {
     if (options && !sy_options_check(options, error))
         return false;
-    client->options = sy_options_copy(options);
+    client->options = sy_options_for_client(options);
     if (!client->options)
         return sy_fail_no_memory(error);
     sy_settings_resolve(&client->settings, client->options, NULL);

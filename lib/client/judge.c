@@ -2,18 +2,9 @@
 
 #include "client/attempt.h"
 #include "client/download.h"
+#include "content/inflate.h"
 #include "content/problem.h"
 #include "policy/retry_after.h"
-
-#include <string.h>
-
-static steady_class read_flag(const steady_headers *headers, const char *name)
-{
-    const char *value = steady_headers_get(headers, name);
-    if (value && sy_same_name(value, "true"))
-        return STEADY_CLASS_TRANSIENT;
-    return value && sy_same_name(value, "false") ? STEADY_CLASS_PERMANENT : STEADY_CLASS_DEFAULT;
-}
 
 static char *servers_words(const struct sy_exchange *exchange)
 {
@@ -41,12 +32,6 @@ static void write_history(struct sy_flight *flight, int64_t now_us)
     }
 }
 
-static bool may_give_times(const steady_headers *headers)
-{
-    return sy_headers_may_have(headers, "Retry-After") ||
-           sy_headers_may_have(headers, "RateLimit") || sy_headers_may_have(headers, "X-RateLimit");
-}
-
 static struct sy_attempt_facts gather_facts(const struct sy_flight *flight,
                                             struct sy_ending *ending)
 {
@@ -56,22 +41,14 @@ static struct sy_attempt_facts gather_facts(const struct sy_flight *flight,
         .sent = flight->exchange.sent, .status = attempt->status, .fault = attempt->fault};
     if (!attempt->reply)
         return facts;
-    const steady_headers *headers = &attempt->reply->headers;
-    if (may_give_times(headers)) {
-        const int64_t wall_us = call->client->loop->driver->wall_us(call->client->loop);
-        ending->hint_us = sy_retry_after_us(headers, wall_us);
-        facts.has_hint = ending->hint_us >= 0;
-        if (call->settings->guard.throttle)
-            ending->observation.quota = sy_quota_parse(headers, wall_us);
-    }
-    if (facts.status / 100 != 2) {
-        const struct sy_contract *contract = &call->settings->contract;
-        facts.is_replayed = read_flag(headers, contract->replayed_header) == STEADY_CLASS_TRANSIENT;
-        facts.servers_word = read_flag(headers, contract->should_retry_header);
-        /* A gateway in front of the provider speaks the common header. */
-        if (facts.servers_word == STEADY_CLASS_DEFAULT)
-            facts.servers_word = read_flag(headers, "X-Should-Retry");
-    }
+    const int64_t wall_us = call->client->loop->driver->wall_us(call->client->loop);
+    facts.headers = &attempt->reply->headers;
+    if (facts.fault == STEADY_FAULT_NONE && sy_inflater_is_complete(flight->inflater))
+        facts.body = &attempt->reply->body;
+    ending->hint_us = sy_retry_after_us(facts.headers, wall_us);
+    ending->observation.quota = sy_quota_parse(facts.headers, wall_us);
+    facts.has_hint = ending->hint_us >= 0;
+    facts.quota_is_spent = sy_quota_is_spent(ending->observation.quota);
     return facts;
 }
 
@@ -97,15 +74,16 @@ static struct sy_classification classify(struct sy_flight *flight, struct sy_att
 {
     struct sy_call *call = flight->call;
     if (flight->has_worked)
-        return sy_classify_work(flight->work_status, facts.callers_word);
-    const struct sy_classification judgement = sy_classify(&call->terms, &facts);
+        return sy_classify_work(flight->work_status, facts.callers_verdict);
+    const struct sy_classification judgement =
+        sy_classify(&call->settings->rules, &call->terms, &facts);
     if (judgement.retryability != SY_SUCCESS || !flight->is_streaming || sy_download_commit(flight))
         return judgement;
     steady_attempt *attempt = sy_flight_attempt(flight);
     attempt->fault = facts.fault = flight->exchange.fault;
     attempt->detail = flight->exchange.detail;
     flight->exchange.detail = NULL;
-    return sy_classify(&call->terms, &facts);
+    return sy_classify(&call->settings->rules, &call->terms, &facts);
 }
 
 struct sy_ending sy_attempt_judge(struct sy_flight *flight, bool ran_its_course)
@@ -124,9 +102,13 @@ struct sy_ending sy_attempt_judge(struct sy_flight *flight, bool ran_its_course)
     steady_attempt *attempt = sy_flight_attempt(flight);
     struct sy_attempt_facts facts = gather_facts(flight, &ending);
     if (settings->classify && ran_its_course && was_launched)
-        facts.callers_word = settings->classify(attempt, settings->classify_user);
+        facts.callers_verdict = settings->classify(attempt, settings->classify_user);
     ending.judgement = classify(flight, facts);
     ending.fault = attempt->fault;
+    if (ending.judgement.pushed_back)
+        ending.hint_us = sy_refusal_hint_us(ending.hint_us, ending.observation.quota);
+    if (!settings->guard.throttle)
+        ending.observation.quota.remaining = -1;
     observe(flight, &ending, was_launched);
     call->may_be_applied = sy_may_be_applied(call->may_be_applied, ending.judgement.effect);
 
@@ -135,6 +117,7 @@ struct sy_ending sy_attempt_judge(struct sy_flight *flight, bool ran_its_course)
                                            .attempt = attempt});
     if (attempt->reply && facts.fault == STEADY_FAULT_NONE) {
         sy_result_keep_reply(&call->result, flight->exchange.reply, ending.hint_us);
+        call->result.is_replayed = ending.judgement.is_replayed;
         flight->exchange.reply = NULL;
     } else if (flight->has_worked) {
         call->result.hint_us = ending.hint_us;

@@ -151,7 +151,6 @@ void sy_attempt_land(struct sy_flight *flight)
     if (call->flights)
         abandon(call->flights, STEADY_FAULT_CANCELLED, "the other attempt won");
     call->result.fault = ending.fault;
-    call->terms.is_repeat = true;
     if (ending.fault == STEADY_FAULT_CANCELLED) {
         report(flight, &ending, NULL);
         sy_call_finish(call, STEADY_STOP_CANCELLED, ending.now_us);

@@ -1,5 +1,6 @@
 #include "client/message.h"
 
+#include "message/safety.h"
 #include "telemetry/text.h"
 
 enum {
@@ -44,33 +45,24 @@ static void say_attempt(struct sy_buffer *line, const struct sy_call *call)
     else
         sy_buffer_append_text(line, detail);
     if (!attempt->fault && (attempt->status / 100 == 2 || sy_call_is_work(call)))
-        sy_buffer_append_text(line, attempt->status ? ", which the classifier rejected"
+        sy_buffer_append_text(line, attempt->status ? ", which a rule or the classifier rejected"
                                                     : "the classifier rejected the work");
     if (call->result.attempt_count > 1)
         sy_buffer_printf(line, ", on attempt %u", attempt->number);
     sy_buffer_append_text(line, ". ");
 }
 
-static const char *why_unsafe(const struct sy_call *call)
+static void say_unsafe(struct sy_buffer *line, const struct sy_call *call)
 {
     if (call->upload_is_spent)
-        return "Not repeated: the upload cannot be read again, as it does not rewind or its file "
-               "has changed.";
-    if (call->download_is_spent)
-        return "Not repeated: part of the download was delivered and cannot be resumed; a "
-               "regular file as the output could start over.";
-    if (call->terms.is_idempotent)
-        return "Not repeated: it is older than key-retention, and could undo a later write.";
-    if (call->terms.dedupes)
-        return "Not repeated: the server may have forgotten the key by now (key-retention).";
-    if (sy_call_is_work(call))
-        return "Not repeated, as it could be applied twice; set idempotent, or server-dedupes if "
-               "its key is honoured.";
-    if (!call->result.key)
-        return "Not repeated, as it could be applied twice; set idempotent if that is harmless, or "
-               "supply a key that the server honours (server-dedupes needs a key).";
-    return "Not repeated, as it could be applied twice; set server-dedupes if the server honours "
-           "idempotency keys here.";
+        sy_buffer_append_text(line, "Not repeated: the upload cannot be read again, as it does not "
+                                    "rewind or its file has changed.");
+    else if (call->download_is_spent)
+        sy_buffer_append_text(line,
+                              "Not repeated: part of the download was delivered and cannot be "
+                              "resumed; a regular file as the output could start over.");
+    else
+        sy_say_why_unsafe(line, &call->result, &call->terms, sy_call_is_work(call));
 }
 
 static void say_deadline(struct sy_buffer *line, const struct sy_call *call)
@@ -84,11 +76,11 @@ static void say_deadline(struct sy_buffer *line, const struct sy_call *call)
                sy_add(ended_us, result->hint_us) > call->start_by_us) {
         sy_buffer_append_text(line, "The server asks for a wait of ");
         sy_append_millionths(line, (uint64_t)result->hint_us);
-        sy_buffer_append_text(line, " s, which does not fit in the deadline; try again after it.");
+        sy_buffer_append_text(line, " s, which does not fit in the deadline.");
     } else if (call->delayed_by == SY_HELD || call->delayed_by == SY_PACED) {
         sy_buffer_append_text(line, "The origin's rate limit leaves no turn within the deadline.");
     } else if (call->awaits_first_send && ended_us <= call->start_by_us) {
-        sy_buffer_append_text(line, "The origin has been down for a whole deadline; try later.");
+        sy_buffer_append_text(line, "The origin has been down for a whole deadline.");
     } else if (ended_us < call->deadline_us) {
         sy_buffer_append_text(line, "Too little of the deadline is left for an attempt "
                                     "(min-attempt-time); a longer deadline would allow one.");
@@ -102,9 +94,8 @@ static void say_stop(struct sy_buffer *line, const struct sy_call *call)
     static const char *const reasons[] = {
         [STEADY_STOP_PERMANENT] = "Repeating it as it is would not help.",
         [STEADY_STOP_ATTEMPTS] = "No attempt is left (max-attempts).",
-        [STEADY_STOP_CIRCUIT_OPEN] = "The origin is failing, so its circuit is open; try later.",
-        [STEADY_STOP_BUDGET] =
-            "So many calls are failing that the retry budget is spent; try later.",
+        [STEADY_STOP_CIRCUIT_OPEN] = "The origin is failing, so its circuit is open.",
+        [STEADY_STOP_BUDGET] = "So many calls are failing that the retry budget is spent.",
         [STEADY_STOP_CANCELLED] = "The call was cancelled.",
     };
     const steady_stop stop = call->result.stop;
@@ -119,27 +110,10 @@ static void say_stop(struct sy_buffer *line, const struct sy_call *call)
     else if (stop == STEADY_STOP_PERMANENT && attempt && attempt->status / 100 == 3 &&
              !call->settings->follow_redirects && steady_result_header(&call->result, "Location"))
         sy_buffer_append_text(line, "Redirects are followed only with follow-redirects.");
+    else if (stop == STEADY_STOP_UNSAFE)
+        say_unsafe(line, call);
     else
-        sy_buffer_append_text(line, stop == STEADY_STOP_UNSAFE ? why_unsafe(call) : reasons[stop]);
-}
-
-static void say_outcome(struct sy_buffer *line, const struct sy_call *call)
-{
-    const steady_result *result = &call->result;
-    if (result->outcome == STEADY_FAILED) {
-        sy_buffer_append_text(line, call->terms.is_read ? "" : " Nothing was changed.");
-        return;
-    }
-    const bool key_settles = call->terms.dedupes && !call->terms.is_fetching_receipt &&
-                             result->stop != STEADY_STOP_UNSAFE &&
-                             result->stop != STEADY_STOP_PERMANENT;
-    sy_buffer_append_text(line, key_settles ? " It may have been applied: to settle it, send it "
-                                              "again with the same idempotency key"
-                                            : " It may have been applied: check with the server "
-                                              "before sending it again");
-    if (result->key)
-        sy_buffer_printf(line, " (key %s)", result->key);
-    sy_buffer_append_text(line, ".");
+        sy_buffer_append_text(line, reasons[stop]);
 }
 
 char *sy_message_write(const struct sy_call *call)
@@ -155,6 +129,6 @@ char *sy_message_write(const struct sy_call *call)
     say_subject(&line, call);
     say_attempt(&line, call);
     say_stop(&line, call);
-    say_outcome(&line, call);
+    sy_say_outcome(&line, &call->result, &call->terms);
     return sy_buffer_take(&line);
 }

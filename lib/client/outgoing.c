@@ -2,6 +2,8 @@
 
 #include "client/download.h"
 #include "content/key_field.h"
+#include "message/key.h"
+#include "message/safety.h"
 #include "options/options.h"
 
 #include <string.h>
@@ -56,6 +58,7 @@ static void add_clients_headers(struct sy_flight *flight, bool has_own_credentia
     for (size_t at = 0; steady_headers_next(defaults, &at, &name, &value);)
         if (!steady_headers_get(&request->headers, name) &&
             !steady_headers_get(&request->extras->omitted, name) &&
+            (!flight->has_left_origin || sy_header_crosses_origins(name)) &&
             !(has_own_credentials && sy_same_name(name, "Authorization")))
             sy_headers_add(&flight->exchange.outgoing.headers, name, value);
 }
@@ -84,10 +87,7 @@ static void add_private_headers(struct sy_flight *flight, int64_t now_us)
         add_clients_headers(flight, has_own_credentials);
     if (call->is_clients_own || has_own_credentials)
         add_credentials(flight);
-    const char *key_header = settings->contract.key_header;
-    if (call->result.key && !settings->contract.key_field &&
-        !steady_headers_get(headers, key_header))
-        sy_headers_add(headers, key_header, call->result.key);
+    sy_key_add_header(headers, &call->result, settings);
     add_trace(flight);
 
     const int64_t ends_us = sy_min(flight->ends_us, call->deadline_us);
@@ -100,6 +100,17 @@ static void add_private_headers(struct sy_flight *flight, int64_t now_us)
         add_default(flight, name, remaining);
 }
 
+static void add_public_headers(struct sy_flight *flight)
+{
+    const char *name = NULL;
+    const char *value = NULL;
+    for (size_t at = 0; steady_headers_next(&flight->call->request->headers, &at, &name, &value);)
+        if (sy_header_crosses_origins(name))
+            sy_headers_add(&flight->exchange.outgoing.headers, name, value);
+    if (flight->call->is_clients_own)
+        add_clients_headers(flight, false);
+}
+
 static void add_headers(struct sy_flight *flight, int64_t now_us)
 {
     static const char *const of_the_body[] = {"Content-Type", "Content-Encoding",
@@ -107,14 +118,16 @@ static void add_headers(struct sy_flight *flight, int64_t now_us)
     const struct sy_call *call = flight->call;
     steady_headers *headers = &flight->exchange.outgoing.headers;
     sy_buffer_reserve(&headers->packed, call->request->headers.packed.length + USUAL_ADDED_BYTES);
-    if (!flight->has_left_origin)
+    if (flight->has_left_origin)
+        add_public_headers(flight);
+    else
         add_private_headers(flight, now_us);
     if (call->states_length)
         sy_headers_remove(headers, "Content-Length");
     if (flight->drops_body) {
         for (size_t i = 0; i < SY_COUNT(of_the_body); i++)
             sy_headers_remove(headers, of_the_body[i]);
-        sy_headers_remove(headers, call->settings->contract.key_header);
+        sy_key_remove_headers(headers, call->settings);
     }
     const bool resumes = sy_download_ask_for_rest(flight);
     if (call->settings->compressed && !resumes)
@@ -142,7 +155,7 @@ static bool set_body(struct sy_flight *flight)
     }
     const struct sy_buffer *bytes = &body->bytes;
     const char *field = call->settings->contract.key_field;
-    if (field && call->result.key && !call->body_has_key) {
+    if (call->result.key && call->result.key_joins_body) {
         if (!sy_key_field_insert(&flight->keyed_body, bytes, field, call->result.key))
             return sy_exchange_fail_no_memory(exchange);
         bytes = &flight->keyed_body;

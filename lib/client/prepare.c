@@ -1,9 +1,11 @@
 #include "client/prepare.h"
 
 #include "base/error.h"
-#include "client/key.h"
+#include "message/key.h"
+#include "message/safety.h"
 #include "options/options.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +16,13 @@ enum {
 static bool refuse(struct sy_call *call, const char *why)
 {
     return sy_fail(&call->error, STEADY_FAULT_INVALID, "%s", why);
+}
+
+/* Asked again once the URL is known, since its host may choose a profile. */
+static void choose_settings(struct sy_call *call)
+{
+    call->settings = sy_settings_at(call->client->options, call->request->extras->options,
+                                    call->url, call->extras ? call->extras->settings : NULL);
 }
 
 static bool add_extras(struct sy_call *call)
@@ -35,8 +44,7 @@ static bool add_extras(struct sy_call *call)
     if (misplaced)
         return sy_fail(&call->error, STEADY_FAULT_INVALID,
                        "option %s can only be set on a client, not on a request", misplaced);
-    sy_settings_resolve(call->extras->settings, call->client->options, asked->options);
-    call->settings = call->extras->settings;
+    choose_settings(call);
     return sy_options_check(asked->options, &call->error) &&
            sy_check_default_headers(call->client, call->settings, &call->error);
 }
@@ -135,8 +143,7 @@ bool sy_check_default_headers(const steady_client *client, const struct sy_setti
     const char *name = NULL;
     const char *value = NULL;
     for (size_t at = 0; steady_headers_next(defaults, &at, &name, &value);) {
-        if (sy_same_name(name, settings->contract.key_header) ||
-            sy_same_name(name, "Content-Length"))
+        if (sy_is_key_header(settings, name) || sy_same_name(name, "Content-Length"))
             return sy_fail(error, STEADY_FAULT_INVALID,
                            "header %s belongs to one request, and cannot be shared by all", name);
         if (!check_framing(name, value, error))
@@ -182,29 +189,14 @@ static void choose_identity(struct sy_call *call)
 
 bool sy_call_dedupes_at(const struct sy_call *call, const struct sy_url *url)
 {
-    const char *endpoints = call->settings->contract.dedupe_endpoints;
-    /* What a client says of its HTTP servers says nothing of a function. */
-    const bool is_meant = url || call->settings->from_request.server_dedupes;
-    if (!call->result.key || (call->settings->server_dedupes && is_meant))
-        return call->result.key != NULL;
-    /* Where the contract is known, a key is no promise at an endpoint that ignores it. */
-    return endpoints && url ? sy_endpoints_match(endpoints, call->request->method_name, url->target)
-                            : call->terms.has_callers_key;
+    return sy_key_is_honoured(&call->result, call->request, call->settings, url);
 }
 
 static void set_terms(struct sy_call *call)
 {
     const struct sy_settings *settings = call->settings;
-    const struct sy_extras *asked = call->request->extras;
-    const enum sy_method method = call->request->method;
-    call->terms.accepts_not_modified = method == SY_GET || method == SY_HEAD;
-    call->terms.is_idempotent = sy_method_is_idempotent(method) || settings->idempotent;
-    call->terms.dedupes = sy_call_dedupes_at(call, call->url);
-    call->terms.is_repeat = asked->is_replay;
-    call->terms.in_flight_status = (int)settings->contract.in_flight_status;
-    if (asked->is_replay && settings->contract.key_retention_us != SY_NEVER)
-        call->key_expires_us =
-            sy_add(call->submitted_us, settings->contract.key_retention_us) - asked->replay_age_us;
+    call->terms = sy_retry_safety_of(&call->result, call->request, settings, call->url);
+    call->key_expires_us = sy_replay_expires_us(call->request, settings, call->submitted_us);
     call->awaits_first_send = !settings->deadline_includes_queue;
     sy_call_set_deadline(call, call->submitted_us);
 }
@@ -212,23 +204,27 @@ static void set_terms(struct sy_call *call)
 static bool begin_trace(struct sy_call *call)
 {
     uint64_t random[3];
-    if (!sy_call_random(call, random, sizeof random))
-        return false;
+    struct sy_loop *loop = call->client->loop;
+    if (!loop->driver->random_bytes(loop, random, sizeof random))
+        return sy_fail_errno(&call->error, STEADY_FAULT_LOCAL, errno, "cannot get random bytes");
     sy_trace_begin(&call->extras->trace, random);
     return true;
 }
 
 bool sy_call_prepare(struct sy_call *call)
 {
-    call->terms.is_read = sy_method_is_read(call->request->method);
-    if (!add_extras(call))
+    const bool has_extras = add_extras(call);
+    call->terms.is_read = sy_request_is_read(call->request, call->settings);
+    if (!has_extras)
         return false;
     if (!sy_call_is_work(call)) {
         if (!find_url(call, &call->error) || !check_headers(call))
             return false;
+        choose_settings(call);
         choose_identity(call);
     }
-    if (!sy_key_choose(call))
+    if (!sy_key_choose(&call->result, call->request, call->settings, call->url, call->client->loop,
+                       &call->error))
         return false;
     set_terms(call);
     return !call->settings->tracer || begin_trace(call);

@@ -28,7 +28,8 @@ static const char *objection(const struct sy_flight *flight, const struct sy_url
         return "there were more than max-redirects";
     if (outgoing->url->is_https && !target->is_https)
         return "it leads from https to http";
-    if (!call->terms.is_read && (status == 301 || status == 302))
+    if ((!call->terms.is_read || !sy_method_is_read(outgoing->method)) &&
+        (status == 301 || status == 302))
         return "a write never follows a 301 or 302";
     if (!keeps_method(status))
         return NULL;

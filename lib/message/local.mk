@@ -1,4 +1,6 @@
 lib_libcore_la_SOURCES += lib/message/history.c
+lib_libcore_la_SOURCES += lib/message/key.c
+lib_libcore_la_SOURCES += lib/message/key.h
 lib_libcore_la_SOURCES += lib/message/report.c
 lib_libcore_la_SOURCES += lib/message/request.c
 lib_libcore_la_SOURCES += lib/message/request.h
@@ -7,5 +9,7 @@ lib_libcore_la_SOURCES += lib/message/request_extras.c
 lib_libcore_la_SOURCES += lib/message/request_url.c
 lib_libcore_la_SOURCES += lib/message/result.c
 lib_libcore_la_SOURCES += lib/message/result.h
+lib_libcore_la_SOURCES += lib/message/safety.c
+lib_libcore_la_SOURCES += lib/message/safety.h
 lib_libcore_la_SOURCES += lib/message/row.c
 lib_libcore_la_SOURCES += lib/message/result_json.c

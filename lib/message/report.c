@@ -39,6 +39,7 @@ static struct members result_members(const steady_result *result)
     return (struct members){{
         {"outcome", WORD, .text = steady_outcome_name(result->outcome)},
         {"stop", WORD, .text = steady_stop_name(result->stop)},
+        {"final", FLAG, .number = steady_result_is_final(result)},
         {"status", status ? COUNT : NOTHING, .number = status},
         {"attempts", COUNT, .number = result->attempt_count},
         {"idempotency_key", result->key ? TEXT : NOTHING, .text = result->key},

@@ -3,7 +3,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "message/safety.h"
 #include "options/options.h"
+#include "options/table.h"
 #include "os/mailbox.h"
 
 #include <stdlib.h>
@@ -196,12 +198,12 @@ struct sy_extras *sy_request_edit_extras(steady_request *request)
 void sy_request_set_may_be_applied(steady_request *request, bool may_be_applied)
 {
     if (exists(request))
-        request->may_be_applied = may_be_applied && steady_request_is_write(request);
+        request->may_be_applied = may_be_applied;
 }
 
 bool sy_request_may_be_applied(const steady_request *request)
 {
-    return request && request->may_be_applied;
+    return request && request->may_be_applied && steady_request_is_write(request);
 }
 
 steady_error **sy_request_error_slot(steady_request *request)
@@ -269,7 +271,11 @@ const char *steady_request_method(const steady_request *request)
 
 bool steady_request_is_write(const steady_request *request)
 {
-    return !exists(request) || !sy_method_is_read(request->contents->method);
+    if (!exists(request))
+        return true;
+    const steady_options *own = request->contents->extras->options;
+    return own ? !sy_request_is_read(request->contents, &own->values)
+               : !sy_method_is_read(request->contents->method);
 }
 
 const char *steady_request_url(const steady_request *request)

@@ -5,6 +5,7 @@
 #include "base/headers.h"
 #include "base/method.h"
 #include "content/body.h"
+#include "mock/moment.h"
 #include "telemetry/context.h"
 
 #include <stdatomic.h>
@@ -20,6 +21,7 @@ struct sy_extras {
     bool key_is_restored;
     bool is_replay;
     int64_t replay_age_us;
+    struct sy_moment replay_set_at;
     bool has_deadline;
     int64_t deadline_us;
     struct sy_letter *cancel; /* a counted steady_cancel */

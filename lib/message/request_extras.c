@@ -48,6 +48,7 @@ void steady_request_set_replay(steady_request *request, int64_t age_ms)
     struct sy_extras *extras = sy_request_edit_extras(request);
     if (extras) {
         extras->is_replay = true;
+        extras->replay_set_at = sy_moment_now();
         /* A negative age comes from a wrong clock or sum, so the key may be of any age. */
         extras->replay_age_us = age_ms < 0 ? INT64_MAX : sy_from_ms(age_ms);
     }

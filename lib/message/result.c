@@ -159,6 +159,8 @@ steady_result *steady_result_copy(const steady_result *result)
                             .url = result->url ? sy_url_retain(result->url) : NULL,
                             .elapsed_us = result->elapsed_us,
                             .hint_us = result->hint_us,
+                            .is_replayed = result->is_replayed,
+                            .is_safe_to_repeat = result->is_safe_to_repeat,
                             .has_left_origin = result->has_left_origin};
     if (copy_text(&copy->message,
                   result->is_constant ? steady_result_message(result) : result->message) &&
@@ -177,6 +179,23 @@ steady_outcome steady_result_outcome(const steady_result *result)
 steady_stop steady_result_stop(const steady_result *result)
 {
     return result->stop;
+}
+
+bool steady_result_is_final(const steady_result *result)
+{
+    const bool is_local =
+        result->fault == STEADY_FAULT_LOCAL || result->fault == STEADY_FAULT_NO_MEMORY;
+    return result->stop == STEADY_STOP_DONE || (result->stop == STEADY_STOP_PERMANENT && !is_local);
+}
+
+bool steady_result_is_repeatable(const steady_result *result)
+{
+    return result->outcome == STEADY_FAILED || result->is_safe_to_repeat;
+}
+
+bool steady_result_is_replayed(const steady_result *result)
+{
+    return result->is_replayed;
 }
 
 steady_fault steady_result_fault(const steady_result *result)

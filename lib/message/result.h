@@ -39,6 +39,11 @@ struct steady_result {
     int64_t hint_us;
     steady_attempt only_attempt;
     char short_key[SY_SHORT_KEY_SIZE];
+    bool key_is_callers : 1;
+    bool key_is_in_body : 1;
+    bool key_joins_body : 1; /* the request's body lacks it */
+    bool is_replayed : 1;
+    bool is_safe_to_repeat : 1; /* even if it may have been applied */
     bool is_constant : 1;
     bool has_left_origin : 1; /* a redirect took url there */
 };

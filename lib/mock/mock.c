@@ -1,5 +1,6 @@
 /* The mock's loop, whose clock jumps to whatever is due next. */
 #include "base/random.h"
+#include "mock/moment.h"
 #include "mock/state.h"
 
 #include <stdlib.h>
@@ -34,6 +35,12 @@ static bool fill_random(struct sy_loop *loop, void *bytes, size_t length)
     return true;
 }
 
+static void move_clock(steady_mock *mock, int64_t until_us)
+{
+    sy_moment_count_mocked(until_us - mock->now_us);
+    mock->now_us = until_us;
+}
+
 /* Another thread works in real time, so the clock stands still while its wake-up is expected. */
 static void wait_until(struct sy_loop *loop, int64_t until_us)
 {
@@ -41,7 +48,7 @@ static void wait_until(struct sy_loop *loop, int64_t until_us)
     if (until_us <= mock->now_us || sy_mailbox_has_mail(loop->mailbox))
         return;
     if (loop->expected_wakes == 0 && until_us <= LAST_READING_US) {
-        mock->now_us = until_us;
+        move_clock(mock, until_us);
         return;
     }
     sy_mailbox_wait(loop->mailbox, sy_loop_timeout_ms(loop, until_us));
@@ -142,7 +149,7 @@ void steady_mock_advance_ms(steady_mock *mock, double duration_ms)
 {
     const int64_t until_us = after_us(mock, duration_ms);
     if (mock->loop.busy) {
-        mock->now_us = until_us;
+        move_clock(mock, until_us);
         return;
     }
     sy_mock_retain(mock); /* a callback may give up the caller's reference */

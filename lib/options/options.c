@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "group/group.h"
 #include "mock/mock.h"
+#include "options/profile.h"
 #include "options/table.h"
 #include "telemetry/tracer.h"
 
@@ -100,6 +101,18 @@ steady_options *sy_options_copy(const steady_options *options)
     return copy;
 }
 
+steady_options *sy_options_for_client(const steady_options *options)
+{
+    steady_options *copy = sy_options_copy(options);
+    if (!copy || !(copy->by_profile = malloc(SY_PROFILE_COUNT * sizeof *copy->by_profile))) {
+        steady_options_free(copy);
+        return NULL;
+    }
+    for (int profile = 0; profile < SY_PROFILE_COUNT; profile++)
+        sy_settings_resolve_for(&copy->by_profile[profile], copy, NULL, profile);
+    return copy;
+}
+
 static steady_options *or_no_memory(steady_options *options)
 {
     return options ? options : sy_unconst(&no_memory);
@@ -128,6 +141,7 @@ void steady_options_free(steady_options *options)
         return;
     SY_EACH_SET(option, options)
         release(option, &options->values);
+    free(options->by_profile);
     sy_headers_free(&options->headers);
     steady_error_free(options->error);
     free(options);

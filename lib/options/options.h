@@ -10,6 +10,9 @@
 steady_options *sy_options_new(void);
 steady_options *sy_options_copy(const steady_options *options);
 
+/* A copy that is never changed again, for sy_settings_at. NULL without memory. */
+steady_options *sy_options_for_client(const steady_options *options);
+
 /* False for NULL, and for the constant that stands in for options that could not be made. */
 bool sy_options_exist(const steady_options *options);
 

@@ -1,6 +1,7 @@
 /* The public setters and getters of options. */
 #include "base/error.h"
 #include "options/options.h"
+#include "options/profile.h"
 #include "options/text.h"
 
 #include <math.h>
@@ -43,7 +44,7 @@ bool steady_options_set(steady_options *options, const char *name, const char *v
 
 bool steady_options_set_bool(steady_options *options, const char *name, bool value)
 {
-    return find(options, name, TYPE(BOOL)) &&
+    return find(options, name, TYPE(BOOL) | TYPE(SWITCH)) &&
            steady_options_set(options, name, value ? "true" : "false");
 }
 
@@ -138,12 +139,31 @@ bool steady_options_is_set(const steady_options *options, const char *name)
     return sy_options_exist(options) && option && options->is_set[sy_option_row(option)];
 }
 
-size_t steady_options_get(const steady_options *options, const char *name, char *text, size_t size)
+size_t steady_options_get_for_url(const steady_options *client, const steady_options *request,
+                                  const char *url, const char *name, char *text, size_t size)
 {
     const struct sy_option *option = sy_option_find(name);
-    if (!option)
-        return sy_copy_text(text, size, "", 0);
+    client = sy_options_exist(client) ? client : NULL;
+    request = sy_options_exist(request) ? request : NULL;
     struct sy_settings settings;
-    sy_settings_resolve(&settings, sy_options_exist(options) ? options : NULL, NULL);
-    return sy_option_format(option, &settings, text, size);
+    sy_settings_resolve(&settings, client, request);
+    if (url) {
+        const bool is_relative = strncmp(url + strcspn(url, ":/?#"), "://", 3) != 0;
+        url = is_relative ? settings.base_url : url;
+    }
+    steady_error *error = NULL;
+    struct sy_url *parsed = url ? sy_url_parse(url, NULL, &error) : NULL;
+    if (parsed)
+        sy_settings_resolve_for(&settings, client, request, sy_profile_of_origin(parsed->origin));
+    if (steady_error_fault(error) == STEADY_FAULT_NO_MEMORY)
+        option = NULL;
+    sy_url_release(parsed);
+    steady_error_free(error);
+    return option ? sy_option_format(option, &settings, text, size)
+                  : sy_copy_text(text, size, "", 0);
+}
+
+size_t steady_options_get(const steady_options *options, const char *name, char *text, size_t size)
+{
+    return steady_options_get_for_url(options, NULL, NULL, name, text, size);
 }

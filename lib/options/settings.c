@@ -1,5 +1,6 @@
 #include "options/settings.h"
 
+#include "base/text.h"
 #include "options/profile.h"
 #include "options/text.h"
 
@@ -46,17 +47,33 @@ static void apply_profile(struct sy_settings *settings, const steady_options *cl
                           const steady_options *request)
 {
     const struct sy_profile *profile = &sy_profiles[settings->profile];
+    settings->rules.profiles = profile->rules;
     for (const struct sy_profile_value *value = profile->values; value->option; value++)
         if (!is_set(client, request, value->option))
             sy_option_parse(sy_option_find(value->option), value->text, settings, NULL);
-    /* Saying that the server does not dedupe also withdraws the profile's claim that it does. */
-    if (settings->contract.dedupe_endpoints && !settings->server_dedupes &&
-        is_set(client, request, "server-dedupes") && !is_set(client, request, "dedupe-endpoints"))
-        settings->contract.dedupe_endpoints = "";
 }
 
-void sy_settings_resolve(struct sy_settings *settings, const steady_options *client,
-                         const steady_options *request)
+static bool carry_keys_alike(const struct sy_contract *a, const struct sy_contract *b)
+{
+    if (a->key_field || b->key_field)
+        return a->key_field && b->key_field && strcmp(a->key_field, b->key_field) == 0;
+    return sy_same_name(a->key_header, b->key_header);
+}
+
+/* A key-header or key-field that was meant for other servers would not reach this provider. */
+static bool misplaces_key(const struct sy_settings *settings, const steady_options *client,
+                          const steady_options *request)
+{
+    if (!is_set(client, request, "key-header") && !is_set(client, request, "key-field"))
+        return false;
+    struct sy_settings providers = {.profile = settings->profile,
+                                    .contract.key_header = sy_key_headers[0]};
+    apply_profile(&providers, NULL, NULL);
+    return !carry_keys_alike(&settings->contract, &providers.contract);
+}
+
+void sy_settings_resolve_for(struct sy_settings *settings, const steady_options *client,
+                             const steady_options *request, int hosts_profile)
 {
     if (client)
         *settings = client->values;
@@ -64,5 +81,31 @@ void sy_settings_resolve(struct sy_settings *settings, const steady_options *cli
         sy_settings_reset(settings);
     if (request)
         override(settings, request);
+    const bool is_by_host = settings->profile == SY_PROFILE_AUTO;
+    if (is_by_host)
+        settings->profile = hosts_profile;
     apply_profile(settings, client, request);
+    if (!settings->contract.dedupe_endpoints || is_set(client, request, "dedupe-endpoints"))
+        return;
+    /* Saying that the server does not dedupe also withdraws the profile's claim that it does. */
+    if ((!settings->server_dedupes && is_set(client, request, "server-dedupes")) ||
+        (is_by_host && misplaces_key(settings, client, request)))
+        settings->contract.dedupe_endpoints = "";
+}
+
+void sy_settings_resolve(struct sy_settings *settings, const steady_options *client,
+                         const steady_options *request)
+{
+    sy_settings_resolve_for(settings, client, request, SY_PROFILE_AUTO);
+}
+
+const struct sy_settings *sy_settings_at(const steady_options *client,
+                                         const steady_options *request, const struct sy_url *url,
+                                         struct sy_settings *room)
+{
+    const int profile = url ? sy_profile_of_origin(url->origin) : SY_PROFILE_AUTO;
+    if (!request)
+        return &client->by_profile[profile];
+    sy_settings_resolve_for(room, client, request, profile);
+    return room;
 }

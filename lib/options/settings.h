@@ -6,12 +6,20 @@
 #include "policy/backoff.h"
 #include "policy/deadline.h"
 #include "policy/guard.h"
+#include "policy/rules.h"
 #include "transport/connection.h"
+#include "transport/url.h"
 
 #include <steady/auth.h>
 #include <steady/event.h>
 
 #define SY_AUTO INT64_C(-1)
+
+enum sy_switch {
+    SY_SWITCH_AUTO,
+    SY_SWITCH_ON,
+    SY_SWITCH_OFF
+};
 
 /* How a server treats idempotency keys. A profile is a set of values for these options. */
 struct sy_contract {
@@ -20,10 +28,7 @@ struct sy_contract {
     bool key_quoted;
     int64_t key_max_length;
     int64_t key_retention_us;
-    int64_t in_flight_status;
-    const char *should_retry_header; /* never NULL */
-    const char *replayed_header;     /* never NULL */
-    const char *dedupe_endpoints;    /* see sy_endpoints_match; NULL if nothing is known */
+    const char *dedupe_endpoints; /* see sy_endpoints_match; NULL if nothing is known */
 };
 
 /* What a request set for itself, where that matters beyond the value. */
@@ -51,10 +56,12 @@ struct sy_settings {
     enum sy_deadline_header deadline_header;
     bool deadline_includes_queue;
 
-    bool idempotent;
+    enum sy_switch idempotent;
+    bool read_only;
     bool server_dedupes;
     int profile; /* an index into sy_profiles */
     struct sy_contract contract;
+    struct sy_rules rules;
 
     struct sy_guard_rules guard;
     const char *scope;
@@ -93,9 +100,20 @@ struct sy_settings {
 };
 
 /* Fills settings from, in rising rank: the defaults, the profile, the client's options and the
- * request's. Either may be NULL. It allocates nothing. */
+ * request's. Either may be NULL. It allocates nothing, and picks no profile by host. */
 void sy_settings_resolve(struct sy_settings *settings, const steady_options *client,
                          const steady_options *request);
+
+/* The settings of a call to a URL, with the profile of its host under "auto". client comes from
+ * sy_options_for_client. url is NULL for work, or while base-url is still to be found. With a
+ * request's options they are written to room; without, they last as long as the client. */
+const struct sy_settings *sy_settings_at(const steady_options *client,
+                                         const steady_options *request, const struct sy_url *url,
+                                         struct sy_settings *room);
+
+/* As sy_settings_resolve, for a host with this profile. */
+void sy_settings_resolve_for(struct sy_settings *settings, const steady_options *client,
+                             const steady_options *request, int hosts_profile);
 
 /* Whether a list like "POST /v1/charges, POST /v1/orders/{id}/pay" covers this request. target may
  * have a query. */

@@ -15,6 +15,7 @@
 
 #define BOOL(field) AT(field), HOLDS(BOOL, bool)
 #define CHOICE(field) AT(field), HOLDS(CHOICE, int)
+#define SWITCH(field) AT(field), HOLDS(SWITCH, int)
 #define COUNT(field, low, high) AT(field), NUMBER(COUNT, int64_t, low, high)
 #define SIZE(field) AT(field), NUMBER(SIZE, int64_t, 0, INT64_C(1) << 50)
 #define DURATION(field, low) AT(field), NUMBER(DURATION, int64_t, low, YEAR)
@@ -32,9 +33,11 @@ static const char requests[] = "Requests and replies";
 static const char credentials[] = "Credentials";
 static const char connections[] = "Connections";
 
-static const struct sy_text_rule header_name = {sy_is_token, "a header's name"};
+static const struct sy_text_rule header_name = {sy_is_token, .expected = "a header's name"};
+static const struct sy_text_rule rule_list = {.check = sy_rules_check};
 static const struct sy_text_rule endpoint_list = {
-    sy_endpoints_are_valid, "a list like \"POST /v1/charges, POST /v1/orders/{id}/pay\""};
+    sy_endpoints_are_valid,
+    .expected = "a list like \"POST /v1/charges, POST /v1/orders/{id}/pay\""};
 
 /* A named row gives its name, what it takes and its default, and then its field. */
 static const struct sy_option table[] = {
@@ -59,6 +62,13 @@ static const struct sy_option table[] = {
      .traits = SY_TAKES_NONE | SY_TAKES_AUTO, .topic = retries,
      .help = "Start a second attempt at a read that has taken this long, paid from the budget. "
              "With auto, that is the origin's 95th percentile."},
+    {"rules", "LIST", NULL, TEXT(rules.callers), .traits = SY_EMPTY_UNSETS, .rule = &rule_list,
+     .topic = retries,
+     .help = "What replies mean, as in \"503 refused; 200 result=Refused declined\". A verdict is "
+             "transient, permanent, refused, in-flight, declined or unknown."},
+    {"retry-all-errors", NULL, "false", BOOL(rules.retries_all_errors), .topic = retries,
+     .help = "Count every failure of the server or the connection as transient, unless a rule "
+             "says otherwise. A write is still repeated only if that is safe."},
 
     {"deadline", "DURATION", "30s", DURATION(deadline_us, 0), .topic = deadlines,
      .help = "The time for the whole call: every attempt, body and wait."},
@@ -80,10 +90,14 @@ static const struct sy_option table[] = {
 
     {"server-dedupes", NULL, "false", BOOL(server_dedupes), .topic = safety,
      .help = "The server applies each idempotency key once, so a write may be repeated."},
-    {"idempotent", NULL, "false", BOOL(idempotent), .topic = safety,
-     .help = "Repeating the request does no harm, whatever its method."},
-    {"profile", SY_PROFILE_NAMES, "none", CHOICE(profile), .topic = safety,
-     .help = "A provider's idempotency contract, as defaults for the options of this section."},
+    {"idempotent", "auto|true|false", "auto", SWITCH(idempotent), .topic = safety,
+     .help = "Whether repeating the request is harmless. With auto, it is for GET, HEAD, OPTIONS, "
+             "PUT and DELETE."},
+    {"read-only", NULL, "false", BOOL(read_only), .topic = safety,
+     .help = "The request only asks, as a search by POST does. It never ends as unknown."},
+    {"profile", SY_PROFILE_NAMES, "auto", CHOICE(profile), .topic = safety,
+     .help = "A provider's contract, as rules and as defaults for other options. With auto, the "
+             "URL's host chooses it."},
     {"dedupe-endpoints", "LIST", NULL, TEXT(contract.dedupe_endpoints), .traits = SY_TAKES_EMPTY,
      .rule = &endpoint_list, .topic = safety,
      .help = "The only endpoints that honour keys, as in \"POST /orders/{id}/pay, PATCH /v2/*\"."},
@@ -97,13 +111,13 @@ static const struct sy_option table[] = {
      .traits = SY_TAKES_NONE, .topic = safety, .help = "Refuse to send a longer key."},
     {"key-retention", "DURATION", "1h", DURATION(contract.key_retention_us, 0), .topic = safety,
      .help = "How long the server remembers a key. An older call is never replayed."},
-    {"in-flight-status", "STATUS|none", "409", COUNT(contract.in_flight_status, 400, 599),
+    {"in-flight-status", "STATUS|none", "409", COUNT(rules.in_flight_status, 400, 599),
      .traits = SY_TAKES_NONE, .topic = safety,
      .help = "The status that says an earlier attempt with this key is still running."},
-    {"should-retry-header", "NAME", "X-Should-Retry", TEXT(contract.should_retry_header),
+    {"should-retry-header", "NAME", "X-Should-Retry", TEXT(rules.should_retry_header),
      .rule = &header_name, .topic = safety,
      .help = "The reply header whose true or false says whether a retry could succeed."},
-    {"replayed-header", "NAME", "Idempotent-Replayed", TEXT(contract.replayed_header),
+    {"replayed-header", "NAME", "Idempotent-Replayed", TEXT(rules.replayed_header),
      .rule = &header_name, .topic = safety,
      .help = "The reply header whose true marks a stored reply, which will not change."},
 

@@ -7,6 +7,7 @@
 enum sy_option_type {
     SY_OPTION_BOOL,
     SY_OPTION_CHOICE, /* an enum, in the order of the row's "a|b|c" */
+    SY_OPTION_SWITCH, /* an enum sy_switch */
     SY_OPTION_COUNT,
     SY_OPTION_SIZE,
     SY_OPTION_DURATION,
@@ -33,6 +34,7 @@ enum sy_option_trait {
 struct sy_text_rule {
     bool (*accepts)(const char *text);
     const char *expected;
+    bool (*check)(const char *text, steady_error **error); /* instead, with its own words */
 };
 
 /* Ratios and rates are read, bounded and written as whole billionths. */
@@ -67,7 +69,8 @@ enum sy_option_row {
 };
 
 struct steady_options {
-    struct sy_settings values; /* set text is owned, and the rest are the defaults */
+    struct sy_settings values;      /* set text is owned, and the rest are the defaults */
+    struct sy_settings *by_profile; /* in a client's: the settings for a host of each profile */
     steady_headers headers;
     steady_error *error;
     bool is_set[]; /* for each row */

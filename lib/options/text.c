@@ -183,7 +183,9 @@ static bool parse_text(const struct sy_option *option, const char *text,
         flaw = "holds a line break or control character";
     if (flaw)
         return sy_fail(error, STEADY_FAULT_INVALID, "option %s %s", option->name, flaw);
-    if (option->rule && !option->rule->accepts(text))
+    if (option->rule && option->rule->check && !option->rule->check(text, error))
+        return false;
+    if (option->rule && option->rule->accepts && !option->rule->accepts(text))
         return refuse(option, text, "", option->rule->expected, error);
     const bool unsets = !*text && (option->traits & SY_EMPTY_UNSETS);
     *(const char **)sy_option_field(option, settings) = unsets ? NULL : text;
@@ -203,6 +205,11 @@ bool sy_option_parse(const struct sy_option *option, const char *text, struct sy
             return refuse(option, text, "", "true or false", error);
         *(bool *)sy_option_field(option, settings) = position % 2 == 1;
         return true;
+    case SY_OPTION_SWITCH:
+        position = find_choice(truth_words, text);
+        if (position >= 0)
+            text = position % 2 == 1 ? "true" : "false";
+        /* fall through */
     case SY_OPTION_CHOICE:
         position = find_choice(option->value, text);
         if (position < 0)
@@ -229,7 +236,7 @@ size_t sy_option_format(const struct sy_option *option, const struct sy_settings
     char number[NUMBER_SIZE];
     const char *words = NULL;
     size_t length = 0;
-    if (option->type == SY_OPTION_CHOICE) {
+    if (option->type == SY_OPTION_CHOICE || option->type == SY_OPTION_SWITCH) {
         words = choice_at(option->value, *(const int *)value, &length);
     } else {
         if (option->type == SY_OPTION_BOOL)

@@ -15,7 +15,11 @@ static int64_t read_clock_us(clockid_t clock)
 
 int64_t sy_clock_monotonic_us(void)
 {
+#ifdef CLOCK_BOOTTIME
+    return read_clock_us(CLOCK_BOOTTIME);
+#else
     return read_clock_us(CLOCK_MONOTONIC);
+#endif
 }
 
 int64_t sy_clock_wall_us(void)

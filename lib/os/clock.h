@@ -4,6 +4,7 @@
 
 #include "base/common.h"
 
+/* It counts suspension, during which a server goes on forgetting keys. */
 int64_t sy_clock_monotonic_us(void);
 int64_t sy_clock_wall_us(void);
 

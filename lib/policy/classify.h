@@ -2,9 +2,10 @@
 #ifndef SY_POLICY_CLASSIFY_H
 #define SY_POLICY_CLASSIFY_H
 
+#include "base/headers.h"
 #include "policy/guard.h"
+#include "policy/rules.h"
 
-#include <steady/options.h>
 #include <steady/result.h>
 #include <steady/work.h>
 
@@ -16,18 +17,17 @@ struct sy_retry_safety {
     bool dedupes; /* it carries a key that the server honours */
     bool has_callers_key;
     bool is_fetching_receipt; /* a write that was answered 303, and now makes the GET */
-    bool is_repeat;           /* an attempt came before, in this process or an earlier one */
-    int in_flight_status;
 };
 
 struct sy_attempt_facts {
     bool sent;
     bool has_hint;
-    bool is_replayed;
-    int status; /* 0 if no head arrived */
+    bool quota_is_spent; /* and the reply says until when */
+    int status;          /* 0 if no head arrived */
     steady_fault fault;
-    steady_class servers_word; /* from the should-retry header */
-    steady_class callers_word; /* from the classifier */
+    const steady_headers *headers;
+    const struct sy_buffer *body; /* NULL unless it arrived whole */
+    steady_class callers_verdict; /* from the classifier */
 };
 
 enum sy_retryability {
@@ -48,16 +48,18 @@ struct sy_classification {
     enum sy_effect effect;
     enum sy_health health;
     bool pushed_back;
+    bool is_replayed; /* an error that the server had stored */
 };
 
-struct sy_classification sy_classify(const struct sy_retry_safety *terms,
+struct sy_classification sy_classify(const struct sy_rules *rules,
+                                     const struct sy_retry_safety *safety,
                                      const struct sy_attempt_facts *facts);
-struct sy_classification sy_classify_work(steady_work_status status, steady_class callers_word);
+struct sy_classification sy_classify_work(steady_work_status status, steady_class callers_verdict);
 
 /* Whether the call may have been applied, after one more attempt. The doubt sticks. */
 bool sy_may_be_applied(bool before, enum sy_effect effect);
 
-steady_outcome sy_outcome(const struct sy_retry_safety *terms, steady_stop stop,
+steady_outcome sy_outcome(const struct sy_retry_safety *safety, steady_stop stop,
                           bool may_be_applied);
 
 #endif

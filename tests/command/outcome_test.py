@@ -24,7 +24,8 @@ class Statuses(Case):
         now = int(time.time())
         again = (*CHARGE, "--idempotency-key", "k", "--retry", 0, "--first-sent")
         self.steady(*again, now, refusing_url(), status=3)
-        for step, status in ((reply(401), 3), (reply(402), 1), (reply(201), 0)):
+        for step, status in ((reply(401), 3), (reply(402), 3), (reply(201), 0),
+                             (reply(402, "", {"Idempotent-Replayed": "true"}), 1)):
             self.steady(*again, now, self.server(step).url(), status=status)
         api = self.server(reply())
         for expired_or_ahead in (now - 3601, now + 3600):
@@ -38,10 +39,11 @@ class Statuses(Case):
             self.steady(*flags, *REPORT, "--base-delay=0", refusing_url(), status=1)
             self.assertEqual(self.report()["attempts"], attempts)
 
-    def test_a_503_whose_date_has_passed_is_still_a_refusal(self):
-        for value, status in (("Sun, 06 Nov 1994 08:49:37 GMT", 0), ("soon", 3)):
-            api = self.server(reply(503, "", {"Retry-After": value}), reply())
-            self.steady(*CHARGE, "--base-delay=0", api.url(), status=status)
+    def test_only_a_rule_makes_a_503_a_refusal(self):
+        steps = reply(503, "", {"Retry-After": "0"}), reply()
+        self.steady(*CHARGE, "--base-delay=0", self.server(*steps).url(), status=3)
+        self.assertIn("--rules '503 refused'", self.stderr)
+        self.steady(*CHARGE, "--base-delay=0", "--rules", "503 refused", self.server(*steps).url())
 
     def test_what_only_libcurl_finds_wrong_is_bad_input_too(self):
         self.write("junk", "no PEM")

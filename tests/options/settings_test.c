@@ -33,7 +33,8 @@ TEST(the_defaults_are_the_safe_ones)
     ck_assert_int_eq(settings.max_response_size, 64 << 20);
     ck_assert_double_eq(settings.guard.budget_ratio, 0.1);
     ck_assert(settings.guard.breaker);
-    ck_assert(!settings.server_dedupes && !settings.idempotent && !settings.follow_redirects);
+    ck_assert_int_eq(settings.idempotent, SY_SWITCH_AUTO);
+    ck_assert(!settings.server_dedupes && !settings.read_only && !settings.follow_redirects);
     ck_assert_ptr_null(settings.contract.dedupe_endpoints);
 }
 
@@ -75,7 +76,7 @@ TEST(a_later_profile_leaves_nothing_of_the_earlier_one)
     ck_assert_ptr_null(resolve().contract.key_field);
     set(&request, "profile", "none");
     ck_assert_ptr_null(resolve().contract.dedupe_endpoints);
-    ck_assert_str_eq(resolve().contract.should_retry_header, "X-Should-Retry");
+    ck_assert_str_eq(resolve().rules.should_retry_header, "X-Should-Retry");
 }
 
 TEST(denying_deduplication_withdraws_a_profiles_claim_but_not_the_users_own_list)

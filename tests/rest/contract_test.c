@@ -122,7 +122,7 @@ static const struct {
     {"POST", "true", -61, 200, "unknown unsafe 0 after 0"},
     {"POST", "true", 1, 200, "succeeded done 200 after 1"},
     {"POST", "true", 1, 401, "unknown permanent 401 after 1"},
-    {"POST", "true", 1, 402, "failed permanent 402 after 1"},
+    {"POST", "true", 1, 402, "unknown permanent 402 after 1"},
     {"POST", "true", 1, 409, "unknown attempts 409 after 3"},
     {"PUT", "false", 1, 200, "succeeded done 200 after 1"},
     {"PUT", "false", 61, 200, "unknown unsafe 0 after 0"},
