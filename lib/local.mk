@@ -25,4 +25,6 @@ include lib/mock/local.mk
 include lib/secrets/local.mk
 include lib/options/local.mk
 include lib/message/local.mk
+include lib/schedule/local.mk
+include lib/attempt/local.mk
 include lib/client/local.mk

@@ -1,17 +1,460 @@
+/* In the order of a call's life: accepted, queued, running, backing off, finished, delivered. */
 #include "client/call.h"
 
+#include "attempt/download.h"
 #include "base/error.h"
-#include "client/attempt.h"
-#include "client/cancel.h"
-#include "client/download.h"
+#include "client/callout.h"
+#include "client/events.h"
 #include "client/message.h"
 #include "client/prepare.h"
-#include "telemetry/metrics.h"
-#include "telemetry/tracer.h"
+#include "client/view.h"
 
 #include <stdlib.h>
 
-static void on_timer(struct sy_timer *timer);
+static void enqueue(struct sy_call *call, int64_t now_us);
+static void on_attempt_end(struct sy_attempt *attempt);
+
+static struct sy_running *running_of(const struct sy_attempt *attempt)
+{
+    return SY_OWNER(sy_unconst(attempt), struct sy_running, attempt);
+}
+
+static steady_attempt *record_of(const struct sy_running *running)
+{
+    return &running->call->result.attempts[running->attempt.number - 1];
+}
+
+static void set_state(struct sy_call *call, enum sy_call_state state)
+{
+    call->client->bearer_waiters +=
+        (size_t)(state == SY_AWAITING_BEARER) - (size_t)(call->state == SY_AWAITING_BEARER);
+    call->state = state;
+}
+
+/* A timer that is early is left alone: most calls end before it fires. */
+static void arm(struct sy_call *call)
+{
+    const int64_t at_us = sy_call_due_us(call);
+    if (!sy_heap_holds(&call->timer.node) || call->timer.node.key > at_us)
+        sy_timer_set(call->client->loop, &call->timer, at_us);
+}
+
+static void start_deadline(struct sy_call *call, int64_t from_us)
+{
+    const struct sy_extras *asked = call->plan.request->extras;
+    sy_call_start_deadline(&call->facts, from_us,
+                           asked->has_deadline ? asked->deadline_us : SY_NEVER,
+                           call->plan.settings->min_attempt_us);
+}
+
+/* The end. */
+
+static void fix_result(struct sy_call *call, steady_stop stop, int64_t now_us)
+{
+    steady_result *result = &call->result;
+    result->stop = stop;
+    result->outcome = sy_outcome(&call->facts.safety, stop, call->facts.may_be_applied);
+    result->is_safe_to_repeat = call->facts.safety.is_idempotent || call->facts.safety.dedupes;
+    result->elapsed_us = now_us - call->submitted_us;
+    if (call->error)
+        result->fault = steady_error_fault(call->error);
+    else if (stop == STEADY_STOP_CANCELLED)
+        result->fault = STEADY_FAULT_CANCELLED;
+    else if (stop == STEADY_STOP_DEADLINE && result->attempt_count == 0)
+        result->fault = STEADY_FAULT_TIMEOUT;
+    if (call->waiter.home && call->url && !result->url)
+        result->url = sy_url_retain(call->url);
+}
+
+/* No callback runs from inside, so callbacks may submit, cancel and free without any list changing
+ * under its reader. */
+static void finish(struct sy_call *call, steady_stop stop, int64_t now_us)
+{
+    set_state(call, SY_FINISHED);
+    fix_result(call, stop, now_us);
+    sy_timer_set(call->client->loop, &call->timer, SY_NEVER);
+    sy_waiter_finish(&call->waiter, now_us);
+    sy_task_schedule(call->client->loop, &call->delivery);
+}
+
+steady_result *sy_call_into_result(struct sy_call *call)
+{
+    sy_plan_free(&call->plan);
+    sy_url_release(call->url);
+    steady_error_free(call->error);
+    return &call->result;
+}
+
+static void leave_client(struct sy_call *call)
+{
+    sy_link_remove(&call->delivery.link);
+    sy_link_remove(&call->in_client);
+    sy_link_remove(&call->in_cancel);
+    sy_waiter_leave(&call->waiter);
+    sy_download_close(&call->plan);
+    call->client->pending--;
+    set_state(call, SY_DELIVERED);
+}
+
+static void complete(void *argument)
+{
+    struct sy_call *call = argument;
+    if (call->result.stop != STEADY_STOP_DONE)
+        call->result.message = sy_message_write(call);
+    sy_announce_end(call);
+    leave_client(call);
+    if (call->done)
+        call->done(&call->result, call->user);
+    if (!call->is_blocking)
+        steady_result_free(sy_call_into_result(call));
+}
+
+void sy_call_deliver(struct sy_call *call)
+{
+    sy_client_call_out(call->client, complete, call);
+}
+
+static void on_delivery(struct sy_task *task)
+{
+    sy_call_deliver(SY_OWNER(task, struct sy_call, delivery));
+}
+
+/* Attempts. */
+
+static void detach(struct sy_running *running)
+{
+    struct sy_running **place = &running->call->running;
+    while (*place != running)
+        place = &(*place)->next;
+    *place = running->next;
+    sy_attempt_stop(&running->attempt);
+    sy_waiter_withdraw(&running->call->waiter);
+}
+
+static void free_running(struct sy_running *running)
+{
+    sy_slot_release(&running->slot);
+    sy_attempt_clear(&running->attempt);
+    free(running);
+}
+
+static void on_attempt_start(struct sy_attempt *attempt, const steady_outgoing *outgoing,
+                             int64_t now_us)
+{
+    const struct sy_running *running = running_of(attempt);
+    sy_announce(running->call, &(steady_event){.type = STEADY_EVENT_ATTEMPT_STARTED,
+                                               .now_us = now_us,
+                                               .attempt = record_of(running),
+                                               .outgoing = outgoing});
+}
+
+static void take_redirects(struct sy_call *call, const struct sy_attempt *attempt)
+{
+    call->facts.safety.dedupes = call->facts.safety.dedupes && attempt->call.safety.dedupes;
+    if (!attempt->receipt_url)
+        return;
+    sy_call_turn_to_receipt(&call->facts, call->plan.settings->min_attempt_us);
+    call->has_left_origin = attempt->receipt_is_elsewhere;
+    sy_url_release(call->url);
+    call->url = sy_url_retain(attempt->receipt_url);
+}
+
+/* Takes an attempt's end into the call, the history and its origin's guard. */
+static struct sy_attempt_end close_attempt(struct sy_running *running, bool ran_its_course,
+                                           int64_t now_us)
+{
+    struct sy_call *call = running->call;
+    struct sy_attempt *attempt = &running->attempt;
+    detach(running);
+    if (!attempt->is_started)
+        on_attempt_start(attempt, NULL, now_us);
+    steady_attempt *record = record_of(running);
+    record->elapsed_us = now_us - call->submitted_us - record->started_us;
+    const struct sy_attempt_end end = sy_attempt_judge(attempt, record, ran_its_course);
+    take_redirects(call, attempt);
+    call->facts.may_be_applied =
+        sy_may_be_applied(call->facts.may_be_applied, end.classification.effect);
+    sy_announce(call, &(steady_event){
+                          .type = STEADY_EVENT_ATTEMPT_ENDED, .now_us = now_us, .attempt = record});
+    sy_attempt_hand_over(attempt, record, &end, &call->result);
+    sy_slot_record(&running->slot, call->waiter.rules, &end.observation, now_us);
+    return end;
+}
+
+static void abandon_attempts(struct sy_call *call, steady_fault fault, const char *why,
+                             int64_t now_us)
+{
+    for (struct sy_running *running = call->running, *next = NULL; running; running = next) {
+        next = running->next;
+        sy_exchange_fail(&running->attempt.exchange, fault, "%s", why);
+        close_attempt(running, false, now_us);
+        free_running(running);
+    }
+}
+
+/* Ends the call from outside its attempts: for the deadline, a cancellation or its error. */
+static void interrupt(struct sy_call *call, steady_fault fault)
+{
+    const int64_t now_us = sy_loop_now_us(call->client->loop);
+    if (call->running)
+        call->result.fault = fault;
+    abandon_attempts(call, fault,
+                     fault == STEADY_FAULT_TIMEOUT ? "cut off by the deadline" : "cancelled",
+                     now_us);
+    finish(call, sy_stop_for_fault(fault), now_us);
+}
+
+static void back_off(struct sy_call *call, const struct sy_decision *decision, int64_t now_us)
+{
+    const struct sy_extras *asked = call->plan.request->extras;
+    set_state(call, SY_BACKING_OFF);
+    call->facts.backoff_us = decision->backoff_us;
+    call->facts.not_before_us = sy_add(now_us, decision->wait_us);
+    sy_result_compact(&call->result);
+    sy_waiter_plan_next(&call->waiter, decision->is_paid ? SY_PAID_ATTEMPT : SY_UNPAID_RETRY,
+                        decision->is_paid);
+    arm(call);
+    if (asked->unapplied && !call->facts.may_be_applied)
+        asked->unapplied(asked->hold_user);
+    sy_announce_wait(call, decision->reason, decision->wait_us, now_us);
+}
+
+static bool rewind_streams(struct sy_call *call)
+{
+    const struct sy_body *body = &call->plan.request->body;
+    const bool uploads = body->stream && !call->facts.safety.is_fetching_receipt;
+    call->upload_is_spent = uploads && !sy_body_rewind(body, &call->plan.extras->upload);
+    call->download_is_spent = !sy_download_can_repeat(&call->plan);
+    return !call->upload_is_spent && !call->download_is_spent;
+}
+
+static void decide(struct sy_running *running, const struct sy_attempt_end *end, int64_t now_us)
+{
+    struct sy_call *call = running->call;
+    struct sy_retry_input input = sy_call_retry_input(running, end, now_us);
+    if (input.renews_token && call->client->bearer.number == running->attempt.bearer_number)
+        call->client->bearer_is_fresh = false;
+    /* Finding out rewinds them, which is left undone where no retry is in question. */
+    input.streams_repeat =
+        (end->classification.retryability != SY_TRANSIENT && !input.renews_token) ||
+        rewind_streams(call);
+    const struct sy_decision decision = sy_decide(&input);
+    call->result.fault = record_of(running)->fault;
+    free_running(running);
+    if (decision.is_free) {
+        call->has_renewed_bearer = true;
+        call->uncounted_attempts++;
+        sy_waiter_plan_next(&call->waiter, SY_PAID_ATTEMPT, false);
+        enqueue(call, now_us);
+    } else if (decision.retries) {
+        back_off(call, &decision, now_us);
+    } else {
+        if (input.obstacle.until_us > call->facts.start_by_us)
+            call->delayed_by = input.obstacle.verdict;
+        finish(call, decision.stop, now_us);
+    }
+}
+
+static void on_attempt_end(struct sy_attempt *attempt)
+{
+    struct sy_running *running = running_of(attempt);
+    struct sy_call *call = running->call;
+    const int64_t now_us = sy_loop_now_us(call->client->loop);
+    const struct sy_attempt_end end = close_attempt(running, true, now_us);
+    const bool is_final = record_of(running)->fault == STEADY_FAULT_NONE &&
+                          end.classification.retryability != SY_TRANSIENT;
+    if (call->running && !is_final) {
+        call->facts.not_before_us = sy_add(now_us, sy_max(end.hint_us, 0));
+        free_running(running);
+        return;
+    }
+    abandon_attempts(call, STEADY_FAULT_CANCELLED, "the other attempt won", now_us);
+    decide(running, &end, now_us);
+}
+
+static void start_attempt(struct sy_running *running, int64_t now_us)
+{
+    struct sy_call *call = running->call;
+    if (call->facts.key_expires_us == SY_NEVER)
+        call->facts.key_expires_us = sy_add(now_us, call->plan.settings->contract.key_retention_us);
+    running->second_at_us = sy_add(now_us, sy_call_second_delay_us(running, now_us));
+    running->is_released = true;
+    running->attempt.call = call->facts;
+    arm(call);
+    sy_attempt_start(&running->attempt, call->url, now_us);
+}
+
+/* Time has passed since the admission, so what was checked then is checked again. */
+static void on_attempt_release(struct sy_attempt *attempt)
+{
+    struct sy_call *call = running_of(attempt)->call;
+    const int64_t now_us = sy_loop_now_us(call->client->loop);
+    if (sy_call_is_cancelled(call))
+        interrupt(call, STEADY_FAULT_CANCELLED);
+    else if (now_us > sy_send_by_us(&call->facts))
+        interrupt(call, STEADY_FAULT_TIMEOUT);
+    else
+        start_attempt(running_of(attempt), now_us);
+}
+
+static steady_fault on_attempt_interruption(const struct sy_attempt *attempt)
+{
+    return sy_call_interruption(running_of(attempt)->call);
+}
+
+static void begin_attempt(struct sy_running *running, int64_t now_us)
+{
+    static const struct sy_attempt_callbacks callbacks = {on_attempt_release, on_attempt_start,
+                                                          on_attempt_end, on_attempt_interruption};
+    struct sy_call *call = running->call;
+    struct sy_attempt *attempt = &running->attempt;
+    attempt->callbacks = &callbacks;
+    attempt->loop = call->client->loop;
+    attempt->plan = &call->plan;
+    attempt->has_left_origin = call->has_left_origin;
+    attempt->number =
+        sy_result_add_attempt(&call->result, call->running != NULL, now_us - call->submitted_us);
+    running->second_at_us = SY_NEVER;
+    running->next = call->running;
+    call->running = running;
+    set_state(call, SY_RUNNING);
+    call->delayed_by = SY_ADMITTED;
+    call->facts.has_started = true;
+    if (call->facts.awaits_first_send) {
+        call->facts.awaits_first_send = false;
+        start_deadline(call, now_us);
+    }
+    attempt->call = call->facts;
+    if (sy_attempt_hold(attempt))
+        arm(call);
+    else
+        start_attempt(running, now_us);
+}
+
+/* Waiting. */
+
+/* Ends the call if its origin's obstacle is more than it can wait out. */
+static void on_obstacle(struct sy_waiter *waiter, int64_t now_us)
+{
+    struct sy_call *call = SY_OWNER(waiter, struct sy_call, waiter);
+    steady_stop stop = STEADY_STOP_DONE;
+    if (!sy_stops_at_obstacle(&call->facts, waiter->rules, &waiter->queue->facts, now_us, &stop))
+        return;
+    call->delayed_by = waiter->queue->facts.obstacle.verdict;
+    finish(call, stop, now_us);
+}
+
+static void enqueue(struct sy_call *call, int64_t now_us)
+{
+    struct sy_waiter *waiter = &call->waiter;
+    const struct sy_admission *obstacle = &waiter->queue->facts.obstacle;
+    set_state(call, SY_QUEUED);
+    sy_waiter_enqueue(waiter, waiter->queue);
+    arm(call);
+    /* Known obstacles are applied here, so that no call waits for a slot only to be refused. */
+    if (obstacle->until_us > now_us && sy_obstacle_binds(obstacle, waiter->rules))
+        on_obstacle(waiter, now_us);
+}
+
+static void wait_out(struct sy_call *call, enum sy_verdict verdict, int64_t now_us)
+{
+    struct sy_waiter *waiter = &call->waiter;
+    steady_stop stop = STEADY_STOP_DONE;
+    if (verdict == SY_NO_BUDGET) {
+        call->delayed_by = verdict;
+        if (sy_stops_for_budget(waiter->home->pending_firsts > 0, &stop))
+            finish(call, stop, now_us);
+        return;
+    }
+    if (call->state == SY_QUEUED)
+        on_obstacle(waiter, now_us);
+    if (call->state != SY_QUEUED)
+        return;
+    const int64_t until_us =
+        sy_obstacle_ends_us(&call->facts, waiter->rules, &waiter->queue->facts);
+    sy_waiter_pause(waiter, until_us, now_us);
+    if (call->delayed_by == verdict)
+        return;
+    call->delayed_by = verdict;
+    sy_announce_wait(call, verdict == SY_CIRCUIT_OPEN ? STEADY_WAIT_CIRCUIT : STEADY_WAIT_THROTTLE,
+                     sy_max(until_us - now_us, 0), now_us);
+}
+
+static bool may_wait_for_output(void *call)
+{
+    return sy_call_interruption(call) == STEADY_FAULT_NONE;
+}
+
+/* Whether an attempt may start now. If not, the call has finished or awaits the bearer token. */
+static bool is_ready(struct sy_call *call, int64_t now_us)
+{
+    steady_client *client = call->client;
+    steady_stop stop = STEADY_STOP_DONE;
+    if (sy_call_is_cancelled(call)) {
+        interrupt(call, STEADY_FAULT_CANCELLED);
+    } else if (sy_stops_in_turn(&call->facts, now_us, &stop) ||
+               sy_stops_in_outage(&call->facts, &call->waiter.queue->facts, now_us, &stop)) {
+        finish(call, stop, now_us);
+    } else if (!sy_download_open(&call->plan, may_wait_for_output, call, &call->error)) {
+        /* Opening a pipe waits for its reader, until the call has to end. */
+        interrupt(call, sy_call_interruption(call));
+    } else if (call->plan.bearer && !client->bearer_is_fresh) {
+        /* The first to wait asks. If all who waited have timed out, the next one asks again. */
+        if (client->bearer_waiters == 0)
+            sy_task_schedule(client->loop, &client->bearer_task);
+        set_state(call, SY_AWAITING_BEARER);
+        sy_waiter_withdraw(&call->waiter);
+    }
+    return call->state == SY_QUEUED;
+}
+
+/* A second attempt is a luxury: whatever stands in its way, it is simply left out. */
+static void on_turn(struct sy_waiter *waiter, int64_t now_us)
+{
+    struct sy_call *call = SY_OWNER(waiter, struct sy_call, waiter);
+    const bool is_second = call->state == SY_RUNNING;
+    if (is_second ? !sy_call_may_start_second(call, now_us) : !is_ready(call, now_us))
+        return;
+    struct sy_running *running = malloc(sizeof *running);
+    if (!running || !sy_result_reserve_attempt(&call->result)) {
+        free(running);
+        if (!is_second && !sy_fail_no_memory(&call->error))
+            interrupt(call, STEADY_FAULT_NO_MEMORY);
+        return;
+    }
+    *running = (struct sy_running){.call = call};
+    const int64_t ends_by_us = sy_min(call->facts.deadline_us, sy_add(now_us, call->facts.span_us));
+    const enum sy_verdict verdict =
+        sy_waiter_admit(waiter, waiter->queue, ends_by_us, now_us, &running->slot).verdict;
+    if (verdict == SY_ADMITTED) {
+        begin_attempt(running, now_us);
+        return;
+    }
+    free(running);
+    if (!is_second)
+        wait_out(call, verdict, now_us);
+}
+
+const struct sy_schedule_callbacks sy_call_schedule_callbacks = {on_turn, on_obstacle};
+
+static void on_timer(struct sy_timer *timer)
+{
+    struct sy_call *call = SY_OWNER(timer, struct sy_call, timer);
+    const int64_t now_us = sy_loop_now_us(call->client->loop);
+    if (now_us < sy_call_due_us(call)) {
+        arm(call);
+    } else if (call->state == SY_BACKING_OFF) {
+        enqueue(call, now_us);
+    } else if (call->running && call->running->second_at_us <= now_us) {
+        call->running->second_at_us = SY_NEVER;
+        sy_waiter_ask_for_second(&call->waiter);
+        arm(call);
+    } else {
+        interrupt(call, STEADY_FAULT_TIMEOUT);
+    }
+}
+
+/* What the client asks. */
 
 struct sy_call *sy_call_new(steady_client *client, const steady_request *request)
 {
@@ -21,300 +464,92 @@ struct sy_call *sy_call_new(steady_client *client, const steady_request *request
     *call = (struct sy_call){
         .result.hint_us = -1,
         .client = client,
-        .settings = &client->settings,
-        .timer.fire = on_timer,
         .submitted_us = sy_loop_now_us(client->loop),
-        .key_expires_us = SY_NEVER,
+        .plan.settings = &client->settings,
+        .facts.may_be_applied = sy_request_may_be_applied(request),
+        .delivery.run = on_delivery,
+        .timer.fire = on_timer,
     };
-    call->request = sy_request_share(request, &call->error);
-    call->may_be_applied = sy_request_may_be_applied(request);
+    call->plan.request = sy_request_share(request, &call->error);
     return call;
 }
 
-steady_result *sy_call_into_result(struct sy_call *call)
+static bool join(struct sy_call *call)
 {
-    if (call->extras) {
-        sy_download_free(call->extras->download);
-        free(call->extras);
-    }
-    if (call->request)
-        sy_request_release(call->request);
-    sy_url_release(call->url);
-    steady_error_free(call->error);
-    return &call->result;
+    const struct sy_plan *plan = &call->plan;
+    const char *name = call->url ? call->url->origin : sy_buffer_text(&plan->request->url);
+    const char *scope = plan->settings->scope ? plan->settings->scope : "";
+    struct sy_origin *home =
+        sy_origin_get(&call->client->schedule, name, scope, call->submitted_us);
+    if (!home)
+        return sy_fail_no_memory(&call->error);
+    sy_waiter_join(&call->waiter, home, &plan->settings->guard);
+    steady_cancel *cancel = (steady_cancel *)plan->request->extras->cancel;
+    if (cancel)
+        sy_list_append(&cancel->calls, &call->in_cancel);
+    return true;
 }
 
-void sy_call_free(struct sy_call *call)
-{
-    if (call)
-        steady_result_free(sy_call_into_result(call));
-}
-
-void sy_call_set_deadline(struct sy_call *call, int64_t from_us)
-{
-    const struct sy_extras *extras = call->request->extras;
-    const int64_t own_us =
-        call->awaits_first_send ? SY_NEVER : sy_add(from_us, call->settings->deadline_us);
-    call->deadline_us = extras->has_deadline ? sy_min(own_us, extras->deadline_us) : own_us;
-    const int64_t span_us = sy_max(call->deadline_us, from_us) - from_us;
-    const int64_t least_us =
-        sy_min_attempt_us(call->settings->min_attempt_us, call->terms.is_read, span_us);
-    /* No time left means expired, even if no least time is asked for. */
-    call->start_by_us = call->deadline_us == SY_NEVER
-                            ? SY_NEVER
-                            : sy_max(call->deadline_us, 0) - sy_max(least_us, 1);
-}
-
-static int64_t due_us(const struct sy_call *call)
-{
-    if (call->state == SY_BACKING_OFF)
-        return call->not_before_us;
-    return call->state == SY_FLYING && !sy_attempt_is_held(call) ? call->deadline_us
-                                                                 : sy_add(call->start_by_us, 1);
-}
-
-/* A timer that is early is left alone: most calls end before it fires. */
-void sy_call_arm(struct sy_call *call)
-{
-    const int64_t at_us = due_us(call);
-    if (!sy_heap_holds(&call->timer.node) || call->timer.node.key > at_us)
-        sy_timer_set(call->client->loop, &call->timer, at_us);
-}
-
-static void on_timer(struct sy_timer *timer)
-{
-    struct sy_call *call = SY_OWNER(timer, struct sy_call, timer);
-    const int64_t now_us = sy_loop_now_us(call->client->loop);
-    if (now_us < due_us(call))
-        sy_call_arm(call);
-    else if (call->state == SY_BACKING_OFF)
-        sy_queue_add(call, now_us);
-    else
-        sy_attempts_cut_off(call, STEADY_STOP_DEADLINE);
-}
-
-void sy_call_accept(struct sy_call *call)
+void sy_call_accept(struct sy_call *call, bool is_blocking, steady_done_fn *done, void *user)
 {
     steady_client *client = call->client;
+    call->is_blocking = is_blocking;
+    call->done = done;
+    call->user = user;
     call->id = atomic_load_explicit(&client->last_id, memory_order_relaxed) + 1;
     atomic_store_explicit(&client->last_id, call->id, memory_order_release);
     client->pending++;
     sy_list_append(&client->calls, &call->in_client);
-    if (call->error || !sy_call_prepare(call) || !sy_queue_join(call)) {
-        sy_call_finish(call, STEADY_STOP_PERMANENT, call->submitted_us);
-        return;
+    const struct sy_prepared parts = {&call->plan, &call->facts, &call->url, &call->result};
+    if (call->error || !sy_prepare(client, parts, call->submitted_us, &call->error) ||
+        !join(call)) {
+        finish(call, sy_stop_for_fault(STEADY_FAULT_INVALID), call->submitted_us);
+    } else if (sy_call_is_cancelled(call)) {
+        finish(call, sy_stop_for_fault(STEADY_FAULT_CANCELLED), call->submitted_us);
+    } else {
+        start_deadline(call, call->submitted_us);
+        enqueue(call, call->submitted_us);
     }
-    if (sy_call_is_cancelled(call)) {
-        sy_call_finish(call, STEADY_STOP_CANCELLED, call->submitted_us);
-        return;
-    }
-    steady_cancel *token = (steady_cancel *)call->request->extras->cancel;
-    if (token)
-        sy_list_append(&token->calls, &call->extras->in_token);
-    sy_call_shed_url(call);
-    sy_queue_add(call, call->submitted_us);
 }
 
-static bool has_its_parts(struct sy_call *call)
+steady_result *sy_call_refuse(struct sy_call *call, const char *reason)
 {
-    if (!sy_call_is_work(call) && !sy_call_url(call))
-        return sy_fail_no_memory(&call->error);
-    return sy_download_open(call) &&
-           (sy_result_reserve_attempt(&call->result) || sy_fail_no_memory(&call->error));
-}
-
-static bool stop_now(struct sy_call *call, steady_stop stop, int64_t now_us)
-{
-    sy_call_finish(call, stop, now_us);
-    return false;
-}
-
-/* Opening a pipe waits for its reader, until the call has to end. */
-static steady_stop stop_without_parts(const struct sy_call *call)
-{
-    const steady_fault interruption = sy_call_interruption(call);
-    if (interruption == STEADY_FAULT_NONE)
-        return STEADY_STOP_PERMANENT;
-    return interruption == STEADY_FAULT_TIMEOUT ? STEADY_STOP_DEADLINE : STEADY_STOP_CANCELLED;
-}
-
-/* Even an idempotent write from long ago could undo what was written since. */
-static bool is_stale_replay(const struct sy_call *call, int64_t now_us)
-{
-    return call->may_be_applied && !call->terms.is_read && call->result.attempt_count == 0 &&
-           now_us >= call->key_expires_us;
-}
-
-bool sy_call_is_ready(struct sy_call *call, int64_t now_us)
-{
-    if (sy_call_is_cancelled(call))
-        return stop_now(call, STEADY_STOP_CANCELLED, now_us);
-    if (is_stale_replay(call, now_us) ||
-        (call->may_be_applied && !sy_is_repeatable(&call->terms, call->key_expires_us, now_us)))
-        return stop_now(call, STEADY_STOP_UNSAFE, now_us);
-    if (now_us > call->start_by_us)
-        return stop_now(call, STEADY_STOP_DEADLINE, now_us);
-    if (!has_its_parts(call))
-        return stop_now(call, stop_without_parts(call), sy_loop_now_us(call->client->loop));
-    return !sy_token_detains(call);
-}
-
-void sy_call_back_off(struct sy_call *call, const struct sy_decision *decision, int64_t now_us)
-{
-    call->state = SY_BACKING_OFF;
-    call->purpose = decision->is_paid ? SY_PAID_ATTEMPT : SY_UNPAID_RETRY;
-    call->holds_token = decision->is_paid;
-    call->backoff_us = decision->backoff_us;
-    call->not_before_us = sy_add(now_us, decision->wait_us);
-    sy_result_compact(&call->result, &call->route->latest_refusal);
-    sy_queue_note_retry(call);
-    sy_call_arm(call);
-    const struct sy_extras *asked = call->request->extras;
-    if (asked->unapplied && !call->may_be_applied)
-        asked->unapplied(asked->hold_user);
-    sy_call_announce(call, &(steady_event){.type = STEADY_EVENT_WAIT,
-                                           .now_us = now_us,
-                                           .wait_us = decision->wait_us,
-                                           .wait_reason = decision->reason});
-    sy_call_shed_url(call);
-}
-
-static void fix_result(struct sy_call *call, steady_stop stop, int64_t now_us)
-{
-    steady_result *result = &call->result;
-    result->stop = stop;
-    result->outcome = sy_outcome(&call->terms, stop, call->may_be_applied);
-    result->is_safe_to_repeat = call->terms.is_idempotent || call->terms.dedupes;
-    result->elapsed_us = now_us - call->submitted_us;
-    if (call->error)
-        result->fault = steady_error_fault(call->error);
-    else if (stop == STEADY_STOP_CANCELLED)
-        result->fault = STEADY_FAULT_CANCELLED;
-    else if (stop == STEADY_STOP_DEADLINE && result->attempt_count == 0)
-        result->fault = STEADY_FAULT_TIMEOUT;
-}
-
-static void on_finished(struct sy_task *task)
-{
-    sy_call_deliver(SY_OWNER(task, struct sy_call, task));
-}
-
-void sy_call_finish(struct sy_call *call, steady_stop stop, int64_t now_us)
-{
-    struct sy_loop *loop = call->client->loop;
-    call->state = SY_FINISHED;
-    fix_result(call, stop, now_us);
-    sy_timer_set(loop, &call->timer, SY_NEVER);
-    sy_link_remove(&call->task.link);
-    if (call->route)
-        sy_queue_note_finish(call, now_us);
-    call->task.run = on_finished;
-    sy_task_schedule(loop, &call->task);
-}
-
-steady_result *sy_call_refuse(struct sy_call *call)
-{
-    fix_result(call, STEADY_STOP_PERMANENT, call->submitted_us);
+    sy_fail(&call->error, STEADY_FAULT_LOCAL, "%s", reason);
+    fix_result(call, sy_stop_for_fault(STEADY_FAULT_LOCAL), call->submitted_us);
     call->result.message = sy_message_write(call);
     return sy_call_into_result(call);
 }
 
-static void announce_end(struct sy_call *call)
+void sy_call_heed_cancel(struct sy_call *call)
 {
-    struct sy_loop *loop = call->client->loop;
-    steady_event event = {.type = STEADY_EVENT_CALL_ENDED,
-                          .now_us = call->submitted_us + call->result.elapsed_us,
-                          .result = &call->result};
-    const bool was_busy = loop->busy;
-    loop->busy = true;
-    sy_call_announce(call, &event);
-    loop->busy = was_busy;
-    if (call->route && call->settings->tracer)
-        sy_tracer_record(call->settings->tracer, &event, &call->extras->trace,
-                         call->request->extras->tracestate,
-                         loop->driver->wall_us(loop) - (sy_loop_now_us(loop) - event.now_us));
+    if (call->state < SY_FINISHED && sy_call_is_cancelled(call))
+        interrupt(call, STEADY_FAULT_CANCELLED);
 }
 
-static void unlink_from_client(struct sy_call *call)
+void sy_call_meet_bearer(struct sy_call *call, steady_fault fault, const char *reason)
 {
-    sy_link_remove(&call->task.link);
-    sy_link_remove(&call->in_client);
-    if (call->route)
-        sy_queue_leave(call);
-    if (call->extras) {
-        sy_link_remove(&call->extras->in_token);
-        sy_download_close(call->extras->download);
+    if (!reason) {
+        enqueue(call, sy_loop_now_us(call->client->loop));
+        return;
     }
-    call->client->pending--;
-    call->state = SY_DELIVERED;
-}
-
-static void complete(void *argument)
-{
-    const struct sy_call *call = argument;
-    call->done(&call->result, call->user);
-}
-
-static void recycle(struct sy_call *call)
-{
-    sy_spares_keep(&call->client->spares, call->result.reply);
-    call->result.reply = NULL;
-    sy_call_free(call);
-}
-
-void sy_call_deliver(struct sy_call *call)
-{
-    steady_client *client = call->client;
-    sy_client_enter(client);
-    if (call->route && !call->result.url && sy_call_url(call))
-        call->result.url = sy_url_retain(call->url);
-    if (call->result.stop != STEADY_STOP_DONE)
-        call->result.message = sy_message_write(call);
-    announce_end(call);
-    unlink_from_client(call);
-    if (call->done)
-        sy_loop_call_out(client->loop, complete, call);
-    if (!call->is_blocking)
-        recycle(call);
-    if (client->pending == 0)
-        sy_spares_free(&client->spares);
-    sy_client_leave(client);
+    sy_fail(&call->error, fault, "no token: %s", reason);
+    interrupt(call, fault);
 }
 
 void sy_call_forget(struct sy_call *call)
 {
-    sy_attempts_forget(call);
-    if (call->extras)
-        sy_download_disown(call->extras->download);
+    for (struct sy_running *running = call->running, *next = NULL; running; running = next) {
+        next = running->next;
+        detach(running);
+        free_running(running);
+    }
+    sy_download_disown(&call->plan);
     sy_timer_set(call->client->loop, &call->timer, SY_NEVER);
     /* A blocking call's frame is still on the child's stack, and the parent may yet send it. */
-    call->may_be_applied = true;
-    fix_result(call, STEADY_STOP_CANCELLED, call->submitted_us);
+    call->facts.may_be_applied = true;
+    fix_result(call, sy_stop_for_fault(STEADY_FAULT_CANCELLED), call->submitted_us);
     call->result.message = call->is_blocking ? sy_message_write(call) : NULL;
-    unlink_from_client(call);
+    leave_client(call);
     if (!call->is_blocking)
-        sy_call_free(call);
-}
-
-void sy_call_announce(struct sy_call *call, steady_event *event)
-{
-    const struct sy_settings *settings = call->settings;
-    const steady_result *result = &call->result;
-    event->call_id = call->id;
-    event->call_user = call->user;
-    event->tag = call->request ? call->request->extras->tag : NULL;
-    event->method = call->request ? call->request->method : SY_OTHER_METHOD;
-    event->method_name = call->request ? call->request->method_name : "";
-    if (!event->attempt && result->attempt_count > 0)
-        event->attempt = &result->attempts[result->attempt_count - 1];
-    if (call->route) {
-        struct sy_slot_ref unknown = {0};
-        const bool is_usual = !settings->from_request.service;
-        event->url = sy_call_url(call) ? call->url->text : NULL;
-        event->origin = call->route->node.name;
-        event->service = settings->service ? settings->service : event->origin;
-        sy_metrics_record(call->client->group, is_usual ? &call->route->counters : &unknown, event);
-    }
-    if (settings->watch)
-        settings->watch(event, settings->watch_user);
+        steady_result_free(sy_call_into_result(call));
 }

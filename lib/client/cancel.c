@@ -1,6 +1,7 @@
 #include "client/cancel.h"
 
-#include "client/attempt.h"
+#include "client/call.h"
+#include "client/callout.h"
 
 #include <stdlib.h>
 
@@ -13,29 +14,6 @@ struct steady_waker {
     bool is_expected;
 };
 
-bool sy_call_is_cancelled(const struct sy_call *call)
-{
-    const steady_client *client = call->client;
-    const steady_cancel *token = (const steady_cancel *)call->request->extras->cancel;
-    return client->is_closing || call->id <= atomic_load(&client->cancelled_through) ||
-           (call->id <= client->unstarted_cancelled_through && call->result.attempt_count == 0) ||
-           (token && atomic_load(&token->is_triggered));
-}
-
-steady_fault sy_call_interruption(const struct sy_call *call)
-{
-    if (sy_call_is_cancelled(call))
-        return STEADY_FAULT_CANCELLED;
-    return sy_loop_now_us(call->client->loop) < call->deadline_us ? STEADY_FAULT_NONE
-                                                                  : STEADY_FAULT_TIMEOUT;
-}
-
-static void end_if_cancelled(struct sy_call *call)
-{
-    if (call->state < SY_FINISHED && sy_call_is_cancelled(call))
-        sy_attempts_cut_off(call, STEADY_STOP_CANCELLED);
-}
-
 void sy_cancel_sweep(steady_client *client)
 {
     /* Event callbacks run from here, and must not turn the loop. */
@@ -43,7 +21,7 @@ void sy_cancel_sweep(steady_client *client)
     const bool was_busy = loop->busy;
     loop->busy = true;
     SY_LIST_EACH(link, &client->calls)
-        end_if_cancelled(SY_OWNER(link, struct sy_call, in_client));
+        sy_call_heed_cancel(SY_OWNER(link, struct sy_call, in_client));
     loop->busy = was_busy;
 }
 
@@ -75,6 +53,8 @@ void sy_cancel_detach(steady_client *client)
 
 void steady_client_cancel_all(steady_client *client)
 {
+    if (!client)
+        return;
     const uint64_t last_id = atomic_load(&client->last_id);
     uint64_t through = atomic_load(&client->cancelled_through);
     while (through < last_id &&
@@ -85,6 +65,8 @@ void steady_client_cancel_all(steady_client *client)
 
 void steady_client_cancel_unstarted(steady_client *client)
 {
+    if (!client)
+        return;
     client->unstarted_cancelled_through = atomic_load(&client->last_id);
     steady_waker_wake(client->canceller);
 }
@@ -92,12 +74,12 @@ void steady_client_cancel_unstarted(steady_client *client)
 static void on_trigger(struct sy_letter *letter)
 {
     SY_LIST_EACH(link, &((steady_cancel *)letter)->calls)
-        end_if_cancelled(SY_OWNER(link, struct sy_call_extras, in_token)->call);
+        sy_call_heed_cancel(SY_OWNER(link, struct sy_call, in_cancel));
 }
 
 steady_cancel *steady_cancel_new(steady_client *client)
 {
-    steady_cancel *cancel = malloc(sizeof *cancel);
+    steady_cancel *cancel = client ? malloc(sizeof *cancel) : NULL;
     if (cancel) {
         sy_letter_init(&cancel->letter, client->loop->mailbox, on_trigger);
         atomic_init(&cancel->is_triggered, false);
@@ -120,17 +102,13 @@ void steady_cancel_free(steady_cancel *cancel)
 static void on_wake(struct sy_letter *letter)
 {
     const steady_waker *waker = (steady_waker *)letter;
-    steady_client *client = waker->client;
-    if (!client)
-        return;
-    sy_client_enter(client);
-    sy_loop_call_out(client->loop, waker->wake, waker->user);
-    sy_client_leave(client);
+    if (waker->client)
+        sy_client_call_out(waker->client, waker->wake, waker->user);
 }
 
 steady_waker *steady_waker_new(steady_client *client, steady_wake_fn *wake, void *user)
 {
-    steady_waker *waker = calloc(1, sizeof *waker);
+    steady_waker *waker = client ? calloc(1, sizeof *waker) : NULL;
     if (waker) {
         sy_letter_init(&waker->letter, client->loop->mailbox, on_wake);
         sy_list_append(&client->wakers, &waker->link);
@@ -143,12 +121,13 @@ steady_waker *steady_waker_new(steady_client *client, steady_wake_fn *wake, void
 
 void steady_waker_wake(steady_waker *waker)
 {
-    sy_letter_post(&waker->letter);
+    if (waker)
+        sy_letter_post(&waker->letter);
 }
 
 void steady_waker_expect(steady_waker *waker, bool expected)
 {
-    steady_client *client = waker->client;
+    steady_client *client = waker ? waker->client : NULL;
     if (!client || waker->is_expected == expected)
         return;
     waker->is_expected = expected;

@@ -1,8 +1,10 @@
-/* A client's life: making it, carrying it across a fork, and freeing it. */
+/* A client's life: making it and freeing it. */
 #include "client/client.h"
 
 #include "base/error.h"
+#include "client/bearer.h"
 #include "client/call.h"
+#include "client/callout.h"
 #include "client/cancel.h"
 #include "client/prepare.h"
 #include "mock/mock.h"
@@ -17,12 +19,12 @@ static void destroy(steady_client *client)
 {
     if (client->loop) {
         sy_link_remove(&client->close_task.link);
-        sy_queue_free(&client->queue);
-        sy_token_free(&client->token);
+        sy_schedule_free(&client->schedule);
+        sy_bearer_detach(client);
         sy_cancel_detach(client);
         client->loop->driver->release(client->loop);
     }
-    sy_spares_free(&client->spares);
+
     sy_url_release(client->base_url);
     sy_url_release(client->last_url);
     sy_buffer_free(&client->last_url_text);
@@ -68,17 +70,6 @@ void steady_client_free(steady_client *client)
         on_close(&client->close_task);
 }
 
-bool sy_client_settle_fork(steady_client *client)
-{
-    if (!client->loop->driver->is_inherited(client->loop))
-        return true;
-    const bool is_settled = sy_network_after_fork(client->loop);
-    sy_group_after_fork(client->group);
-    SY_LIST_EACH(link, &client->calls)
-        sy_call_forget(SY_OWNER(link, struct sy_call, in_client));
-    return is_settled;
-}
-
 static bool join_group(steady_client *client, steady_error **error)
 {
     const struct sy_settings *settings = &client->settings;
@@ -97,14 +88,20 @@ static bool join_loop(steady_client *client, steady_error **error)
 {
     const struct sy_settings *settings = &client->settings;
     client->loop = settings->mock ? sy_mock_loop(settings->mock)
-                                  : sy_network_new(&settings->connection, sy_queue_width(settings));
+                                  : sy_network_new(&settings->connection,
+                                                   sy_schedule_width(settings->concurrency));
     if (!client->loop)
         return sy_fail_errno(error, errno == ENOMEM ? STEADY_FAULT_NO_MEMORY : STEADY_FAULT_LOCAL,
                              errno, "cannot set up the client");
     client->close_task.run = on_close;
     sy_list_init(&client->calls);
-    sy_queue_init(&client->queue);
-    sy_token_init(&client->token);
+    client->schedule = (struct sy_schedule){.callbacks = &sy_call_schedule_callbacks,
+                                            .loop = client->loop,
+                                            .group = client->group,
+                                            .concurrency = settings->concurrency,
+                                            .budget_reserve = settings->guard.budget_reserve};
+    sy_schedule_init(&client->schedule);
+    sy_bearer_attach(client);
     return sy_cancel_attach(client) || sy_fail_no_memory(error);
 }
 
@@ -139,24 +136,25 @@ steady_client *steady_client_new(const steady_options *options, steady_error **e
 
 const steady_options *steady_client_options(const steady_client *client)
 {
-    return client->options;
+    return client ? client->options : NULL;
 }
 
 steady_group *steady_client_group(const steady_client *client)
 {
-    return client->group;
+    return client ? client->group : NULL;
 }
 
 steady_deadline steady_deadline_after_ms(const steady_client *client, int64_t after_ms)
 {
-    return (steady_deadline){sy_add(sy_loop_now_us(client->loop), sy_from_ms(after_ms))};
+    return (steady_deadline){client ? sy_add(sy_loop_now_us(client->loop), sy_from_ms(after_ms))
+                                    : 0};
 }
 
 bool steady_deadline_from_header(const steady_client *client, const char *name, const char *value,
                                  steady_deadline *deadline)
 {
     int64_t remaining_us = 0;
-    if (!name || !value || !sy_deadline_parse(name, value, &remaining_us))
+    if (!client || !name || !value || !sy_deadline_parse(name, value, &remaining_us))
         return false;
     deadline->at_us = sy_add(sy_loop_now_us(client->loop), remaining_us);
     return true;

@@ -1,13 +1,18 @@
-/* A client's state, shared by the files of the engine. */
+/* A client's state, shared by the files of this folder. */
 #ifndef SY_CLIENT_CLIENT_H
 #define SY_CLIENT_CLIENT_H
 
-#include "client/queue.h"
-#include "client/spares.h"
-#include "client/token.h"
-#include "options/settings.h"
+#include "attempt/plan.h"
+#include "schedule/schedule.h"
 
+#include <steady/cancel.h>
 #include <steady/client.h>
+
+struct steady_cancel {
+    struct sy_letter letter;
+    atomic_bool is_triggered;
+    struct sy_link calls; /* touched on the client's thread only */
+};
 
 struct steady_client {
     struct sy_loop *loop;
@@ -20,9 +25,12 @@ struct steady_client {
 
     struct sy_link calls;
     size_t pending;
-    struct sy_queue queue;
-    struct sy_token token;
-    struct sy_spares spares;
+    struct sy_schedule schedule;
+
+    struct sy_bearer bearer;
+    bool bearer_is_fresh;
+    size_t bearer_waiters;
+    struct sy_task bearer_task; /* asks the token source */
 
     /* Calls are numbered as they are accepted, so one number cancels all that came before it. */
     _Atomic uint64_t last_id;
@@ -37,11 +45,8 @@ struct steady_client {
     struct sy_task close_task;
 };
 
-/* Around anything that may run a callback which frees the client. After leaving, it may be gone. */
+/* Around a public function that may run callbacks. After leaving, the client may be gone. */
 void sy_client_enter(steady_client *client);
 void sy_client_leave(steady_client *client);
-
-/* Makes a forked child's copy its own. False if that failed, and the client cannot send yet. */
-bool sy_client_settle_fork(steady_client *client);
 
 #endif

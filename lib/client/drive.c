@@ -1,6 +1,7 @@
 /* The three ways to drive the one engine: blocking, submit and run, and the caller's own loop. */
 #include "base/error.h"
 #include "client/call.h"
+#include "client/callout.h"
 #include "client/prepare.h"
 #include "transport/network.h"
 
@@ -23,12 +24,9 @@ bool steady_client_submit(steady_client *client, const steady_request *request,
     if (!client || client->is_closing || !sy_client_settle_fork(client) || is_full(client))
         return false;
     struct sy_call *call = sy_call_new(client, request);
-    if (!call)
-        return false;
-    call->done = done;
-    call->user = user;
-    sy_call_accept(call);
-    return true;
+    if (call)
+        sy_call_accept(call, false, done, user);
+    return call != NULL;
 }
 
 static const char *obstacle_to_blocking(steady_client *client)
@@ -48,13 +46,10 @@ steady_result *steady_client_send(steady_client *client, const steady_request *r
     struct sy_call *call = client ? sy_call_new(client, request) : NULL;
     if (!call)
         return sy_result_unmade(client != NULL, sy_request_may_be_applied(request));
-    if (obstacle) {
-        sy_fail(&call->error, STEADY_FAULT_LOCAL, "%s", obstacle);
-        return sy_call_refuse(call);
-    }
-    call->is_blocking = true;
+    if (obstacle)
+        return sy_call_refuse(call, obstacle);
     sy_client_enter(client);
-    sy_call_accept(call);
+    sy_call_accept(call, true, NULL, NULL);
     while (call->state != SY_DELIVERED) {
         sy_loop_turn(client->loop, SY_NEVER);
         sy_client_settle_fork(client);
@@ -67,21 +62,31 @@ char *steady_client_check(steady_client *client, const steady_request *request,
                           steady_error **error)
 {
     sy_error_reset(error);
-    struct sy_call *call = sy_client_settle_fork(client) ? sy_call_new(client, request) : NULL;
-    char *url = NULL;
-    if (call && !call->error && sy_call_prepare(call))
-        url = strdup(call->url ? call->url->text : sy_buffer_text(&call->request->url));
-    if (call && call->error)
-        sy_fail_with(error, call->error);
-    else if (!url)
+    if (!client) {
+        sy_fail(error, STEADY_FAULT_INVALID, "the client is NULL");
+        return NULL;
+    }
+    struct sy_plan plan = {.request = sy_request_share(request, error),
+                           .settings = &client->settings};
+    struct sy_call_facts facts = {0};
+    struct sy_url *url = NULL;
+    steady_result result = {0};
+    char *text = NULL;
+    if (plan.request && sy_client_settle_fork(client) &&
+        sy_prepare(client, (struct sy_prepared){&plan, &facts, &url, &result},
+                   sy_loop_now_us(client->loop), error))
+        text = strdup(url ? url->text : sy_buffer_text(&plan.request->url));
+    if (!text)
         sy_fail_no_memory(error);
-    sy_call_free(call);
-    return url;
+    sy_result_clear(&result);
+    sy_url_release(url);
+    sy_plan_free(&plan);
+    return text;
 }
 
 static bool turn(steady_client *client, int64_t limit_us)
 {
-    if (!sy_client_settle_fork(client))
+    if (!client || !sy_client_settle_fork(client))
         return false;
     sy_client_enter(client);
     sy_loop_turn(client->loop, limit_us);
@@ -92,7 +97,7 @@ static bool turn(steady_client *client, int64_t limit_us)
 
 void steady_client_run(steady_client *client)
 {
-    if (client->loop->busy || !sy_client_settle_fork(client))
+    if (!client || client->loop->busy || !sy_client_settle_fork(client))
         return;
     for (bool goes_on = has_work(client); goes_on;)
         goes_on = turn(client, SY_NEVER);
@@ -100,7 +105,7 @@ void steady_client_run(steady_client *client)
 
 bool steady_client_run_once(steady_client *client, int timeout_ms)
 {
-    if (timeout_ms <= 0)
+    if (!client || timeout_ms <= 0)
         return turn(client, timeout_ms < 0 ? SY_NEVER : 0);
     return turn(client, sy_add(sy_loop_now_us(client->loop), sy_from_ms(timeout_ms)));
 }
@@ -112,12 +117,12 @@ bool steady_client_step(steady_client *client)
 
 size_t steady_client_pending(const steady_client *client)
 {
-    return client->loop->driver->is_inherited(client->loop) ? 0 : client->pending;
+    return !client || client->loop->driver->is_inherited(client->loop) ? 0 : client->pending;
 }
 
 int steady_client_fd(steady_client *client)
 {
-    if (!sy_client_settle_fork(client))
+    if (!client || !sy_client_settle_fork(client))
         return -1;
     return client->settings.mock ? sy_mailbox_fd(client->loop->mailbox)
                                  : sy_network_fd(client->loop);
@@ -125,6 +130,8 @@ int steady_client_fd(steady_client *client)
 
 int steady_client_timeout_ms(steady_client *client)
 {
+    if (!client)
+        return -1;
     sy_client_settle_fork(client);
     return sy_loop_timeout_ms(client->loop, sy_loop_due_us(client->loop));
 }

@@ -19,11 +19,12 @@ static const steady_attempt *deciding_attempt(const steady_result *result)
 
 static void say_subject(struct sy_buffer *line, const struct sy_call *call)
 {
-    if (sy_call_is_work(call)) {
-        sy_buffer_append_printable(line, sy_buffer_text(&call->request->url), NAME_LIMIT);
+    if (sy_plan_is_work(&call->plan)) {
+        sy_buffer_append_printable(line, sy_buffer_text(&call->plan.request->url), NAME_LIMIT);
     } else {
         sy_buffer_printf(line, "%s ",
-                         call->terms.is_fetching_receipt ? "GET" : call->request->method_name);
+                         call->facts.safety.is_fetching_receipt ? "GET"
+                                                                : call->plan.request->method_name);
         sy_append_redacted_url(line, call->result.url ? call->result.url->text : "");
     }
     sy_buffer_append_text(line, ": ");
@@ -33,7 +34,8 @@ static void say_attempt(struct sy_buffer *line, const struct sy_call *call)
 {
     const steady_attempt *attempt = deciding_attempt(&call->result);
     if (!attempt) {
-        sy_buffer_append_text(line, call->may_be_applied ? "not sent this time. " : "not sent. ");
+        sy_buffer_append_text(line,
+                              call->facts.may_be_applied ? "not sent this time. " : "not sent. ");
         return;
     }
     const char *detail = attempt->detail || !attempt->fault ? steady_attempt_detail(attempt)
@@ -44,7 +46,7 @@ static void say_attempt(struct sy_buffer *line, const struct sy_call *call)
         sy_buffer_printf(line, " (%s)", detail);
     else
         sy_buffer_append_text(line, detail);
-    if (!attempt->fault && (attempt->status / 100 == 2 || sy_call_is_work(call)))
+    if (!attempt->fault && (attempt->status / 100 == 2 || sy_plan_is_work(&call->plan)))
         sy_buffer_append_text(line, attempt->status ? ", which a rule or the classifier rejected"
                                                     : "the classifier rejected the work");
     if (call->result.attempt_count > 1)
@@ -62,7 +64,7 @@ static void say_unsafe(struct sy_buffer *line, const struct sy_call *call)
                               "Not repeated: part of the download was delivered and cannot be "
                               "resumed; a regular file as the output could start over.");
     else
-        sy_say_why_unsafe(line, &call->result, &call->terms, sy_call_is_work(call));
+        sy_say_why_unsafe(line, &call->result, &call->facts.safety, sy_plan_is_work(&call->plan));
 }
 
 static void say_deadline(struct sy_buffer *line, const struct sy_call *call)
@@ -73,15 +75,15 @@ static void say_deadline(struct sy_buffer *line, const struct sy_call *call)
     if (call->delayed_by == SY_CIRCUIT_OPEN) {
         sy_buffer_append_text(line, "The origin's circuit stays open past the deadline.");
     } else if (attempt && !attempt->fault && result->hint_us >= 0 &&
-               sy_add(ended_us, result->hint_us) > call->start_by_us) {
+               sy_add(ended_us, result->hint_us) > call->facts.start_by_us) {
         sy_buffer_append_text(line, "The server asks for a wait of ");
         sy_append_millionths(line, (uint64_t)result->hint_us);
         sy_buffer_append_text(line, " s, which does not fit in the deadline.");
     } else if (call->delayed_by == SY_HELD || call->delayed_by == SY_PACED) {
         sy_buffer_append_text(line, "The origin's rate limit leaves no turn within the deadline.");
-    } else if (call->awaits_first_send && ended_us <= call->start_by_us) {
+    } else if (call->facts.awaits_first_send && ended_us <= call->facts.start_by_us) {
         sy_buffer_append_text(line, "The origin has been down for a whole deadline.");
-    } else if (ended_us < call->deadline_us) {
+    } else if (ended_us < call->facts.deadline_us) {
         sy_buffer_append_text(line, "Too little of the deadline is left for an attempt "
                                     "(min-attempt-time); a longer deadline would allow one.");
     } else {
@@ -108,7 +110,8 @@ static void say_stop(struct sy_buffer *line, const struct sy_call *call)
              (attempt->fault == STEADY_FAULT_LOCAL || attempt->fault == STEADY_FAULT_NO_MEMORY))
         sy_buffer_append_text(line, "The fault is on this machine, not at the server.");
     else if (stop == STEADY_STOP_PERMANENT && attempt && attempt->status / 100 == 3 &&
-             !call->settings->follow_redirects && steady_result_header(&call->result, "Location"))
+             !call->plan.settings->follow_redirects &&
+             steady_result_header(&call->result, "Location"))
         sy_buffer_append_text(line, "Redirects are followed only with follow-redirects.");
     else if (stop == STEADY_STOP_UNSAFE)
         say_unsafe(line, call);
@@ -120,7 +123,7 @@ char *sy_message_write(const struct sy_call *call)
 {
     struct sy_buffer line = {0};
     const bool is_bad_input = call->error && call->result.attempt_count == 0;
-    if (is_bad_input || !call->request) {
+    if (is_bad_input || !call->plan.request) {
         sy_buffer_append_text(&line, steady_error_message(call->error));
         if (call->result.outcome == STEADY_UNKNOWN)
             sy_buffer_append_text(&line, "; an earlier send may have been applied");
@@ -129,6 +132,6 @@ char *sy_message_write(const struct sy_call *call)
     say_subject(&line, call);
     say_attempt(&line, call);
     say_stop(&line, call);
-    sy_say_outcome(&line, &call->result, &call->terms);
+    sy_say_outcome(&line, &call->result, &call->facts.safety);
     return sy_buffer_take(&line);
 }

@@ -1,5 +1,6 @@
 #include "client/prepare.h"
 
+#include "attempt/download.h"
 #include "base/error.h"
 #include "message/key.h"
 #include "message/safety.h"
@@ -9,44 +10,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    DEEP_QUEUE = 16384
-};
-
-static bool refuse(struct sy_call *call, const char *why)
+static bool add_extras(const steady_client *client, struct sy_plan *plan, steady_error **error)
 {
-    return sy_fail(&call->error, STEADY_FAULT_INVALID, "%s", why);
-}
-
-/* Asked again once the URL is known, since its host may choose a profile. */
-static void choose_settings(struct sy_call *call)
-{
-    call->settings = sy_settings_at(call->client->options, call->request->extras->options,
-                                    call->url, call->extras ? call->extras->settings : NULL);
-}
-
-static bool add_extras(struct sy_call *call)
-{
-    const struct sy_extras *asked = call->request->extras;
-    if (!asked->options && !asked->cancel && !asked->hold && !asked->write && !asked->output_path &&
-        !call->request->body.stream && !sy_trace_is_set(&asked->trace) && !call->settings->tracer)
+    const struct sy_extras *asked = plan->request->extras;
+    if (asked->cancel && asked->cancel->mailbox != client->loop->mailbox)
+        return sy_fail(error, STEADY_FAULT_INVALID,
+                       "the request's cancel token belongs to another client");
+    if (!asked->options && !asked->hold && !sy_plan_has_output(plan) &&
+        !plan->request->body.stream && !sy_trace_is_set(&asked->trace) && !plan->settings->tracer)
         return true;
-    call->extras = calloc(1, sizeof *call->extras + (asked->options ? sizeof *call->settings : 0));
-    if (!call->extras)
-        return sy_fail_no_memory(&call->error);
-    call->extras->call = call;
-    call->extras->trace = asked->trace;
-    if (asked->cancel && asked->cancel->mailbox != call->client->loop->mailbox)
-        return refuse(call, "the request's cancel token belongs to another client");
+    plan->extras = calloc(1, sizeof *plan->extras + (asked->options ? sizeof *plan->settings : 0));
+    if (!plan->extras)
+        return sy_fail_no_memory(error);
+    plan->extras->trace = asked->trace;
     if (!asked->options)
         return true;
     const char *misplaced = sy_options_client_only(asked->options);
     if (misplaced)
-        return sy_fail(&call->error, STEADY_FAULT_INVALID,
+        return sy_fail(error, STEADY_FAULT_INVALID,
                        "option %s can only be set on a client, not on a request", misplaced);
-    choose_settings(call);
-    return sy_options_check(asked->options, &call->error) &&
-           sy_check_default_headers(call->client, call->settings, &call->error);
+    plan->settings = sy_settings_at(client->options, asked->options, NULL, plan->extras->settings);
+    return sy_options_check(asked->options, error) &&
+           sy_check_default_headers(client, plan->settings, error);
+}
+
+void sy_plan_free(struct sy_plan *plan)
+{
+    sy_download_free(plan);
+    free(plan->extras);
+    sy_request_release(plan->request);
 }
 
 static bool has_scheme(const char *url)
@@ -73,13 +65,12 @@ static void join_base(struct sy_buffer *joined, const char *base, const char *ur
     }
 }
 
-static struct sy_url *parse_url(const struct sy_call *call, steady_error **error)
+static struct sy_url *parse_url(const char *base, const char *text, steady_error **error)
 {
-    const char *text = sy_buffer_text(&call->request->url);
-    if (!call->settings->base_url || has_scheme(text))
+    if (!base || has_scheme(text))
         return sy_url_parse(text, NULL, error);
     struct sy_buffer joined = {0};
-    join_base(&joined, call->settings->base_url, text);
+    join_base(&joined, base, text);
     struct sy_url *url = NULL;
     if (joined.failed)
         sy_fail_no_memory(error);
@@ -89,42 +80,22 @@ static struct sy_url *parse_url(const struct sy_call *call, steady_error **error
     return url;
 }
 
-static bool find_url(struct sy_call *call, steady_error **error)
+static struct sy_url *find_url(steady_client *client, const struct sy_plan *plan,
+                               steady_error **error)
 {
-    steady_client *client = call->client;
-    const char *text = sy_buffer_text(&call->request->url);
-    const bool is_cacheable = !call->settings->from_request.base_url;
+    const char *text = sy_buffer_text(&plan->request->url);
+    const bool is_cacheable = !plan->settings->from_request.base_url;
     if (is_cacheable && client->last_url &&
-        strcmp(sy_buffer_text(&client->last_url_text), text) == 0) {
-        call->url = sy_url_retain(client->last_url);
-        return true;
-    }
-    call->url = parse_url(call, error);
-    if (call->url && is_cacheable) {
+        strcmp(sy_buffer_text(&client->last_url_text), text) == 0)
+        return sy_url_retain(client->last_url);
+    struct sy_url *url = parse_url(plan->settings->base_url, text, error);
+    if (url && is_cacheable) {
         sy_url_release(client->last_url);
         sy_buffer_truncate(&client->last_url_text, 0);
         client->last_url =
-            sy_buffer_append_text(&client->last_url_text, text) ? sy_url_retain(call->url) : NULL;
+            sy_buffer_append_text(&client->last_url_text, text) ? sy_url_retain(url) : NULL;
     }
-    return call->url != NULL;
-}
-
-void sy_call_shed_url(struct sy_call *call)
-{
-    if (call->client->pending > DEEP_QUEUE && !call->terms.is_fetching_receipt &&
-        (!call->result.url || call->result.url == call->url)) {
-        sy_url_release(call->url);
-        sy_url_release(call->result.url);
-        call->url = NULL;
-        call->result.url = NULL;
-    }
-}
-
-struct sy_url *sy_call_url(struct sy_call *call)
-{
-    if (!call->url && !sy_call_is_work(call))
-        find_url(call, NULL);
-    return call->url;
+    return url;
 }
 
 /* These would make libcurl frame the body wrongly, or send it twice. */
@@ -152,80 +123,74 @@ bool sy_check_default_headers(const steady_client *client, const struct sy_setti
     return true;
 }
 
-static bool check_headers(struct sy_call *call)
+static bool check_headers(const struct sy_request *request, steady_error **error)
 {
-    const struct sy_request *request = call->request;
     const char *name = NULL;
     const char *value = NULL;
     for (size_t at = 0; steady_headers_next(&request->headers, &at, &name, &value);) {
-        if (!check_framing(name, value, &call->error))
+        if (!check_framing(name, value, error))
             return false;
         if (!sy_same_name(name, "Content-Length"))
             continue;
         int64_t length = 0;
         if (!sy_read_integer(&value, &length) || *value || length != sy_body_length(&request->body))
-            return refuse(call, "header Content-Length does not match the body: leave it out");
-        call->states_length = true;
+            return sy_fail(error, STEADY_FAULT_INVALID,
+                           "header Content-Length does not match the body: leave it out");
     }
     if (request->method == SY_HEAD && request->body.kind != SY_BODY_NONE)
-        return refuse(call, "a HEAD request cannot have a body");
+        return sy_fail(error, STEADY_FAULT_INVALID, "a HEAD request cannot have a body");
     return true;
 }
 
-static void choose_identity(struct sy_call *call)
+static void choose_identity(const steady_client *client, struct sy_plan *plan,
+                            const struct sy_url *url)
 {
-    const steady_client *client = call->client;
-    const struct sy_settings *settings = call->settings;
-    const struct sy_request *request = call->request;
-    call->is_clients_own =
-        !settings->anonymous &&
-        (!client->base_url || !strcmp(client->base_url->origin, call->url->origin));
-    call->uses_token =
-        settings->fetch_token && call->is_clients_own && !settings->user && !settings->bearer &&
+    const struct sy_settings *settings = plan->settings;
+    const struct sy_request *request = plan->request;
+    if (settings->anonymous ||
+        (client->base_url && strcmp(client->base_url->origin, url->origin) != 0))
+        return;
+    plan->clients_headers = steady_options_headers(client->options);
+    if (settings->fetch_token && !settings->user && !settings->bearer &&
         !steady_headers_get(&request->headers, "Authorization") &&
         !steady_headers_get(&request->extras->omitted, "Authorization") &&
-        !steady_headers_get(steady_options_headers(client->options), "Authorization");
+        !steady_headers_get(plan->clients_headers, "Authorization"))
+        plan->bearer = &client->bearer;
 }
 
-bool sy_call_dedupes_at(const struct sy_call *call, const struct sy_url *url)
-{
-    return sy_key_is_honoured(&call->result, call->request, call->settings, url);
-}
-
-static void set_terms(struct sy_call *call)
-{
-    const struct sy_settings *settings = call->settings;
-    call->terms = sy_retry_safety_of(&call->result, call->request, settings, call->url);
-    call->key_expires_us = sy_replay_expires_us(call->request, settings, call->submitted_us);
-    call->awaits_first_send = !settings->deadline_includes_queue;
-    sy_call_set_deadline(call, call->submitted_us);
-}
-
-static bool begin_trace(struct sy_call *call)
+static bool begin_trace(struct sy_loop *loop, struct sy_trace *trace, steady_error **error)
 {
     uint64_t random[3];
-    struct sy_loop *loop = call->client->loop;
     if (!loop->driver->random_bytes(loop, random, sizeof random))
-        return sy_fail_errno(&call->error, STEADY_FAULT_LOCAL, errno, "cannot get random bytes");
-    sy_trace_begin(&call->extras->trace, random);
+        return sy_fail_errno(error, STEADY_FAULT_LOCAL, errno, "cannot get random bytes");
+    sy_trace_begin(trace, random);
     return true;
 }
 
-bool sy_call_prepare(struct sy_call *call)
+bool sy_prepare(steady_client *client, struct sy_prepared call, int64_t now_us,
+                steady_error **error)
 {
-    const bool has_extras = add_extras(call);
-    call->terms.is_read = sy_request_is_read(call->request, call->settings);
+    struct sy_plan *plan = call.plan;
+    const struct sy_request *request = plan->request;
+    const bool has_extras = add_extras(client, plan, error);
+    plan->result = call.result;
+    call.facts->safety.is_read = sy_request_is_read(request, plan->settings);
     if (!has_extras)
         return false;
-    if (!sy_call_is_work(call)) {
-        if (!find_url(call, &call->error) || !check_headers(call))
+    if (!sy_plan_is_work(plan)) {
+        if (!(*call.url = find_url(client, plan, error)) || !check_headers(request, error))
             return false;
-        choose_settings(call);
-        choose_identity(call);
+        /* The URL's host may choose a profile. */
+        plan->settings = sy_settings_at(client->options, request->extras->options, *call.url,
+                                        plan->extras ? plan->extras->settings : NULL);
+        choose_identity(client, plan, *call.url);
     }
-    if (!sy_key_choose(&call->result, call->request, call->settings, call->url, call->client->loop,
-                       &call->error))
+    const struct sy_settings *settings = plan->settings;
+    if (!sy_key_choose(call.result, request, settings, *call.url, client->loop, error))
         return false;
-    set_terms(call);
-    return !call->settings->tracer || begin_trace(call);
+    call.facts->safety = sy_retry_safety_of(call.result, request, settings, *call.url);
+    call.facts->key_expires_us = sy_replay_expires_us(request, settings, now_us);
+    call.facts->awaits_first_send = !settings->deadline_includes_queue;
+    call.facts->span_us = settings->deadline_us;
+    return !settings->tracer || begin_trace(client->loop, &plan->extras->trace, error);
 }

@@ -1,22 +1,24 @@
-/* Checking a request against its client, and working out the terms of its call. */
+/* Checking a request against its client, and working out what its call is to send. */
 #ifndef SY_CLIENT_PREPARE_H
 #define SY_CLIENT_PREPARE_H
 
-#include "client/call.h"
+#include "client/client.h"
+#include "policy/call.h"
 
-/* Sends nothing and touches no file. False with the call's error set. */
-bool sy_call_prepare(struct sy_call *call);
+/* What is to be filled in. The plan has its request and the client's settings. */
+struct sy_prepared {
+    struct sy_plan *plan;
+    struct sy_call_facts *facts;
+    struct sy_url **url;   /* stays NULL for work */
+    steady_result *result; /* gets the key */
+};
+
+/* Sends nothing and touches no file. Free the plan whether or not it succeeds. */
+bool sy_prepare(steady_client *client, struct sy_prepared call, int64_t now_us,
+                steady_error **error);
+void sy_plan_free(struct sy_plan *plan);
 
 bool sy_check_default_headers(const steady_client *client, const struct sy_settings *settings,
                               steady_error **error);
-
-/* Deep in a queue, a call does without its parsed URL, which is as large as the call itself. */
-void sy_call_shed_url(struct sy_call *call);
-
-/* The URL of a prepared call, parsed again if it was shed. NULL for work, or without memory. */
-struct sy_url *sy_call_url(struct sy_call *call);
-
-/* Whether the server is known to honour the call's key at this URL, which is NULL for work. */
-bool sy_call_dedupes_at(const struct sy_call *call, const struct sy_url *url);
 
 #endif

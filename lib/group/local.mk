@@ -1,3 +1,5 @@
+lib_libcore_la_SOURCES += lib/group/access.c
+lib_libcore_la_SOURCES += lib/group/access.h
 lib_libcore_la_SOURCES += lib/group/change.c
 lib_libcore_la_SOURCES += lib/group/file.c
 lib_libcore_la_SOURCES += lib/group/file.h

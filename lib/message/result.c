@@ -68,6 +68,23 @@ bool sy_result_reserve_attempt(steady_result *result)
     return true;
 }
 
+size_t sy_result_add_attempt(steady_result *result, bool is_second, int64_t started_us)
+{
+    steady_attempt *attempt = &result->attempts[result->attempt_count++];
+    *attempt = (steady_attempt){
+        .number = result->attempt_count, .is_hedge = is_second, .started_us = started_us};
+    if (attempt->number > 1 && !is_second) {
+        int64_t last_end_us = 0;
+        const steady_attempt *earlier = attempt;
+        do {
+            earlier--;
+            last_end_us = sy_max(last_end_us, earlier->started_us + earlier->elapsed_us);
+        } while (earlier->is_hedge);
+        attempt->waited_us = started_us - last_end_us;
+    }
+    return attempt->number;
+}
+
 void sy_result_keep_reply(steady_result *result, struct sy_reply *reply, int64_t hint_us)
 {
     sy_reply_release(result->reply);
@@ -75,27 +92,12 @@ void sy_result_keep_reply(steady_result *result, struct sy_reply *reply, int64_t
     result->hint_us = hint_us;
 }
 
-static bool same_bytes(const struct sy_buffer *a, const struct sy_buffer *b)
+void sy_result_compact(steady_result *result)
 {
-    return a->length == b->length && memcmp(sy_buffer_text(a), sy_buffer_text(b), a->length) == 0;
-}
-
-void sy_result_compact(steady_result *result, struct sy_reply **latest)
-{
-    struct sy_reply *reply = result->reply;
-    if (!reply || atomic_load(&reply->sharers) > 0)
-        return;
-    if (*latest && strcmp(reply->status_line, (*latest)->status_line) == 0 &&
-        same_bytes(&reply->headers.packed, &(*latest)->headers.packed) &&
-        same_bytes(&reply->body, &(*latest)->body)) {
-        sy_result_keep_reply(result, *latest, result->hint_us);
-    } else {
-        sy_buffer_shrink(&reply->headers.packed);
-        sy_buffer_shrink(&reply->body);
-        sy_reply_release(*latest);
-        *latest = reply;
+    if (result->reply) {
+        sy_buffer_shrink(&result->reply->headers.packed);
+        sy_buffer_shrink(&result->reply->body);
     }
-    atomic_fetch_add(&(*latest)->sharers, 1);
 }
 
 void sy_result_clear(steady_result *result)

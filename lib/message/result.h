@@ -52,12 +52,15 @@ struct steady_result {
 bool sy_result_set_key(steady_result *result, const char *key);
 bool sy_result_reserve_attempt(steady_result *result);
 
+/* Begins the record that was reserved, and returns its number. started_us is since the submission.
+ */
+size_t sy_result_add_attempt(steady_result *result, bool is_second, int64_t started_us);
+
 /* Takes over an allocated reply in place of the last one, which it frees. */
 void sy_result_keep_reply(steady_result *result, struct sy_reply *reply, int64_t hint_us);
 
-/* Saves memory before a wait. In an outage most replies are the same, so one that matches the
- * latest is shared with it; any other becomes the latest. */
-void sy_result_compact(steady_result *result, struct sy_reply **latest);
+/* Saves memory before a wait. */
+void sy_result_compact(steady_result *result);
 
 /* Frees what it holds, but not the struct. */
 void sy_result_clear(steady_result *result);

@@ -1,3 +1,5 @@
+lib_libcore_la_SOURCES += lib/policy/admission.c
+lib_libcore_la_SOURCES += lib/policy/admission.h
 lib_libcore_la_SOURCES += lib/policy/allowance.c
 lib_libcore_la_SOURCES += lib/policy/backoff.c
 lib_libcore_la_SOURCES += lib/policy/backoff.h
@@ -5,6 +7,8 @@ lib_libcore_la_SOURCES += lib/policy/breaker.c
 lib_libcore_la_SOURCES += lib/policy/breaker.h
 lib_libcore_la_SOURCES += lib/policy/budget.c
 lib_libcore_la_SOURCES += lib/policy/budget.h
+lib_libcore_la_SOURCES += lib/policy/call.c
+lib_libcore_la_SOURCES += lib/policy/call.h
 lib_libcore_la_SOURCES += lib/policy/classify.c
 lib_libcore_la_SOURCES += lib/policy/classify.h
 lib_libcore_la_SOURCES += lib/policy/deadline.c

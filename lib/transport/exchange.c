@@ -43,7 +43,7 @@ const char *sy_reply_body(const struct sy_reply *reply, size_t *length)
 
 void sy_reply_release(struct sy_reply *reply)
 {
-    if (!reply || (atomic_load(&reply->sharers) > 0 && atomic_fetch_sub(&reply->sharers, 1) > 0))
+    if (!reply)
         return;
     sy_headers_free(&reply->headers);
     sy_buffer_free(&reply->body);

@@ -29,12 +29,10 @@ enum {
 };
 
 struct sy_reply {
-    atomic_uint sharers; /* besides its first owner */
-    int status;          /* 0 until the final head is complete */
+    int status; /* 0 until the final head is complete */
     char status_line[SY_STATUS_LINE_SIZE];
     steady_headers headers;
     struct sy_buffer body; /* filled by the exchange's owner */
-    struct sy_reply *next_spare;
 };
 
 enum {
@@ -66,7 +64,6 @@ struct sy_exchange {
     /* Set by the owner. */
     steady_outgoing outgoing;
     const struct sy_exchange_callbacks *callbacks;
-    const void *owner;                          /* more state that the callbacks will need */
     const struct sy_connection *own_connection; /* NULL for the client's */
     int64_t connect_timeout_us;
     int64_t send_by_us;        /* nothing is sent after this */

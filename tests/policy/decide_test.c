@@ -4,27 +4,35 @@
 #define NOW_US (100 * SY_SECOND)
 
 /* A lost reply to a write whose server dedupes, with everything in favour of a retry. */
-static struct sy_situation call = {
-    .terms.dedupes = true,
-    .judgement = {.retryability = SY_TRANSIENT, .effect = SY_MAYBE_APPLIED},
-    .may_be_applied = true,
+static struct sy_retry_input input = {
+    .call.safety.dedupes = true,
+    .classification = {.retryability = SY_TRANSIENT, .effect = SY_MAYBE_APPLIED},
+    .call.may_be_applied = true,
     .streams_repeat = true,
     .attempts = 1,
     .max_attempts = 3,
     .backoff = {100 * SY_MILLISECOND, 3 * SY_SECOND, SY_JITTER_NONE},
     .hint_us = -1,
     .now_us = NOW_US,
-    .start_by_us = NOW_US + 30 * SY_SECOND,
-    .key_expires_us = SY_NEVER,
+    .call.start_by_us = NOW_US + 30 * SY_SECOND,
+    .call.key_expires_us = SY_NEVER,
     .random = 0.5,
 };
 static struct sy_guard_rules rules = {
     .budget_ratio = 0.1, .budget_reserve = 10, .breaker = true, .throttle = true};
 static struct sy_guard guard;
 
+static bool pay(const struct sy_retry_input *asked)
+{
+    return sy_guard_pay(&guard, &rules, asked->now_us);
+}
+
 static struct sy_decision decide(void)
 {
-    return sy_decide(&call, &guard, &rules);
+    input.obstacle = sy_guard_obstacle(&guard, &rules, input.now_us);
+    input.wait_for_ready = rules.wait_for_ready;
+    input.pay = pay;
+    return sy_decide(&input);
 }
 
 #define assert_stops(why)                             \
@@ -70,17 +78,17 @@ TEST(the_first_gate_that_refuses_is_the_stop)
     assert_stops(STEADY_STOP_BUDGET);
     open_circuit();
     assert_stops(STEADY_STOP_CIRCUIT_OPEN);
-    call.start_by_us = NOW_US + 99 * SY_MILLISECOND;
+    input.call.start_by_us = NOW_US + 99 * SY_MILLISECOND;
     assert_stops(STEADY_STOP_DEADLINE);
-    call.attempts = 3;
+    input.attempts = 3;
     assert_stops(STEADY_STOP_ATTEMPTS);
-    call.terms.dedupes = false;
+    input.call.safety.dedupes = false;
     assert_stops(STEADY_STOP_UNSAFE);
-    call.judgement.retryability = SY_PERMANENT;
+    input.classification.retryability = SY_PERMANENT;
     assert_stops(STEADY_STOP_PERMANENT);
-    call.was_cut_off = true;
+    input.was_cut_off = true;
     assert_stops(STEADY_STOP_DEADLINE);
-    call.judgement.retryability = SY_SUCCESS;
+    input.classification.retryability = SY_SUCCESS;
     assert_stops(STEADY_STOP_DONE);
 }
 
@@ -93,71 +101,71 @@ TEST(a_retry_that_another_gate_refuses_costs_nothing)
 
 TEST(without_deduplication_only_a_refusal_is_repeated)
 {
-    call.terms.dedupes = false;
-    call.may_be_applied = false;
-    call.judgement.effect = SY_REFUSED;
+    input.call.safety.dedupes = false;
+    input.call.may_be_applied = false;
+    input.classification.effect = SY_REFUSED;
     ck_assert(decide().retries);
-    call.judgement.effect = SY_REJECTED;
+    input.classification.effect = SY_REJECTED;
     assert_stops(STEADY_STOP_UNSAFE);
-    call.terms.is_idempotent = true;
+    input.call.safety.is_idempotent = true;
     ck_assert(decide().retries);
 }
 
 TEST(a_refusal_does_not_make_an_earlier_doubt_safe)
 {
-    call.terms.dedupes = false;
-    call.judgement.effect = SY_REFUSED;
+    input.call.safety.dedupes = false;
+    input.classification.effect = SY_REFUSED;
     assert_stops(STEADY_STOP_UNSAFE);
 }
 
 TEST(fetching_a_receipt_is_always_safe)
 {
-    call.terms = (struct sy_retry_safety){.is_fetching_receipt = true};
+    input.call.safety = (struct sy_retry_safety){.is_fetching_receipt = true};
     ck_assert(decide().retries);
 }
 
 TEST(a_key_that_would_be_forgotten_during_the_wait_protects_nothing)
 {
-    call.key_expires_us = NOW_US + 100 * SY_MILLISECOND;
+    input.call.key_expires_us = NOW_US + 100 * SY_MILLISECOND;
     assert_stops(STEADY_STOP_UNSAFE);
-    call.key_expires_us++;
+    input.call.key_expires_us++;
     ck_assert(decide().retries);
 }
 
 TEST(a_stream_that_cannot_start_again_is_unsafe)
 {
-    call.streams_repeat = false;
+    input.streams_repeat = false;
     assert_stops(STEADY_STOP_UNSAFE);
 }
 
 TEST(the_longer_of_hint_and_backoff_is_waited)
 {
-    call.hint_us = 10 * SY_SECOND;
+    input.hint_us = 10 * SY_SECOND;
     ck_assert_int_eq(decide().wait_us, 11 * SY_SECOND);
     ck_assert_int_eq(decide().reason, STEADY_WAIT_RETRY_AFTER);
-    call.hint_us = 10 * SY_MILLISECOND;
+    input.hint_us = 10 * SY_MILLISECOND;
     ck_assert_int_eq(decide().wait_us, 100 * SY_MILLISECOND);
     ck_assert_int_eq(decide().reason, STEADY_WAIT_BACKOFF);
 }
 
 TEST(jitter_never_pushes_a_hint_that_fits_past_the_deadline)
 {
-    call.hint_us = 29 * SY_SECOND;
+    input.hint_us = 29 * SY_SECOND;
     ck_assert_int_eq(decide().wait_us, 29500 * SY_MILLISECOND);
-    call.hint_us = 30 * SY_SECOND + 1;
+    input.hint_us = 30 * SY_SECOND + 1;
     assert_stops(STEADY_STOP_DEADLINE);
 }
 
 TEST(an_endless_hint_fits_no_deadline)
 {
-    call.hint_us = SY_NEVER;
-    call.start_by_us = SY_NEVER;
+    input.hint_us = SY_NEVER;
+    input.call.start_by_us = SY_NEVER;
     assert_stops(STEADY_STOP_DEADLINE);
 }
 
 TEST(a_hold_that_outlasts_the_deadline_ends_the_call)
 {
-    guard.throttle.held_until_us = call.start_by_us + 1;
+    guard.throttle.held_until_us = input.call.start_by_us + 1;
     assert_stops(STEADY_STOP_DEADLINE);
 }
 
@@ -166,7 +174,7 @@ TEST(wait_for_ready_outwaits_an_open_circuit_within_the_deadline)
     open_circuit();
     rules.wait_for_ready = true;
     ck_assert(decide().retries);
-    call.start_by_us = sy_guard_obstacle(&guard, &rules, NOW_US).until_us - 1;
+    input.call.start_by_us = sy_guard_obstacle(&guard, &rules, NOW_US).until_us - 1;
     assert_stops(STEADY_STOP_DEADLINE);
 }
 
@@ -175,7 +183,7 @@ TEST(wait_for_ready_waits_for_the_budget_only_while_it_can_grow)
     spend_budget();
     rules.wait_for_ready = true;
     assert_stops(STEADY_STOP_BUDGET);
-    call.budget_may_grow = true;
+    input.budget_may_grow = true;
     const struct sy_decision decision = decide();
     ck_assert(decision.retries && !decision.is_paid);
 }
@@ -183,8 +191,8 @@ TEST(wait_for_ready_waits_for_the_budget_only_while_it_can_grow)
 TEST(a_new_retry_does_not_take_the_token_that_an_older_one_waits_for)
 {
     rules.wait_for_ready = true;
-    call.budget_may_grow = true;
-    call.budget_is_owed = true;
+    input.budget_may_grow = true;
+    input.budget_is_owed = true;
     ck_assert(!decide().is_paid);
     ck_assert_double_eq(tokens(), 10);
 }

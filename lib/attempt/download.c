@@ -1,9 +1,7 @@
-#include "client/download.h"
+#include "attempt/download.h"
 
 #include "base/error.h"
-#include "client/cancel.h"
 #include "content/inflate.h"
-#include "os/outfile.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,26 +19,22 @@ struct sy_download {
     bool is_encoded; /* some servers give a file and its compressed form one ETag */
 };
 
-static struct sy_download *download_of(const struct sy_call *call)
+static struct sy_download *download_of(const struct sy_plan *plan)
 {
-    return call->extras ? call->extras->download : NULL;
+    return plan->extras ? plan->extras->download : NULL;
 }
 
-static bool may_wait(void *call)
+bool sy_download_open(const struct sy_plan *plan, sy_patience_fn *may_wait, void *user,
+                      steady_error **error)
 {
-    return sy_call_interruption(call) == STEADY_FAULT_NONE;
-}
-
-bool sy_download_open(struct sy_call *call)
-{
-    const struct sy_extras *asked = call->request->extras;
-    if ((!asked->write && !asked->output_path) || download_of(call))
+    const struct sy_extras *asked = plan->request->extras;
+    if (!sy_plan_has_output(plan) || download_of(plan))
         return true;
-    struct sy_download *download = call->extras->download = calloc(1, sizeof *download);
+    struct sy_download *download = plan->extras->download = calloc(1, sizeof *download);
     if (!download)
-        return sy_fail_no_memory(&call->error);
+        return sy_fail_no_memory(error);
     if (asked->output_path)
-        download->file = sy_outfile_open(asked->output_path, may_wait, call, &call->error);
+        download->file = sy_outfile_open(asked->output_path, may_wait, user, error);
     return !asked->output_path || download->file;
 }
 
@@ -58,10 +52,10 @@ static bool can_resume_at(const struct sy_download *download, const struct sy_ur
     return download->delivered > 0 && download->etag && strcmp(download->url->text, url->text) == 0;
 }
 
-bool sy_download_ask_for_rest(struct sy_flight *flight)
+bool sy_download_ask_for_rest(struct sy_attempt *attempt)
 {
-    const struct sy_download *download = download_of(flight->call);
-    steady_outgoing *outgoing = &flight->exchange.outgoing;
+    const struct sy_download *download = download_of(attempt->plan);
+    steady_outgoing *outgoing = &attempt->exchange.outgoing;
     if (!download || !can_resume_at(download, outgoing->url))
         return false;
     char range[sizeof "bytes=-" + SY_INTEGER_SIZE];
@@ -81,10 +75,10 @@ static bool start_over(struct sy_download *download)
     return true;
 }
 
-static bool give_up_resuming(struct sy_flight *flight)
+static bool give_up_resuming(struct sy_attempt *attempt)
 {
-    forget_version(download_of(flight->call));
-    return sy_exchange_fail(&flight->exchange, STEADY_FAULT_TRUNCATED,
+    forget_version(download_of(attempt->plan));
+    return sy_exchange_fail(&attempt->exchange, STEADY_FAULT_TRUNCATED,
                             "the reply does not go on from the part that was received");
 }
 
@@ -100,10 +94,10 @@ static bool read_range(const char *text, int64_t *first, int64_t *total)
            last < *total;
 }
 
-static bool resume(struct sy_flight *flight, int64_t length)
+static bool resume(struct sy_attempt *attempt, int64_t length)
 {
-    struct sy_download *download = download_of(flight->call);
-    const struct sy_reply *reply = flight->exchange.reply;
+    struct sy_download *download = download_of(attempt->plan);
+    const struct sy_reply *reply = attempt->exchange.reply;
     const char *etag = steady_headers_get(&reply->headers, "ETag");
     int64_t first = 0;
     int64_t total = length;
@@ -115,7 +109,7 @@ static bool resume(struct sy_flight *flight, int64_t length)
     const bool is_recoded = sy_is_encoded(&reply->headers)
                                 ? !download->is_encoded
                                 : download->is_encoded && reply->status == 200;
-    if (!is_rest || !etag || strcmp(etag, download->etag) != 0 || flight->inflater || is_recoded ||
+    if (!is_rest || !etag || strcmp(etag, download->etag) != 0 || attempt->inflater || is_recoded ||
         first > download->delivered ||
         (download->total >= 0 && total >= 0 && total != download->total))
         return false;
@@ -124,59 +118,59 @@ static bool resume(struct sy_flight *flight, int64_t length)
     return true;
 }
 
-static void note_version(struct sy_flight *flight)
+static void note_version(struct sy_attempt *attempt)
 {
-    struct sy_download *download = download_of(flight->call);
-    const steady_outgoing *outgoing = &flight->exchange.outgoing;
-    const struct sy_reply *reply = flight->exchange.reply;
+    struct sy_download *download = download_of(attempt->plan);
+    const steady_outgoing *outgoing = &attempt->exchange.outgoing;
+    const struct sy_reply *reply = attempt->exchange.reply;
     const char *etag = steady_headers_get(&reply->headers, "ETag");
     const bool is_strong = etag && etag[0] == '"' && sy_is_header_value(etag);
-    if (is_strong && outgoing->method == SY_GET && reply->status == 200 && !flight->inflater &&
-        !steady_headers_get(&flight->call->request->headers, "Range")) {
+    if (is_strong && outgoing->method == SY_GET && reply->status == 200 && !attempt->inflater &&
+        !steady_headers_get(&attempt->plan->request->headers, "Range")) {
         download->etag = strdup(etag);
         download->is_encoded = sy_is_encoded(&reply->headers);
         download->url = sy_url_retain(outgoing->url);
     }
 }
 
-bool sy_download_take_head(struct sy_flight *flight, int64_t length)
+bool sy_download_take_head(struct sy_attempt *attempt, int64_t length)
 {
-    struct sy_download *download = download_of(flight->call);
+    struct sy_download *download = download_of(attempt->plan);
     if (!download)
         return true;
-    const steady_outgoing *outgoing = &flight->exchange.outgoing;
-    const int status = flight->exchange.reply->status;
+    const steady_outgoing *outgoing = &attempt->exchange.outgoing;
+    const int status = attempt->exchange.reply->status;
     const bool asked_for_rest = can_resume_at(download, outgoing->url);
     if (status / 100 != 2)
         return !(download->delivered > 0 && (status == 416 || status == 304)) ||
-               give_up_resuming(flight);
-    flight->is_streaming = true;
-    if (asked_for_rest && resume(flight, length))
+               give_up_resuming(attempt);
+    attempt->is_streaming = true;
+    if (asked_for_rest && resume(attempt, length))
         return true;
     if (status == 206 && !asked_for_rest && !steady_headers_get(&outgoing->headers, "Range"))
-        return sy_exchange_fail(&flight->exchange, STEADY_FAULT_MALFORMED,
+        return sy_exchange_fail(&attempt->exchange, STEADY_FAULT_MALFORMED,
                                 "the reply is a part, though the whole was asked for");
     if ((status != 200 && asked_for_rest) || !start_over(download))
-        return give_up_resuming(flight);
+        return give_up_resuming(attempt);
     download->repeat = 0;
     download->total = length;
-    note_version(flight);
+    note_version(attempt);
     return true;
 }
 
 /* An output that was waited for in vain ends the call for the reason that ended the wait. */
-static bool fail_to_write(struct sy_flight *flight, steady_error *error)
+static bool fail_to_write(struct sy_attempt *attempt, steady_error *error)
 {
-    const steady_fault interruption = sy_call_interruption(flight->call);
+    const steady_fault interruption = attempt->callbacks->interruption(attempt);
     if (interruption)
-        sy_exchange_fail(&flight->exchange, interruption, "%s", steady_error_message(error));
-    return sy_exchange_fail_with(&flight->exchange, error);
+        sy_exchange_fail(&attempt->exchange, interruption, "%s", steady_error_message(error));
+    return sy_exchange_fail_with(&attempt->exchange, error);
 }
 
-bool sy_download_write(struct sy_flight *flight, const void *bytes, size_t length)
+bool sy_download_write(struct sy_attempt *attempt, const void *bytes, size_t length)
 {
-    struct sy_download *download = download_of(flight->call);
-    const struct sy_extras *asked = flight->call->request->extras;
+    struct sy_download *download = download_of(attempt->plan);
+    const struct sy_extras *asked = attempt->plan->request->extras;
     const size_t skipped = (size_t)sy_min(download->repeat, (int64_t)length);
     download->repeat -= (int64_t)skipped;
     bytes = (const char *)bytes + skipped;
@@ -185,41 +179,41 @@ bool sy_download_write(struct sy_flight *flight, const void *bytes, size_t lengt
         return true;
     if (download->etag && download->total >= 0 &&
         (int64_t)length > download->total - download->delivered)
-        return give_up_resuming(flight);
+        return give_up_resuming(attempt);
     download->delivered += (int64_t)length;
     steady_error *error = NULL;
     if (download->file && !sy_outfile_write(download->file, bytes, length, &error))
-        return fail_to_write(flight, error);
+        return fail_to_write(attempt, error);
     if (!download->file && !asked->write(bytes, length, asked->write_user))
-        return sy_exchange_fail(&flight->exchange, STEADY_FAULT_LOCAL,
+        return sy_exchange_fail(&attempt->exchange, STEADY_FAULT_LOCAL,
                                 "the output callback failed");
     if (asked->progress)
         asked->progress(false, download->delivered, download->total, asked->progress_user);
     return true;
 }
 
-bool sy_download_is_whole(struct sy_flight *flight)
+bool sy_download_is_whole(struct sy_attempt *attempt)
 {
-    struct sy_download *download = download_of(flight->call);
+    struct sy_download *download = download_of(attempt->plan);
     if (download->repeat > 0 || (download->etag && download->delivered < download->total))
-        return sy_exchange_fail(&flight->exchange, STEADY_FAULT_TRUNCATED,
+        return sy_exchange_fail(&attempt->exchange, STEADY_FAULT_TRUNCATED,
                                 "the reply held only a part of the rest");
     /* If a classifier rejects this body, there is no rest to ask for. */
     forget_version(download);
     return true;
 }
 
-bool sy_download_commit(struct sy_flight *flight)
+bool sy_download_commit(struct sy_attempt *attempt)
 {
-    const struct sy_download *download = download_of(flight->call);
+    const struct sy_download *download = download_of(attempt->plan);
     steady_error *error = NULL;
     return !download->file || sy_outfile_commit(download->file, &error) ||
-           sy_exchange_fail_with(&flight->exchange, error);
+           sy_exchange_fail_with(&attempt->exchange, error);
 }
 
-bool sy_download_can_repeat(struct sy_call *call)
+bool sy_download_can_repeat(const struct sy_plan *plan)
 {
-    struct sy_download *download = download_of(call);
+    struct sy_download *download = download_of(plan);
     if (!download)
         return true;
     const bool has_rest =
@@ -227,27 +221,30 @@ bool sy_download_can_repeat(struct sy_call *call)
     return has_rest || start_over(download);
 }
 
-void sy_download_close(struct sy_download *download)
+void sy_download_close(const struct sy_plan *plan)
 {
+    struct sy_download *download = download_of(plan);
     if (download && download->file) {
         sy_outfile_close(download->file);
         download->file = NULL;
     }
 }
 
-void sy_download_disown(struct sy_download *download)
+void sy_download_disown(const struct sy_plan *plan)
 {
+    struct sy_download *download = download_of(plan);
     if (download && download->file) {
         sy_outfile_forget(download->file);
         download->file = NULL;
     }
 }
 
-void sy_download_free(struct sy_download *download)
+void sy_download_free(const struct sy_plan *plan)
 {
+    struct sy_download *download = download_of(plan);
     if (!download)
         return;
-    sy_download_close(download);
+    sy_download_close(plan);
     forget_version(download);
     free(download);
 }

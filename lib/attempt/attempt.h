@@ -1,0 +1,91 @@
+/* One attempt at one endpoint, which takes several exchanges if it is redirected. It reads its
+ * call's plan, changes nothing of the call, and tells its owner how it ended. */
+#ifndef SY_ATTEMPT_ATTEMPT_H
+#define SY_ATTEMPT_ATTEMPT_H
+
+#include "attempt/plan.h"
+#include "message/result.h"
+#include "policy/call.h"
+#include "transport/loop.h"
+
+struct sy_attempt_callbacks {
+    /* Its hold was released, and it can be sent. */
+    void (*on_release)(struct sy_attempt *attempt);
+    /* It is about to leave. outgoing is NULL for work. */
+    void (*on_start)(struct sy_attempt *attempt, const steady_outgoing *outgoing, int64_t now_us);
+    /* It is over, and waits to be judged and cleared. */
+    void (*on_end)(struct sy_attempt *attempt);
+    /* Asked where the loop cannot get to its timers and mail: CANCELLED, TIMEOUT or NONE. */
+    steady_fault (*interruption)(const struct sy_attempt *attempt);
+};
+
+struct sy_attempt {
+    struct sy_exchange exchange;
+
+    /* Set by the owner, who zeroes the rest. */
+    const struct sy_attempt_callbacks *callbacks;
+    struct sy_loop *loop;
+    const struct sy_plan *plan;
+    size_t number;
+    struct sy_call_facts call; /* a copy; a redirect may change what is safe */
+    bool has_left_origin;
+
+    bool is_started;
+    struct sy_task release;
+    struct sy_timer timer;
+    int64_t ends_us; /* by attempt-timeout, if that comes before the deadline */
+
+    /* Of the redirects so far. */
+    int64_t redirects;
+    bool was_sent;
+    bool drops_body;
+    bool saw_other;             /* a 303 turned it into a GET */
+    struct sy_reply *redirect;  /* the latest */
+    struct sy_url *receipt_url; /* where a 303 sent a write */
+    bool receipt_is_elsewhere;
+
+    /* Of the current exchange. */
+    uint64_t bearer_number; /* of the token that it carries, or 0 */
+    struct sy_buffer keyed_body;
+    struct sy_inflater *inflater;
+    bool is_streaming; /* the reply's body goes to the caller's output */
+    bool has_received;
+    bool is_whole; /* the reply was, when it was judged */
+    int64_t decoded_bytes;
+
+    bool has_worked; /* a work function ran, and said this */
+    steady_work_status work_status;
+    int64_t work_hint_us;
+};
+
+struct sy_attempt_end {
+    struct sy_classification classification;
+    struct sy_observation observation;
+    int64_t hint_us;
+};
+
+/* True if the attempt has to wait for on_release. */
+bool sy_attempt_hold(struct sy_attempt *attempt);
+
+/* Sends it, or runs its work, for which url is NULL. on_end may run from inside. */
+void sy_attempt_start(struct sy_attempt *attempt, struct sy_url *url, int64_t now_us);
+
+/* Ends whatever it has running, without a callback. */
+void sy_attempt_stop(struct sy_attempt *attempt);
+
+/* Fills in the record of an attempt that has stopped, all but its times, and classifies it. The
+ * classifier is asked only about one that ran its course. The record borrows the reply. */
+struct sy_attempt_end sy_attempt_judge(struct sy_attempt *attempt, steady_attempt *record,
+                                       bool ran_its_course);
+
+/* After that: gives the result the attempt's URL, and its last complete reply if it had one. */
+void sy_attempt_hand_over(struct sy_attempt *attempt, steady_attempt *record,
+                          const struct sy_attempt_end *end, steady_result *result);
+
+/* Frees what a stopped attempt holds. */
+void sy_attempt_clear(struct sy_attempt *attempt);
+
+/* For a redirect: replaces the exchange with one to this URL. False with its fault set. */
+bool sy_attempt_send(struct sy_attempt *attempt, struct sy_url *url, int64_t now_us);
+
+#endif

@@ -1,0 +1,133 @@
+/* Gathering a stopped attempt's facts, for the policy and the history. */
+#include "attempt/attempt.h"
+
+#include "attempt/download.h"
+#include "content/inflate.h"
+#include "content/problem.h"
+#include "policy/retry_after.h"
+
+static char *servers_words(const struct sy_exchange *exchange)
+{
+    struct sy_buffer words = {0};
+    if (!sy_problem_describe(&words, &exchange->reply->body, &exchange->outgoing))
+        words.failed = true;
+    return sy_buffer_take(&words);
+}
+
+static void take_fault(struct sy_exchange *exchange, steady_attempt *record)
+{
+    record->fault = exchange->fault;
+    record->os_error = exchange->os_error;
+    record->detail = exchange->detail;
+    exchange->detail = NULL;
+}
+
+static void write_record(struct sy_attempt *attempt, steady_attempt *record)
+{
+    struct sy_exchange *exchange = &attempt->exchange;
+    record->status = (int16_t)(exchange->reply ? exchange->reply->status : 0);
+    record->sent = attempt->was_sent || exchange->sent;
+    record->reply = record->status ? exchange->reply : NULL;
+    take_fault(exchange, record);
+    if (!record->detail && record->status >= 400 && record->fault == STEADY_FAULT_NONE)
+        record->detail = servers_words(exchange);
+}
+
+static struct sy_attempt_facts gather_facts(const struct sy_attempt *attempt,
+                                            const steady_attempt *record,
+                                            struct sy_attempt_end *end)
+{
+    struct sy_attempt_facts facts = {
+        .sent = attempt->exchange.sent, .status = record->status, .fault = record->fault};
+    if (!record->reply)
+        return facts;
+    const int64_t wall_us = attempt->loop->driver->wall_us(attempt->loop);
+    facts.headers = &record->reply->headers;
+    if (attempt->is_whole && sy_inflater_is_complete(attempt->inflater))
+        facts.body = &record->reply->body;
+    end->hint_us = sy_retry_after_us(facts.headers, wall_us);
+    end->observation.quota = sy_quota_parse(facts.headers, wall_us);
+    facts.has_hint = end->hint_us >= 0;
+    facts.quota_is_spent = sy_quota_is_spent(end->observation.quota);
+    return facts;
+}
+
+static struct sy_classification classify(struct sy_attempt *attempt, steady_attempt *record,
+                                         struct sy_attempt_facts facts)
+{
+    const struct sy_settings *settings = attempt->plan->settings;
+    if (attempt->has_worked)
+        return sy_classify_work(attempt->work_status, facts.callers_verdict);
+    const struct sy_classification classification =
+        sy_classify(&settings->rules, &attempt->call.safety, &facts);
+    if (classification.retryability != SY_SUCCESS || !attempt->is_streaming ||
+        sy_download_commit(attempt))
+        return classification;
+    take_fault(&attempt->exchange, record);
+    facts.fault = record->fault;
+    return sy_classify(&settings->rules, &attempt->call.safety, &facts);
+}
+
+static void observe(const struct sy_attempt *attempt, const steady_attempt *record,
+                    struct sy_attempt_end *end)
+{
+    const struct sy_settings *settings = attempt->plan->settings;
+    struct sy_observation *observation = &end->observation;
+    /* What another origin answers after a redirect says nothing about this one. */
+    if (!attempt->is_started || attempt->has_left_origin) {
+        observation->health = attempt->is_started ? SY_HEALTH_ANSWERED : SY_HEALTH_UNKNOWN;
+        observation->quota.remaining = -1;
+        return;
+    }
+    if (!settings->guard.throttle)
+        observation->quota.remaining = -1;
+    observation->health = end->classification.health;
+    observation->pushed_back = end->classification.pushed_back;
+    observation->hint_us = end->hint_us;
+    if (settings->hedge_us == SY_AUTO && attempt->call.safety.is_read &&
+        end->classification.retryability == SY_SUCCESS)
+        observation->latency_us = record->elapsed_us;
+}
+
+struct sy_attempt_end sy_attempt_judge(struct sy_attempt *attempt, steady_attempt *record,
+                                       bool ran_its_course)
+{
+    const struct sy_settings *settings = attempt->plan->settings;
+    struct sy_attempt_end end = {
+        .hint_us = attempt->has_worked ? attempt->work_hint_us : SY_NO_HINT,
+        .observation = {.hint_us = SY_NO_HINT, .quota.remaining = -1, .latency_us = -1},
+    };
+    write_record(attempt, record);
+    attempt->is_whole = record->fault == STEADY_FAULT_NONE;
+    struct sy_attempt_facts facts = gather_facts(attempt, record, &end);
+    if (settings->classify && ran_its_course && attempt->is_started)
+        facts.callers_verdict = settings->classify(record, settings->classify_user);
+    end.classification = classify(attempt, record, facts);
+    if (end.classification.pushed_back)
+        end.hint_us = sy_refusal_hint_us(end.hint_us, end.observation.quota);
+    observe(attempt, record, &end);
+    return end;
+}
+
+void sy_attempt_hand_over(struct sy_attempt *attempt, steady_attempt *record,
+                          const struct sy_attempt_end *end, steady_result *result)
+{
+    struct sy_exchange *exchange = &attempt->exchange;
+    if (exchange->outgoing.url) {
+        sy_url_release(result->url);
+        result->url = exchange->outgoing.url;
+        result->has_left_origin = attempt->has_left_origin;
+        exchange->outgoing.url = NULL;
+    }
+    if (record->reply && attempt->is_whole) {
+        sy_result_keep_reply(result, exchange->reply, end->hint_us);
+        result->is_replayed = end->classification.is_replayed;
+        exchange->reply = NULL;
+    } else if (attempt->redirect) {
+        sy_result_keep_reply(result, attempt->redirect, SY_NO_HINT);
+        attempt->redirect = NULL;
+    } else if (attempt->has_worked) {
+        result->hint_us = end->hint_us;
+    }
+    record->reply = NULL;
+}

@@ -1,0 +1,14 @@
+lib_libcore_la_SOURCES += lib/attempt/attempt.c
+lib_libcore_la_SOURCES += lib/attempt/attempt.h
+lib_libcore_la_SOURCES += lib/attempt/download.c
+lib_libcore_la_SOURCES += lib/attempt/download.h
+lib_libcore_la_SOURCES += lib/attempt/judge.c
+lib_libcore_la_SOURCES += lib/attempt/outgoing.c
+lib_libcore_la_SOURCES += lib/attempt/outgoing.h
+lib_libcore_la_SOURCES += lib/attempt/plan.h
+lib_libcore_la_SOURCES += lib/attempt/receive.c
+lib_libcore_la_SOURCES += lib/attempt/receive.h
+lib_libcore_la_SOURCES += lib/attempt/redirect.c
+lib_libcore_la_SOURCES += lib/attempt/redirect.h
+lib_libcore_la_SOURCES += lib/attempt/work.c
+lib_libcore_la_SOURCES += lib/attempt/work.h

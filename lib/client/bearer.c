@@ -1,0 +1,69 @@
+#include "client/bearer.h"
+
+#include "client/call.h"
+#include "client/callout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void fetch(void *argument)
+{
+    steady_client *client = argument;
+    client->settings.fetch_token(client, client->settings.fetch_token_user);
+}
+
+static void ask(struct sy_task *task)
+{
+    steady_client *client = SY_OWNER(task, steady_client, bearer_task);
+    if (!client->bearer_is_fresh && !client->is_closing)
+        sy_client_call_out(client, fetch, client);
+}
+
+void sy_bearer_attach(steady_client *client)
+{
+    client->bearer_task.run = ask;
+}
+
+void sy_bearer_detach(steady_client *client)
+{
+    sy_link_remove(&client->bearer_task.link);
+    free(client->bearer.text);
+}
+
+static void tell_waiters(steady_client *client, steady_fault fault, const char *reason)
+{
+    SY_LIST_EACH(link, &client->calls) {
+        struct sy_call *call = SY_OWNER(link, struct sy_call, in_client);
+        if (client->bearer_waiters == 0)
+            return;
+        if (call->state == SY_AWAITING_BEARER)
+            sy_call_meet_bearer(call, fault, reason);
+    }
+}
+
+void steady_client_refuse_token(steady_client *client, const char *reason)
+{
+    if (!client)
+        return;
+    sy_client_settle_fork(client);
+    tell_waiters(client, STEADY_FAULT_LOCAL, reason ? reason : "the token source refused");
+}
+
+void steady_client_supply_token(steady_client *client, const char *token)
+{
+    if (!client || !token || !*token || !sy_is_header_value(token)) {
+        steady_client_refuse_token(client,
+                                   "it is empty, or holds a line break or control character");
+        return;
+    }
+    sy_client_settle_fork(client);
+    char *text = strdup(token);
+    if (!text) {
+        tell_waiters(client, STEADY_FAULT_NO_MEMORY, "out of memory");
+        return;
+    }
+    free(client->bearer.text);
+    client->bearer = (struct sy_bearer){text, client->bearer.number + 1};
+    client->bearer_is_fresh = true;
+    tell_waiters(client, STEADY_FAULT_NONE, NULL);
+}

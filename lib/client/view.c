@@ -1,0 +1,92 @@
+#include "client/view.h"
+
+#include "base/random.h"
+
+bool sy_call_is_cancelled(const struct sy_call *call)
+{
+    const steady_client *client = call->client;
+    const steady_cancel *cancel = (const steady_cancel *)call->plan.request->extras->cancel;
+    return client->is_closing || call->id <= atomic_load(&client->cancelled_through) ||
+           (call->id <= client->unstarted_cancelled_through && call->result.attempt_count == 0) ||
+           (cancel && atomic_load(&cancel->is_triggered));
+}
+
+steady_fault sy_call_interruption(const struct sy_call *call)
+{
+    if (sy_call_is_cancelled(call))
+        return STEADY_FAULT_CANCELLED;
+    return sy_loop_now_us(call->client->loop) < call->facts.deadline_us ? STEADY_FAULT_NONE
+                                                                        : STEADY_FAULT_TIMEOUT;
+}
+
+int64_t sy_call_due_us(const struct sy_call *call)
+{
+    const struct sy_running *running = call->running;
+    if (call->state == SY_BACKING_OFF)
+        return call->facts.not_before_us;
+    if (running && (running->is_released || running->next))
+        return sy_min(call->facts.deadline_us, running->second_at_us);
+    return sy_add(call->facts.start_by_us, 1);
+}
+
+static int64_t counted_attempts(const struct sy_call *call)
+{
+    return call->result.attempt_count - call->uncounted_attempts;
+}
+
+int64_t sy_call_second_delay_us(const struct sy_running *running, int64_t now_us)
+{
+    const struct sy_call *call = running->call;
+    const struct sy_plan *plan = &call->plan;
+    const struct sy_settings *settings = plan->settings;
+    if (settings->hedge_us == SY_NEVER || !call->facts.safety.is_read || running->next ||
+        plan->request->body.stream || sy_plan_has_output(plan) || plan->request->extras->hold ||
+        counted_attempts(call) >= settings->max_attempts)
+        return SY_NEVER;
+    return settings->hedge_us == SY_AUTO
+               ? sy_group_usual_latency_us(&running->slot.origin->guard, now_us)
+               : settings->hedge_us;
+}
+
+bool sy_call_may_start_second(const struct sy_call *call, int64_t now_us)
+{
+    return now_us <= call->facts.start_by_us && now_us >= call->facts.not_before_us &&
+           !sy_call_is_cancelled(call);
+}
+
+static bool pay(const struct sy_retry_input *input)
+{
+    const struct sy_waiter *waiter = input->budget;
+    return sy_group_pay(&waiter->home->guard, waiter->rules, input->now_us);
+}
+
+struct sy_retry_input sy_call_retry_input(const struct sy_running *running,
+                                          const struct sy_attempt_end *end, int64_t now_us)
+{
+    const struct sy_call *call = running->call;
+    const struct sy_settings *settings = call->plan.settings;
+    const struct sy_waiter *waiter = &call->waiter;
+    const steady_attempt *record = &call->result.attempts[running->attempt.number - 1];
+    const bool is_late =
+        record->sent ? now_us >= call->facts.deadline_us : now_us > call->facts.start_by_us;
+    return (struct sy_retry_input){
+        .call = call->facts,
+        .classification = end->classification,
+        .was_cancelled = record->fault == STEADY_FAULT_CANCELLED,
+        .was_cut_off = record->fault == STEADY_FAULT_TIMEOUT && is_late,
+        .renews_token = running->attempt.bearer_number && record->status == 401 &&
+                        end->classification.effect == SY_REJECTED && !call->has_renewed_bearer,
+        .attempts = counted_attempts(call),
+        .max_attempts = settings->max_attempts,
+        .backoff = settings->backoff,
+        .hint_us = end->hint_us,
+        .now_us = now_us,
+        .random = sy_random_fraction(&call->client->loop->jitter),
+        .obstacle = waiter->queue->facts.obstacle,
+        .wait_for_ready = settings->guard.wait_for_ready,
+        .budget_is_owed = waiter->home->awaiting_budget > 0,
+        .budget_may_grow = waiter->home->pending_firsts > waiter->is_pending_first,
+        .pay = pay,
+        .budget = waiter,
+    };
+}

@@ -1,0 +1,25 @@
+/* Questions about a call, which change nothing of it. */
+#ifndef SY_CLIENT_VIEW_H
+#define SY_CLIENT_VIEW_H
+
+#include "client/call.h"
+#include "policy/decide.h"
+
+/* Asked before every send, as a notice may still be on its way. */
+bool sy_call_is_cancelled(const struct sy_call *call);
+
+/* For work that keeps the loop from its timers and notices: CANCELLED, TIMEOUT or NONE. */
+steady_fault sy_call_interruption(const struct sy_call *call);
+
+/* When its present state runs out. */
+int64_t sy_call_due_us(const struct sy_call *call);
+
+/* How long an attempt that starts now runs alone; SY_NEVER for as long as it takes. */
+int64_t sy_call_second_delay_us(const struct sy_running *running, int64_t now_us);
+bool sy_call_may_start_second(const struct sy_call *call, int64_t now_us);
+
+/* For the decision after this attempt; all but streams_repeat. */
+struct sy_retry_input sy_call_retry_input(const struct sy_running *running,
+                                          const struct sy_attempt_end *end, int64_t now_us);
+
+#endif

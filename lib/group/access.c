@@ -1,0 +1,50 @@
+#include "group/access.h"
+
+static struct sy_guard *lock(struct sy_guard_ref *ref, int64_t now_us)
+{
+    return sy_group_lock_guard(ref->group, &ref->slot, ref->origin, ref->scope, now_us);
+}
+
+struct sy_admission sy_group_admit(struct sy_guard_ref *ref, const struct sy_guard_rules *rules,
+                                   enum sy_purpose purpose, int64_t now_us, int64_t expires_us,
+                                   struct sy_ticket *ticket)
+{
+    const struct sy_admission admission =
+        sy_guard_admit(lock(ref, now_us), rules, purpose, now_us, expires_us, ticket);
+    if (admission.verdict == SY_ADMITTED && ticket->probe)
+        sy_group_own_probe(ref->group);
+    sy_group_unlock(ref->group);
+    return admission;
+}
+
+struct sy_admission sy_group_record(struct sy_guard_ref *ref, const struct sy_guard_rules *rules,
+                                    const struct sy_ticket *ticket,
+                                    const struct sy_observation *observation, int64_t now_us,
+                                    double random)
+{
+    struct sy_guard *guard = lock(ref, now_us);
+    sy_guard_record(guard, rules, ticket, observation, now_us, random);
+    const struct sy_admission obstacle = sy_guard_obstacle(guard, rules, now_us);
+    sy_group_unlock(ref->group);
+    return obstacle;
+}
+
+bool sy_group_pay(struct sy_guard_ref *ref, const struct sy_guard_rules *rules, int64_t now_us)
+{
+    const bool is_paid = sy_guard_pay(lock(ref, now_us), rules, now_us);
+    sy_group_unlock(ref->group);
+    return is_paid;
+}
+
+void sy_group_refund(struct sy_guard_ref *ref, const struct sy_guard_rules *rules, int64_t now_us)
+{
+    sy_guard_refund(lock(ref, now_us), rules, now_us);
+    sy_group_unlock(ref->group);
+}
+
+int64_t sy_group_usual_latency_us(struct sy_guard_ref *ref, int64_t now_us)
+{
+    const int64_t latency_us = sy_guard_hedge_delay_us(lock(ref, now_us));
+    sy_group_unlock(ref->group);
+    return latency_us;
+}

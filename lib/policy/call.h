@@ -1,0 +1,50 @@
+/* What the policy knows of a call, between its attempts and during them. */
+#ifndef SY_POLICY_CALL_H
+#define SY_POLICY_CALL_H
+
+#include "policy/classify.h"
+
+struct sy_call_facts {
+    struct sy_retry_safety safety;
+    bool may_be_applied;
+    bool has_started;       /* an attempt */
+    bool awaits_first_send; /* to start its deadline */
+    int64_t span_us;        /* of that deadline */
+    int64_t deadline_us;
+    int64_t start_by_us;    /* the deadline, less "min-attempt-time" */
+    int64_t key_expires_us; /* when the server may forget the key */
+    int64_t not_before_us;  /* the end of a backoff, or of a wait that was asked for */
+    int64_t backoff_us;     /* the latest */
+};
+
+/* Whether a call that may have been applied can be sent again at this time. */
+static inline bool sy_is_repeatable(const struct sy_retry_safety *safety, int64_t key_expires_us,
+                                    int64_t at_us)
+{
+    return safety->is_idempotent || safety->is_fetching_receipt ||
+           (safety->dedupes && at_us < key_expires_us);
+}
+
+/* Whether only its key makes the call safe to send: it would not be once the key had expired. */
+static inline bool sy_rests_on_key(const struct sy_call_facts *call)
+{
+    return call->may_be_applied && !sy_is_repeatable(&call->safety, 0, 0);
+}
+
+/* The last moment at which sending is still both useful and safe. */
+static inline int64_t sy_send_by_us(const struct sy_call_facts *call)
+{
+    return sy_rests_on_key(call) ? sy_min(call->start_by_us, call->key_expires_us)
+                                 : call->start_by_us;
+}
+
+/* Sets the deadline, counted from from_us and no later than limit_us, and with it the latest start
+ * of an attempt. min_attempt_us is the option, negative for its default. */
+void sy_call_start_deadline(struct sy_call_facts *call, int64_t from_us, int64_t limit_us,
+                            int64_t min_attempt_us);
+
+/* A 303 says that the write has been made. From here on only the GET for its receipt is repeated.
+ */
+void sy_call_turn_to_receipt(struct sy_call_facts *call, int64_t min_attempt_us);
+
+#endif

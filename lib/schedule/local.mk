@@ -1,0 +1,5 @@
+lib_libcore_la_SOURCES += lib/schedule/origin.c
+lib_libcore_la_SOURCES += lib/schedule/origin.h
+lib_libcore_la_SOURCES += lib/schedule/schedule.h
+lib_libcore_la_SOURCES += lib/schedule/slots.c
+lib_libcore_la_SOURCES += lib/schedule/waiter.c

@@ -1,0 +1,152 @@
+/* Hands the client's slots to waiters, once their origin admits them. */
+#include "schedule/origin.h"
+
+#include "base/random.h"
+
+enum {
+    MOST_AUTO_SLOTS = 64,
+    CALLS_PER_AUTO_SLOT = 10,
+    /* With several origins, one slot in this many is kept for those that hold few. */
+    HEADROOM_SHARE = 8
+};
+
+size_t sy_schedule_width(int64_t concurrency)
+{
+    return concurrency < 0 ? MOST_AUTO_SLOTS : (size_t)concurrency;
+}
+
+static int64_t slot_count(const struct sy_schedule *schedule)
+{
+    if (schedule->concurrency >= 0)
+        return schedule->concurrency;
+    /* No more at risk than the budget could repay. */
+    return sy_min(MOST_AUTO_SLOTS, sy_add(sy_max(schedule->budget_reserve, 1),
+                                          schedule->first_attempts / CALLS_PER_AUTO_SLOT));
+}
+
+static bool has_slot_for(const struct sy_origin *origin)
+{
+    const struct sy_schedule *schedule = origin->schedule;
+    const int64_t slots = slot_count(schedule);
+    const int64_t headroom = slots / HEADROOM_SHARE;
+    /* An origin that took every slot while it was the only one must not shut out a second. */
+    if (schedule->in_flight >= slots)
+        return schedule->sole_holder && headroom > 0 && schedule->in_flight == slots &&
+               origin->facts.in_flight == 0;
+    return schedule->origins.count == 1 || schedule->in_flight < slots - headroom ||
+           origin->facts.in_flight < sy_max(headroom / 2, 1);
+}
+
+static void take_slot(struct sy_waiter *waiter, struct sy_origin *origin, struct sy_slot *slot)
+{
+    struct sy_schedule *schedule = origin->schedule;
+    slot->origin = origin;
+    slot->is_recorded = false;
+    origin->users++;
+    schedule->in_flight++;
+    if (++origin->facts.in_flight >= slot_count(schedule))
+        schedule->sole_holder = origin;
+    if (waiter->purpose == SY_FIRST_ATTEMPT) {
+        schedule->first_attempts++;
+        waiter->home->budget_is_empty = false;
+    }
+    waiter->home->awaiting_budget -= waiter->awaits_budget;
+    waiter->awaits_budget = waiter->has_paid = false;
+    sy_waiter_withdraw(waiter);
+}
+
+struct sy_admission sy_waiter_admit(struct sy_waiter *waiter, struct sy_origin *origin,
+                                    int64_t ends_by_us, int64_t now_us, struct sy_slot *slot)
+{
+    struct sy_origin *home = waiter->home;
+    const struct sy_admission admission = sy_group_admit(
+        &origin->guard, waiter->rules, waiter->purpose, now_us, ends_by_us, &slot->ticket);
+    if (admission.verdict == SY_ADMITTED) {
+        origin->facts.obstacle = admission;
+        take_slot(waiter, origin, slot);
+    } else if (waiter->purpose == SY_HEDGE) {
+        return admission;
+    } else if (admission.verdict == SY_NO_BUDGET) {
+        home->budget_is_empty = home->pending_firsts > 0;
+    } else {
+        sy_origin_note_obstacle(origin, admission, now_us);
+    }
+    return admission;
+}
+
+void sy_slot_record(struct sy_slot *slot, const struct sy_guard_rules *rules,
+                    const struct sy_observation *observation, int64_t now_us)
+{
+    struct sy_origin *origin = slot->origin;
+    if (slot->is_recorded)
+        return;
+    slot->is_recorded = true;
+    const double random = sy_random_fraction(&origin->schedule->loop->jitter);
+    const struct sy_admission obstacle =
+        sy_group_record(&origin->guard, rules, &slot->ticket, observation, now_us, random);
+    sy_outage_note(&origin->facts.outage, observation, slot->ticket.started_us, now_us);
+    sy_origin_note_obstacle(origin, obstacle, now_us);
+}
+
+void sy_slot_release(struct sy_slot *slot)
+{
+    struct sy_origin *origin = slot->origin;
+    if (!origin)
+        return;
+    struct sy_schedule *schedule = origin->schedule;
+    slot->origin = NULL;
+    origin->facts.in_flight--;
+    schedule->in_flight--;
+    if (schedule->sole_holder == origin)
+        schedule->sole_holder = NULL;
+    sy_origin_resume(origin);
+    sy_origin_release(origin);
+    if (schedule->turns.least || !sy_list_is_empty(&schedule->seconds))
+        sy_task_schedule(schedule->loop, &schedule->task);
+}
+
+/* The origin outlives the turn, since a waiter leaves only from a task of its own. */
+static void give_turn(struct sy_waiter *waiter)
+{
+    struct sy_origin *queue = waiter->queue;
+    queue->schedule->callbacks->on_turn(waiter, sy_loop_now_us(queue->schedule->loop));
+    sy_origin_update(queue);
+}
+
+static void dispatch(struct sy_task *task)
+{
+    struct sy_schedule *schedule = SY_OWNER(task, struct sy_schedule, task);
+    while (!sy_list_is_empty(&schedule->seconds) && schedule->in_flight < slot_count(schedule))
+        give_turn(SY_OWNER(sy_list_pop(&schedule->seconds), struct sy_waiter, link));
+    /* Bounded, since a callback may submit for every waiter that is served. */
+    for (size_t left = schedule->waiters + schedule->origins.count;
+         left > 0 && schedule->turns.least; left--) {
+        struct sy_origin *origin = SY_OWNER(schedule->turns.least, struct sy_origin, turn);
+        struct sy_waiter *waiter = sy_origin_next(origin);
+        if (!waiter) {
+            sy_origin_update(origin);
+        } else if (has_slot_for(origin)) {
+            give_turn(waiter);
+        } else {
+            sy_link_remove(&task->link);
+            return;
+        }
+    }
+    if (schedule->turns.least)
+        sy_task_schedule(schedule->loop, task);
+    else
+        sy_link_remove(&task->link);
+}
+
+void sy_schedule_init(struct sy_schedule *schedule)
+{
+    sy_list_init(&schedule->idle);
+    sy_list_init(&schedule->seconds);
+    schedule->task.run = dispatch;
+}
+
+void sy_schedule_free(struct sy_schedule *schedule)
+{
+    sy_link_remove(&schedule->task.link);
+    sy_map_free(&schedule->origins);
+}

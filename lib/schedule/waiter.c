@@ -1,0 +1,87 @@
+/* A waiter's place in a queue, and its account with the budget. */
+#include "schedule/origin.h"
+
+static void set_pending_first(struct sy_waiter *waiter, bool is_pending)
+{
+    struct sy_origin *home = waiter->home;
+    home->pending_firsts += (size_t)is_pending - (size_t)waiter->is_pending_first;
+    waiter->is_pending_first = is_pending;
+    /* Retries that wait for the budget must learn when nothing is left to earn it. */
+    if (home->budget_is_empty && !is_pending) {
+        home->budget_is_empty = false;
+        sy_origin_update(home);
+    }
+}
+
+void sy_waiter_plan_next(struct sy_waiter *waiter, enum sy_purpose purpose, bool has_paid)
+{
+    const bool awaits_budget = purpose == SY_UNPAID_RETRY;
+    waiter->home->awaiting_budget += (size_t)awaits_budget - (size_t)waiter->awaits_budget;
+    waiter->awaits_budget = awaits_budget;
+    waiter->purpose = purpose;
+    waiter->has_paid = has_paid;
+    set_pending_first(waiter, purpose == SY_FIRST_ATTEMPT);
+}
+
+void sy_waiter_join(struct sy_waiter *waiter, struct sy_origin *home,
+                    const struct sy_guard_rules *rules)
+{
+    *waiter = (struct sy_waiter){.home = home, .queue = home, .rules = rules};
+    home->schedule->waiters++;
+    sy_waiter_plan_next(waiter, SY_FIRST_ATTEMPT, false);
+}
+
+void sy_waiter_leave(struct sy_waiter *waiter)
+{
+    if (!waiter->home)
+        return;
+    sy_waiter_withdraw(waiter);
+    sy_waiter_plan_next(waiter, SY_PAID_ATTEMPT, false);
+    waiter->home->schedule->waiters--;
+    sy_origin_release(waiter->home);
+    waiter->home = NULL;
+}
+
+void sy_waiter_finish(struct sy_waiter *waiter, int64_t now_us)
+{
+    if (!waiter->home)
+        return;
+    sy_waiter_withdraw(waiter);
+    waiter->home->left_us = now_us;
+    if (waiter->has_paid)
+        sy_group_refund(&waiter->home->guard, waiter->rules, now_us);
+    waiter->has_paid = false;
+}
+
+void sy_waiter_enqueue(struct sy_waiter *waiter, struct sy_origin *queue)
+{
+    sy_waiter_withdraw(waiter);
+    waiter->queue = queue;
+    struct sy_link *retries = waiter->purpose == SY_UNPAID_RETRY ? &queue->unpaid : &queue->paid;
+    sy_list_append(waiter->purpose == SY_FIRST_ATTEMPT ? &queue->firsts : retries, &waiter->link);
+    /* The pause was for a waiter with other rules, which need not hold up this one. */
+    if (sy_origin_next(queue) == waiter)
+        sy_origin_resume(queue);
+    else
+        sy_origin_update(queue);
+}
+
+void sy_waiter_ask_for_second(struct sy_waiter *waiter)
+{
+    struct sy_schedule *schedule = waiter->home->schedule;
+    sy_waiter_withdraw(waiter);
+    waiter->purpose = SY_HEDGE;
+    sy_list_append(&schedule->seconds, &waiter->link);
+    sy_task_schedule(schedule->loop, &schedule->task);
+}
+
+void sy_waiter_withdraw(struct sy_waiter *waiter)
+{
+    sy_link_remove(&waiter->link);
+}
+
+void sy_waiter_pause(struct sy_waiter *waiter, int64_t until_us, int64_t now_us)
+{
+    sy_timer_set(waiter->queue->schedule->loop, &waiter->queue->pause,
+                 sy_min(sy_max(until_us, now_us + 1), SY_NEVER - 1));
+}
