@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <steady/json.h>
+
 enum condition {
     ALWAYS,
     SAYS_WHEN, /* with a hint, or a spent quota and its reset */
@@ -120,6 +122,19 @@ static bool is_success(const struct sy_retry_safety *safety, int status)
     return status / 100 == 2 || (status == 304 && safety->accepts_not_modified);
 }
 
+/* A body that is still compressed, as after the caller's own Accept-Encoding, is as good as lost.
+ */
+static steady_class rules_verdict(const struct sy_rules *rules,
+                                  const struct sy_attempt_facts *facts)
+{
+    const struct sy_buffer *body = facts->body;
+    if (body && sy_rules_need_body(rules, facts->status) &&
+        steady_headers_get(facts->headers, "Content-Encoding") &&
+        steady_json_read(sy_buffer_text(body), body->length, NULL).type == STEADY_JSON_NONE)
+        body = NULL;
+    return sy_rules_match(rules, facts->status, body);
+}
+
 struct sy_classification sy_classify(const struct sy_rules *rules,
                                      const struct sy_retry_safety *safety,
                                      const struct sy_attempt_facts *facts)
@@ -136,8 +151,7 @@ struct sy_classification sy_classify(const struct sy_rules *rules,
     if (rules->retries_all_errors && attempt.retryability == SY_PERMANENT)
         attempt.retryability = SY_TRANSIENT;
 
-    steady_class verdict =
-        has_status ? sy_rules_match(rules, facts->status, facts->body) : STEADY_CLASS_DEFAULT;
+    steady_class verdict = has_status ? rules_verdict(rules, facts) : STEADY_CLASS_DEFAULT;
     if (facts->callers_verdict == STEADY_CLASS_DEFAULT || sy_verdict_leaves_doubt(verdict))
         apply(&attempt, verdict);
     /* A wall that waiting will not lift, such as an unpaid bill, is no reason to slow down. */
