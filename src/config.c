@@ -8,21 +8,17 @@
 static const char blanks[] = " \t";
 
 /* curl drops what follows a blank, and so sends a part of the value. */
-static bool end_value(char *value)
+static const char *end_value(const char *name, char *value)
 {
-    if (has_typeset_quote(value))
-        return complain("a value starts with a typeset quote; use the plain \"");
-    char *rest = value + strcspn(value, blanks);
-    if (*value == '"')
-        rest = unquote(value);
-    else if (*rest)
-        *rest++ = '\0';
-    if (!rest)
-        return complain("a double quote is not closed");
-    rest += strspn(rest, blanks);
-    return !*rest || *rest == '#' ||
-           complain("more follows a value; put one with blanks in double quotes, and each flag on "
-                    "a line of its own");
+    char *rest = value;
+    const char *flaw = cut_word(&rest);
+    if (!flaw && *rest && *rest != '#')
+        return "more follows a value; put one with blanks in double quotes, and each flag on a "
+               "line "
+               "of its own";
+    const bool is_header =
+        strcmp(name, "-H") == 0 || strcmp(name + strspn(name, "-"), "header") == 0;
+    return !flaw && is_header ? no_break_space_in(value) : flaw;
 }
 
 bool config_split(char *line, struct config_line *parts)
@@ -38,5 +34,8 @@ bool config_split(char *line, struct config_line *parts)
         return complain("a URL needs its flag, as in url = \"https://example.com/\"");
     const bool has_value = *value && *value != '#';
     *parts = (struct config_line){line, has_value ? value : NULL};
-    return !has_value || end_value(value);
+    const char *flaw = no_break_space_in(line);
+    if (!flaw && has_value)
+        flaw = end_value(line, value);
+    return !flaw || complain("%s", flaw);
 }

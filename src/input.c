@@ -104,7 +104,8 @@ char *next_line(char **rest)
     return line + strspn(line, " \t");
 }
 
-char *unquote(char *word)
+/* Returns what follows the closing quote, or NULL if there is none. */
+static char *unquote(char *word)
 {
     static const char letters[] = "tnrv";
     char *out = word;
@@ -121,10 +122,25 @@ char *unquote(char *word)
     return NULL;
 }
 
-bool has_typeset_quote(const char *word)
+const char *cut_word(char **rest)
 {
-    return strncmp(word, "\u201c", 3) == 0 || strncmp(word, "\u201e", 3) == 0 ||
-           strncmp(word, "\u2018", 3) == 0;
+    char *word = *rest;
+    if (strncmp(word, "\u201c", 3) == 0 || strncmp(word, "\u201e", 3) == 0 ||
+        strncmp(word, "\u2018", 3) == 0)
+        return "a word starts with a typeset quote; use the plain \"";
+    const bool is_quoted = *word == '"';
+    char *end = is_quoted ? unquote(word) : word + strcspn(word, " \t");
+    if (!end)
+        return "a double quote is not closed";
+    *rest = end + strspn(end, " \t");
+    if (!is_quoted)
+        *end = '\0';
+    return is_quoted ? NULL : no_break_space_in(word);
+}
+
+const char *no_break_space_in(const char *text)
+{
+    return strstr(text, "\u00a0") ? "it holds a no-break space; type a plain one" : NULL;
 }
 
 const char *read_variable(const char *flag_name, const char *name)

@@ -29,12 +29,12 @@ char *read_text(const char *path);
  */
 char *next_line(char **rest);
 
-/* Replaces a word in double quotes, which has curl's backslash escapes, with its text. Returns what
- * follows the closing quote, or NULL if there is none. */
-char *unquote(char *word);
+/* Ends the word at *rest in place, and moves *rest to the next. A word in double quotes loses them,
+ * and has curl's backslash escapes. Returns what is wrong with it, or NULL. */
+const char *cut_word(char **rest);
 
-/* Whether a word opens with a word processor's quote, which would pass for a part of the value. */
-bool has_typeset_quote(const char *word);
+/* Text that was copied from a web page often has one. Returns words that say so, or NULL. */
+const char *no_break_space_in(const char *text);
 
 /* A variable that a flag names, or NULL after a complaint if it is unset or empty. */
 const char *read_variable(const char *flag_name, const char *name);

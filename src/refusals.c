@@ -42,7 +42,8 @@ static const struct {
     {"--capath --ca-native", "the system's authorities are trusted, or those of --cacert FILE"},
     {"--cert-type --key-type --engine", "--cert and --key take PEM; convert the file with openssl"},
     {"--cert-status --crlfile", "revocation is not checked; --pinnedpubkey accepts one key only"},
-    {"-2 -3 --ssl* --tls* --ciphers --curves --false-start --egd-file --random-file --no-sessionid",
+    {"-1 -2 -3 --ssl* --tls* --ciphers --curves --false-start --egd-file --random-file "
+     "--no-sessionid",
      "--tlsv1.2 and --tlsv1.3 set the oldest version, and the rest of TLS is libcurl's default"},
     {"-0 --http0.9 --http1.0 --http3* --alt-svc --no-alpn --no-npn",
      "--http1.1, --http2 and --http2-prior-knowledge are the choices"},

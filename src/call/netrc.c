@@ -13,8 +13,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-static const char blanks[] = " \t";
-
 struct reader {
     const char *path;
     char *rest; /* the lines after this one */
@@ -54,17 +52,8 @@ static char *next_word(struct reader *reader, bool is_value)
         if (!advance(reader))
             return is_value ? fail(reader, "a value is missing") : NULL;
     char *word = reader->line;
-    if (has_typeset_quote(word))
-        return fail(reader, "a word starts with a typeset quote; use the plain \"");
-    char *rest = word + strcspn(word, blanks);
-    if (*word == '"')
-        rest = unquote(word);
-    else if (*rest)
-        *rest++ = '\0';
-    if (!rest)
-        return fail(reader, "a double quote is not closed");
-    reader->line = rest + strspn(rest, blanks);
-    return word;
+    const char *flaw = cut_word(&reader->line);
+    return flaw ? fail(reader, flaw) : word;
 }
 
 static bool starts_entry(const char *word)

@@ -1,5 +1,6 @@
 EXTRA_DIST += tests/command/case.py
 if HAVE_SQLITE
+PYTHON_TESTS += tests/command/files_test.py
 PYTHON_TESTS += tests/command/outcome_test.py
 PYTHON_TESTS += tests/command/pages_test.py
 PYTHON_TESTS += tests/command/reply_test.py
