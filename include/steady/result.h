@@ -76,7 +76,8 @@ const char *steady_result_header(const steady_result *result, const char *name);
 const char *steady_result_body(const steady_result *result, size_t *length);
 
 /* That reply's body as a new jansson value, for the caller to json_decref. NULL, with *error set
- * if error is not NULL, if it is not JSON. */
+ * if error is not NULL, if it is not JSON. An integer beyond 64 bits becomes a real, and half a
+ * surrogate pair U+FFFD; steady_result_member gives every digit. */
 struct json_t *steady_result_json(const steady_result *result, steady_error **error);
 
 /* The URL last asked, after any redirects, or NULL if the request was invalid. It is not

@@ -42,6 +42,13 @@ bool sy_buffer_append_text(struct sy_buffer *buffer, const char *text)
     return sy_buffer_append(buffer, text, strlen(text));
 }
 
+bool sy_buffer_append_integer(struct sy_buffer *buffer, int64_t value)
+{
+    char digits[SY_INTEGER_SIZE];
+    return value < 0 ? sy_buffer_printf(buffer, "%lld", (long long)value)
+                     : sy_buffer_append(buffer, digits, sy_write_integer(digits, value));
+}
+
 bool sy_buffer_vprintf(struct sy_buffer *buffer, const char *format, va_list arguments)
 {
     va_list again;

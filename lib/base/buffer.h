@@ -18,6 +18,7 @@ struct sy_buffer {
 bool sy_buffer_reserve(struct sy_buffer *buffer, size_t extra);
 bool sy_buffer_append(struct sy_buffer *buffer, const void *bytes, size_t length);
 bool sy_buffer_append_text(struct sy_buffer *buffer, const char *text);
+bool sy_buffer_append_integer(struct sy_buffer *buffer, int64_t value);
 bool sy_buffer_printf(struct sy_buffer *buffer, const char *format, ...) SY_PRINTF(2);
 bool sy_buffer_vprintf(struct sy_buffer *buffer, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));

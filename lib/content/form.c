@@ -48,22 +48,24 @@ static bool enter_member(struct sy_buffer *name, void *member, steady_error **er
                             : sy_buffer_append_text(name, key);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): the depth was checked */
-static bool add_tree(struct sy_body *body, struct sy_buffer *name, json_t *value,
+/* NOLINTNEXTLINE(misc-no-recursion): depth bounds it */
+static bool add_tree(struct sy_body *body, struct sy_buffer *name, json_t *value, int depth,
                      steady_error **error)
 {
     const size_t length = name->length;
+    if ((json_is_array(value) || json_is_object(value)) && !sy_json_check_depth(depth, error))
+        return false;
     if (length > 0 && json_array_size(value) == 0 && json_object_size(value) == 0)
         return add_leaf(body, sy_buffer_text(name), value, error);
     for (size_t i = 0; i < json_array_size(value); i++) {
         if (!sy_buffer_printf(name, "[%zu]", i) ||
-            !add_tree(body, name, json_array_get(value, i), error))
+            !add_tree(body, name, json_array_get(value, i), depth + 1, error))
             return false;
         sy_buffer_truncate(name, length);
     }
     for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
         if (!enter_member(name, at, error) ||
-            !add_tree(body, name, json_object_iter_value(at), error))
+            !add_tree(body, name, json_object_iter_value(at), depth + 1, error))
             return false;
         sy_buffer_truncate(name, length);
     }
@@ -77,9 +79,8 @@ bool sy_body_add_json_fields(struct sy_body *body, const char *name, const json_
         return sy_fail(error, STEADY_FAULT_INVALID,
                        "form fields without a name must come as a JSON object");
     struct sy_buffer path = {0};
-    const bool added = sy_json_check_depth(value, error) &&
-                       sy_buffer_append_text(&path, name ? name : "") &&
-                       add_tree(body, &path, sy_unconst(value), error);
+    const bool added = sy_buffer_append_text(&path, name ? name : "") &&
+                       add_tree(body, &path, sy_unconst(value), 0, error);
     if (path.failed)
         sy_fail_no_memory(error);
     sy_buffer_free(&path);

@@ -115,6 +115,23 @@ static bool is_mark(steady_json token, char mark)
     return token.length == 1 && *token.start == mark;
 }
 
+/* These move on to the token after it, if the token is what they name. */
+static bool pass_mark(steady_json *token, char mark, const char **at, const char *end)
+{
+    if (!is_mark(*token, mark))
+        return false;
+    *token = sy_json_token(at, end);
+    return true;
+}
+
+static bool pass_name(steady_json *token, const char **at, const char *end)
+{
+    if (token->type != STEADY_JSON_STRING)
+        return false;
+    *token = sy_json_token(at, end);
+    return pass_mark(token, ':', at, end);
+}
+
 /* Follows the grammar, from the token that starts a value. The token is left at the value's last
  * one, or at the flaw, which is returned. */
 static const char *check(steady_json *token, const char **at, const char *end)
@@ -126,7 +143,7 @@ static const char *check(steady_json *token, const char **at, const char *end)
             return "a value is expected";
         const bool opens = is_container(*token);
         if (opens && depth == MAX_DEPTH)
-            return "it nests too deep";
+            return "the depth passes 2,048 levels";
         if (opens)
             closers[depth++] = token->type == STEADY_JSON_OBJECT ? '}' : ']';
         bool needs_comma = !opens;
@@ -134,15 +151,10 @@ static const char *check(steady_json *token, const char **at, const char *end)
             needs_comma = true;
         if (depth == 0)
             return NULL;
-        if (needs_comma && !is_mark(*token, ','))
+        if (needs_comma && !pass_mark(token, ',', at, end))
             return "a comma or closing bracket is expected";
-        if (needs_comma)
-            *token = sy_json_token(at, end);
-        if (closers[depth - 1] == ']')
-            continue;
-        if (token->type != STEADY_JSON_STRING || !is_mark(*token = sy_json_token(at, end), ':'))
+        if (closers[depth - 1] == '}' && !pass_name(token, at, end))
             return "a name and a colon are expected";
-        *token = sy_json_token(at, end);
     }
 }
 

@@ -1,4 +1,4 @@
-/* Checking and writing what JSON's strings hold, which the scanner passes over. */
+/* Checking what JSON's strings hold, which the scanner passes over. */
 #include "content/json_strict.h"
 
 #include "base/error.h"
@@ -130,43 +130,4 @@ bool sy_json_append_strict(struct sy_buffer *copy, steady_json value, steady_err
     }
     sy_buffer_free(&names);
     return is_good && sy_buffer_append(copy, uncopied, (size_t)(end - uncopied));
-}
-
-static void append_escape(struct sy_buffer *text, char byte)
-{
-    static const char meanings[] = "\"\\\b\f\n\r\t";
-    const char *meaning = byte ? strchr(meanings, byte) : NULL;
-    if (meaning)
-        sy_buffer_append(text, (char[]){'\\', "\"\\bfnrt"[meaning - meanings]}, 2);
-    else
-        sy_buffer_printf(text, "\\u%04X", (unsigned)byte);
-}
-
-char *steady_json_quote(const char *bytes, size_t length, bool *is_exact)
-{
-    struct sy_buffer text = {0};
-    bool is_utf8 = true;
-    sy_buffer_reserve(&text, length + length / 4 + 2);
-    sy_buffer_append(&text, "\"", 1);
-    const char *uncopied = length > 0 ? bytes : "";
-    const char *end = uncopied + length;
-    for (const char *at = uncopied; (at = plain_run_end(at, end)) < end;) {
-        const size_t count = sy_utf8_length(at, (size_t)(end - at));
-        if (count > 1 || *at == '\x7F') {
-            at += count;
-            continue;
-        }
-        sy_buffer_append(&text, uncopied, (size_t)(at - uncopied));
-        if (count == 0)
-            sy_buffer_append_text(&text, "\xEF\xBF\xBD");
-        else
-            append_escape(&text, *at);
-        is_utf8 = is_utf8 && count > 0;
-        uncopied = ++at;
-    }
-    sy_buffer_append(&text, uncopied, (size_t)(end - uncopied));
-    sy_buffer_append(&text, "\"", 1);
-    if (is_exact)
-        *is_exact = is_utf8;
-    return sy_buffer_take(&text);
 }

@@ -1,8 +1,5 @@
 #include "message/result.h"
 
-#include "base/error.h"
-
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -240,29 +237,6 @@ const char *steady_result_header(const steady_result *result, const char *name)
 const char *steady_result_body(const steady_result *result, size_t *length)
 {
     return sy_reply_body(result->reply, length);
-}
-
-struct json_t *steady_result_json(const steady_result *result, steady_error **error)
-{
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    sy_error_reset(error);
-    size_t length = 0;
-    const char *body = steady_result_body(result, &length);
-    const size_t skipped = strncmp(body, byte_order_mark, 3) == 0 ? 3 : 0;
-    json_error_t cause;
-    json_t *value =
-        json_loadb(body + skipped, length - skipped, JSON_DECODE_ANY | JSON_ALLOW_NUL, &cause);
-    if (value)
-        return value;
-    /* jansson goes on to quote the text, which may hold a secret. */
-    const char *quote = strstr(cause.text, " near ");
-    if (!cause.text[0] || json_error_code(&cause) == json_error_out_of_memory)
-        sy_fail_no_memory(error);
-    else
-        sy_fail(error, STEADY_FAULT_MALFORMED, "the reply is not JSON: %.*s at line %d, column %d",
-                quote ? (int)(quote - cause.text) : JSON_ERROR_TEXT_LENGTH, cause.text, cause.line,
-                cause.column);
-    return NULL;
 }
 
 const char *steady_result_url(const steady_result *result)

@@ -207,8 +207,8 @@ static bool start_masker(struct masker *masker, const struct sy_secrets *secrets
         .secrets = secrets,
         .min_length = secrets->is_for_log ? MIN_LOGGED_BYTES : MIN_STORED_BYTES,
         .fill = fill,
-        .may_start = {['B'] = true, ['\\'] = true},
     };
+    masker->may_start['B'] = masker->may_start['\\'] = true;
     bool has_short = false;
     for (struct secret secret = {0}; next_secret(secrets, &secret);) {
         has_short |= secret.length < masker->min_length;
@@ -223,14 +223,13 @@ void sy_secrets_mask(const struct sy_secrets *secrets, char *text, size_t length
         return;
     struct masker masker;
     const bool has_short = start_masker(&masker, secrets, '*');
-    masker.is_json = steady_json_read(text, length, NULL).type != STEADY_JSON_NONE;
+    const steady_json whole = steady_json_read(text, length, NULL);
+    masker.is_json = whole.type != STEADY_JSON_NONE;
     if (masker.is_json)
         mask_json(&masker, text, text + length);
     else
         mask_text(&masker, text, text + length);
-    const char *first = text;
-    if (has_short &&
-        masker.is_json == (sy_json_token(&first, text + length).type >= STEADY_JSON_ARRAY))
+    if (has_short && (!masker.is_json || whole.type >= STEADY_JSON_ARRAY))
         mask_fields(&masker, text, length);
 }
 

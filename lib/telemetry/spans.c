@@ -2,10 +2,10 @@
 #include "telemetry/spans.h"
 
 #include "base/text.h"
+#include "content/json_write.h"
+#include "message/result.h"
 #include "telemetry/text.h"
 
-#include <steady/error.h>
-#include <steady/result.h>
 #include <string.h>
 
 enum span_kind {
@@ -30,101 +30,79 @@ struct span {
     uint64_t id;
     uint64_t parent;
     enum span_kind kind;
-    double started_ms;
-    double elapsed_ms;
+    int64_t started_us;
+    int64_t elapsed_us;
 };
 
-static void put(const struct call *call, const char *text)
+static void put_id(const struct call *call, const char *name, const uint64_t *words, size_t count)
 {
-    sy_buffer_append_text(call->out, text);
+    char text[2 * 16 + 1];
+    char *end = text;
+    for (size_t i = 0; i < count; i++)
+        end = sy_trace_write_hex(end, 16, words[i]);
+    *end = '\0';
+    sy_json_put_text(call->out, name, text);
 }
 
-static void put_integer(const struct call *call, int64_t value)
+/* OTLP writes 64-bit integers as strings. */
+static void put_time(const struct call *call, const char *name, int64_t after_us)
 {
     char text[SY_INTEGER_SIZE];
-    sy_buffer_append(call->out, text, sy_write_integer(text, sy_max(value, 0)));
+    sy_write_integer(text, sy_multiply(sy_max(call->started_us + after_us, 0), 1000));
+    sy_json_put_text(call->out, name, text);
 }
 
-static void put_id(const struct call *call, const char *before, uint64_t id)
+/* Returns the buffer, for the value to be put in it. */
+static struct sy_buffer *begin_attribute(const struct call *call, const char *key)
 {
-    char text[16];
-    sy_trace_write_hex(text, sizeof text, id);
-    put(call, before);
-    sy_buffer_append(call->out, text, sizeof text);
+    sy_json_put(call->out, NULL, "{");
+    sy_json_put_text(call->out, "key", key);
+    sy_json_put(call->out, "value", "{");
+    return call->out;
 }
 
-static int64_t to_us(double time_ms)
-{
-    return (int64_t)(time_ms * (double)SY_MILLISECOND + 0.001);
-}
-
-static void put_time(const struct call *call, const char *before, double after_ms)
-{
-    put(call, before);
-    put_integer(call, sy_multiply(call->started_us + to_us(after_ms), 1000));
-}
-
-static void begin_attribute(const struct call *call, const char *key, const char *type)
-{
-    const struct sy_buffer *out = call->out;
-    put(call,
-        out->length > 0 && out->bytes[out->length - 1] == '[' ? "{\"key\":\"" : ",{\"key\":\"");
-    put(call, key);
-    put(call, "\",\"value\":{\"");
-    put(call, type);
-    put(call, "Value\":");
-}
-
-/* Does nothing for NULL. */
 static void add_text(const struct call *call, const char *key, const char *value)
 {
-    if (!value)
-        return;
-    begin_attribute(call, key, "string");
-    sy_append_quoted(call->out, value);
-    put(call, "}}");
+    sy_json_put_text(begin_attribute(call, key), "stringValue", value);
+    sy_buffer_append_text(call->out, "}}");
 }
 
 static void add_integer(const struct call *call, const char *key, int64_t value)
 {
-    begin_attribute(call, key, "int");
-    put(call, "\"");
-    put_integer(call, value);
-    put(call, "\"}}");
+    char text[SY_INTEGER_SIZE];
+    sy_write_integer(text, value);
+    sy_json_put_text(begin_attribute(call, key), "intValue", text);
+    sy_buffer_append_text(call->out, "}}");
 }
 
 static void add_flag(const struct call *call, const char *key, bool value)
 {
-    begin_attribute(call, key, "bool");
-    put(call, value ? "true}}" : "false}}");
+    sy_json_put_flag(begin_attribute(call, key), "boolValue", value);
+    sy_buffer_append_text(call->out, "}}");
 }
 
-static void add_ms(const struct call *call, const char *key, double time_ms)
+static void add_ms(const struct call *call, const char *key, int64_t time_us)
 {
-    begin_attribute(call, key, "double");
-    sy_append_millionths(call->out, (uint64_t)sy_multiply(sy_max(to_us(time_ms), 0), 1000));
-    put(call, "}}");
+    sy_json_put(begin_attribute(call, key), "doubleValue", "");
+    sy_append_millionths(call->out, (uint64_t)sy_multiply(sy_max(time_us, 0), 1000));
+    sy_buffer_append_text(call->out, "}}");
 }
 
 /* Leaves the attributes open for more. */
 static void begin_span(const struct call *call, const struct span *span, int status)
 {
-    put_id(call, ",{\"traceId\":\"", call->trace->id[0]);
-    put_id(call, "", call->trace->id[1]);
-    put_id(call, "\",\"spanId\":\"", span->id);
+    sy_json_put(call->out, NULL, "{");
+    put_id(call, "traceId", call->trace->id, 2);
+    put_id(call, "spanId", &span->id, 1);
     if (span->parent)
-        put_id(call, "\",\"parentSpanId\":\"", span->parent);
-    put_time(call, "\",\"startTimeUnixNano\":\"", span->started_ms);
-    put_time(call, "\",\"endTimeUnixNano\":\"", span->started_ms + span->elapsed_ms);
-    put(call, "\",\"kind\":");
-    put_integer(call, span->kind);
-    put(call, ",\"name\":");
-    sy_append_quoted(call->out, call->name);
-    if (call->tracestate) {
-        put(call, ",\"traceState\":");
-        sy_append_quoted(call->out, call->tracestate);
-    }
-    put(call, ",\"attributes\":[");
+        put_id(call, "parentSpanId", &span->parent, 1);
+    put_time(call, "startTimeUnixNano", span->started_us);
+    put_time(call, "endTimeUnixNano", span->started_us + span->elapsed_us);
+    sy_json_put_integer(call->out, "kind", span->kind);
+    sy_json_put_text(call->out, "name", call->name);
+    if (call->tracestate)
+        sy_json_put_text(call->out, "traceState", call->tracestate);
+    sy_json_put(call->out, "attributes", "[");
     if (!call->method)
         return;
     add_text(call, "http.request.method", call->method);
@@ -139,14 +117,14 @@ static void begin_span(const struct call *call, const struct span *span, int sta
 
 static void end_span(const struct call *call, const char *error_type, const char *message)
 {
-    add_text(call, "error.type", error_type);
-    put(call, "]");
+    if (error_type)
+        add_text(call, "error.type", error_type);
+    sy_buffer_append_text(call->out, "]");
     if (error_type) {
-        put(call, ",\"status\":{\"code\":2,\"message\":");
-        sy_append_quoted(call->out, message);
-        put(call, "}");
+        sy_json_put(call->out, "status", "{\"code\":2");
+        sy_json_put_text(call->out, "message", message);
     }
-    put(call, "}");
+    sy_buffer_append_text(call->out, error_type ? "}}" : "}");
 }
 
 /* How an attempt ended, in a word: its fault's name, else its status. */
@@ -164,8 +142,7 @@ static void put_attempt(const struct call *call, size_t index)
     const steady_fault fault = steady_attempt_fault(attempt);
     const struct span span = {sy_trace_attempt_span(call->trace, steady_attempt_number(attempt)),
                               call->trace->call_span, call->method ? KIND_CLIENT : KIND_INTERNAL,
-                              steady_attempt_started_ms(attempt),
-                              steady_attempt_elapsed_ms(attempt)};
+                              attempt->started_us, attempt->elapsed_us};
     char text[SY_INTEGER_SIZE];
     begin_span(call, &span, steady_attempt_status(attempt));
     add_integer(call, "steady.attempt", (int64_t)index + 1);
@@ -176,7 +153,7 @@ static void put_attempt(const struct call *call, size_t index)
             add_integer(call, "http.request.resend_count", (int64_t)index);
         add_text(call, "steady.retry.reason",
                  steady_attempt_is_hedge(attempt) ? "hedge" : ending(previous, text));
-        add_ms(call, "steady.retry.wait_ms", steady_attempt_waited_ms(attempt));
+        add_ms(call, "steady.retry.wait_ms", attempt->waited_us);
     }
     /* The conventions do not count a cancellation as an error. */
     if (fault == STEADY_FAULT_CANCELLED)
@@ -191,9 +168,10 @@ static void put_call(const struct call *call)
     const steady_result *result = call->event->result;
     const char *stop = steady_stop_name(steady_result_stop(result));
     const struct span span = {call->trace->call_span, call->trace->parent_span, KIND_INTERNAL, 0,
-                              steady_result_elapsed_ms(result)};
+                              result->elapsed_us};
     begin_span(call, &span, steady_result_status(result));
-    add_text(call, "steady.service", call->event->service);
+    if (call->event->service)
+        add_text(call, "steady.service", call->event->service);
     add_text(call, "steady.outcome", steady_outcome_name(steady_result_outcome(result)));
     add_text(call, "steady.stop", stop);
     add_integer(call, "steady.attempts", (int64_t)steady_result_attempt_count(result));
@@ -226,7 +204,7 @@ void sy_append_spans(struct sy_buffer *out, const steady_event *call_ended,
         .event = call_ended,
         .trace = trace,
         .tracestate = tracestate && *tracestate ? tracestate : NULL,
-        .started_us = wall_us - to_us(steady_result_elapsed_ms(call_ended->result)),
+        .started_us = wall_us - call_ended->result->elapsed_us,
         .name = call_ended->origin ? call_ended->origin : "invalid request",
     };
     if (call_ended->url && call_ended->origin) {

@@ -1,8 +1,9 @@
 #include "telemetry/text.h"
 
+#include "content/json_write.h"
+
 #include <inttypes.h>
 #include <steady/headers.h>
-#include <string.h>
 
 enum {
     MILLION = 1000000,
@@ -10,32 +11,11 @@ enum {
     LONGEST_QUOTE = 2048
 };
 
-static void append_escaped(struct sy_buffer *out, const char *printable)
-{
-    sy_buffer_append_text(out, "\"");
-    for (;;) {
-        const size_t plain = strcspn(printable, "\"\\");
-        sy_buffer_append(out, printable, plain);
-        if (!printable[plain])
-            break;
-        sy_buffer_append(out, (const char[]){'\\', printable[plain]}, 2);
-        printable += plain + 1;
-    }
-    sy_buffer_append_text(out, "\"");
-}
-
 void sy_append_quoted(struct sy_buffer *out, const char *text)
 {
-    size_t ascii = 0;
-    while (text[ascii] >= ' ' && text[ascii] <= '~')
-        ascii++;
-    if (!text[ascii] && ascii <= LONGEST_QUOTE) {
-        append_escaped(out, text);
-        return;
-    }
     struct sy_buffer printable = {0};
     out->failed |= !sy_buffer_append_printable(&printable, text, LONGEST_QUOTE);
-    append_escaped(out, sy_buffer_text(&printable));
+    sy_json_append_string(out, printable.bytes, printable.length);
     sy_buffer_free(&printable);
 }
 

@@ -1,7 +1,7 @@
 #include "telemetry/tracer.h"
 
+#include "content/json_write.h"
 #include "telemetry/spans.h"
-#include "telemetry/text.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -36,8 +36,9 @@ steady_tracer *steady_tracer_new(const char *service_name)
 {
     struct sy_buffer opening = {0};
     sy_buffer_append_text(&opening, "{\"resourceSpans\":[{\"resource\":{\"attributes\":["
-                                    "{\"key\":\"service.name\",\"value\":{\"stringValue\":");
-    sy_append_quoted(&opening, service_name && *service_name ? service_name : "unknown_service");
+                                    "{\"key\":\"service.name\",\"value\":{");
+    sy_json_put_text(&opening, "stringValue",
+                     service_name && *service_name ? service_name : "unknown_service");
     sy_buffer_append_text(&opening, "}}]},\"scopeSpans\":[{\"scope\":{\"name\":\"libsteady\","
                                     "\"version\":\"" STEADY_VERSION "\"},\"spans\":[");
     steady_tracer *tracer = opening.failed ? NULL : calloc(1, sizeof *tracer);

@@ -1,3 +1,5 @@
+#include "content/json.h"
+
 #include "content/key_field.h"
 #include "support/disk.h"
 #include "support/test.h"
@@ -20,6 +22,26 @@ static void assert_dump(json_t *value, const char *expected)
     ck_assert_uint_eq(length, expected ? strlen(expected) : 0);
     free(text);
     json_decref(value);
+}
+
+static json_t *load(const char *text)
+{
+    return sy_json_load(steady_json_read(text, strlen(text), NULL), NULL);
+}
+
+static const char *const loaded[][2] = {
+    {" {\"a\" : [1, {\"b\":{}, \"\":[]}], \"c\":null,\"c\":true} ",
+     "{\"a\":[1,{\"b\":{},\"\":[]}],\"c\":true}"},
+    {"[-9223372036854775808,18446744073709551616,-1e999,1E2]",
+     "[-9223372036854775808,1.8446744073709552e+19,-1.7976931348623157e+308,100.0]"},
+    {"\xEF\xBB\xBF{\"a\\u0000b\":\"\\ud83d\\u0000\"}", "{\"a\\u0000b\":\"\xEF\xBF\xBD\\u0000\"}"},
+    {"false", "false"},
+    {"[\"\xFF\"]", NULL},
+};
+
+TEST_EACH(any_valid_json_can_be_loaded, loaded)
+{
+    assert_dump(load(loaded[row][0]), loaded[row][1]);
 }
 
 TEST(each_real_takes_its_own_fewest_digits)
@@ -112,6 +134,7 @@ TEST(a_locale_with_a_decimal_comma_changes_nothing)
 {
     use_decimal_comma();
     assert_dump(json_pack("[f,f]", 19.99, -0.5), "[19.99,-0.5]");
+    assert_dump(load("[19.99,-5e-1]"), "[19.99,-0.5]");
     ck_assert_str_eq(localeconv()->decimal_point, ",");
 }
 
@@ -140,6 +163,7 @@ static const struct {
     const char *body, *keyed;
 } bodies[] = {
     {"{}", "{\"key\":\"a\\\"b\"}"},
+    {"{\"s\":\"\\ud83d\"}", "{\"key\":\"a\\\"b\",\"s\":\"\\ud83d\"}"},
     {" \r\n{ }\n", " \r\n{\"key\":\"a\\\"b\" }\n"},
     {"{\"n\": 1.10, \"big\":123456789012345678901, \"o\":{\"key\":1}}",
      "{\"key\":\"a\\\"b\",\"n\": 1.10, \"big\":123456789012345678901, \"o\":{\"key\":1}}"},

@@ -42,9 +42,9 @@ void fuzz_key_field(struct input input)
     if (!sy_key_field_find(&body, field, &key, &error))
         require(steady_error_fault(error) == STEADY_FAULT_INVALID &&
                 (member || !json_is_object(object)));
-    else if (key)
-        require(json_is_string(member) && strcmp(key, json_string_value(member)) == 0);
-    else if (sy_is_printable(field))
+    else if (key) /* jansson refuses some bodies that are valid */
+        require(!object || (json_is_string(member) && strcmp(key, json_string_value(member)) == 0));
+    else if (object && sy_is_printable(field))
         check_insertion(&body, field, object);
     free(key);
     steady_error_free(error);
