@@ -4,6 +4,8 @@
 
 #include "base/common.h"
 
+#include <string.h>
+
 static inline char sy_lower(char c)
 {
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
@@ -37,6 +39,12 @@ static inline bool sy_same_name(const char *a, const char *b)
 static inline bool sy_has_prefix(const char *text, const char *prefix)
 {
     return !prefix[sy_common_length(prefix, text)];
+}
+
+/* Whether the bytes from here to end are exactly this word. */
+static inline bool sy_text_is(const char *from, const char *end, const char *word)
+{
+    return (size_t)(end - from) == strlen(word) && memcmp(from, word, strlen(word)) == 0;
 }
 
 /* Whether a text holds a part, in any letter case. */

@@ -1,5 +1,7 @@
 lib_libcore_la_SOURCES += lib/content/body.c
 lib_libcore_la_SOURCES += lib/content/body.h
+lib_libcore_la_SOURCES += lib/content/event_stream.c
+lib_libcore_la_SOURCES += lib/content/event_stream.h
 lib_libcore_la_SOURCES += lib/content/form.c
 lib_libcore_la_SOURCES += lib/content/inflate.c
 lib_libcore_la_SOURCES += lib/content/inflate.h

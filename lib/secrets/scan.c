@@ -11,16 +11,11 @@ static const char *find(const char *from, const char *end, const char *part)
     return sy_find_text(from, end, part, strlen(part));
 }
 
-static bool is_word(const char *from, const char *end, const char *word)
-{
-    return (size_t)(end - from) == strlen(word) && memcmp(from, word, strlen(word)) == 0;
-}
-
 /* Judges a field of a form or multipart body, whose name may be written as card%5Bcvc%5D. */
 static bool is_secret_field(struct sy_secret_scan *scan, const char *name, const char *end)
 {
-    if (scan->value >= scan->value_end || is_word(scan->value, scan->value_end, "true") ||
-        is_word(scan->value, scan->value_end, "false"))
+    if (scan->value >= scan->value_end || sy_text_is(scan->value, scan->value_end, "true") ||
+        sy_text_is(scan->value, scan->value_end, "false"))
         return false;
     size_t length = 0;
     while (name < end && length + 1 < sizeof scan->name)

@@ -4,6 +4,7 @@ tests_content_suite_LDADD = $(TEST_LDADD)
 tests_content_suite_LDFLAGS = $(WRAP_ALLOCATORS)
 tests_content_suite_SOURCES =
 tests_content_suite_SOURCES += tests/content/body_test.c
+tests_content_suite_SOURCES += tests/content/event_stream_test.c
 tests_content_suite_SOURCES += tests/content/inflate_test.c
 tests_content_suite_SOURCES += tests/content/json_scan_test.c
 tests_content_suite_SOURCES += tests/content/json_test.c

@@ -12,7 +12,9 @@ static const struct {
 } targets[] = {
     {"batch", fuzz_batch},
     {"deadline", fuzz_deadline},
+    {"event_stream", fuzz_event_stream},
     {"group", fuzz_group},
+    {"json", fuzz_json},
     {"key_field", fuzz_key_field},
     {"link", fuzz_link},
     {"options", fuzz_options},
@@ -20,6 +22,7 @@ static const struct {
     {"redaction", fuzz_redaction},
     {"reply", fuzz_reply},
     {"retry_after", fuzz_retry_after},
+    {"secrets", fuzz_secrets},
     {"traceparent", fuzz_traceparent},
 };
 

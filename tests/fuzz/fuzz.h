@@ -16,6 +16,7 @@ typedef void fuzz_fn(struct input input);
 
 fuzz_fn fuzz_batch, fuzz_deadline, fuzz_group, fuzz_key_field, fuzz_link, fuzz_options,
     fuzz_rate_limit, fuzz_redaction, fuzz_reply, fuzz_retry_after, fuzz_traceparent;
+fuzz_fn fuzz_event_stream, fuzz_json, fuzz_secrets;
 
 /* A property. libFuzzer saves the input that breaks one. */
 #define require(property) ((property) ? (void)0 : fuzz_fail(#property, __FILE__, __LINE__))

@@ -2,6 +2,7 @@
 # on from its last corpus. make check-fuzz starts afresh and stops after a fixed number of inputs.
 FUZZ_TARGETS = batch deadline group key_field link options rate_limit redaction reply retry_after \
 	traceparent
+FUZZ_TARGETS += event_stream json secrets
 FUZZ_CFLAGS = -O1 -g
 FUZZ_EACH = printf '%s\n' $(FUZZ_TARGETS) | \
 	xargs -P "$$(nproc)" -I{} $(srcdir)/tests/fuzz/run tests/fuzz/fuzzer
@@ -25,9 +26,11 @@ fuzzed_files += src/signals.c
 fuzzer_files =
 fuzzer_files += tests/fuzz/batch.c
 fuzzer_files += tests/fuzz/deadline.c
+fuzzer_files += tests/fuzz/event_stream.c
 fuzzer_files += tests/fuzz/fuzz.c
 fuzzer_files += tests/fuzz/fuzz.h
 fuzzer_files += tests/fuzz/group.c
+fuzzer_files += tests/fuzz/json.c
 fuzzer_files += tests/fuzz/key_field.c
 fuzzer_files += tests/fuzz/link.c
 fuzzer_files += tests/fuzz/options.c
@@ -37,6 +40,7 @@ fuzzer_files += tests/fuzz/rate_limit.c
 fuzzer_files += tests/fuzz/redaction.c
 fuzzer_files += tests/fuzz/reply.c
 fuzzer_files += tests/fuzz/retry_after.c
+fuzzer_files += tests/fuzz/secrets.c
 fuzzer_files += tests/fuzz/traceparent.c
 
 tests/fuzz/fuzzer: $(fuzzer_files) $(fuzzed_files)
