@@ -3,7 +3,6 @@
 #include "say.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +11,7 @@ bool pages_open(struct pages *pages, const struct arguments *arguments)
     const char *cursor = flag_value(arguments, "page-cursor");
     *pages = (struct pages){
         .is_wanted = cursor || flag_is_on(arguments, "paginate"),
+        .is_silent = flag_is_on(arguments, "silent") && !flag_is_on(arguments, "show-error"),
         .max_count = INT64_MAX,
         .while_path = flag_value(arguments, "page-while"),
     };
@@ -29,29 +29,9 @@ bool pages_open(struct pages *pages, const struct arguments *arguments)
         pages->parameter = strndup(cursor, length);
         pages->cursor_path = cursor + length + 1;
     }
-    pages->seen = json_object();
-    if (!pages->seen || (cursor && !pages->parameter))
+    if (cursor && !pages->parameter)
         return complain_no_memory();
     return flag_number(arguments, "max-pages", 1, INT64_MAX, &pages->max_count);
-}
-
-/* Follows a path like data.-1.id, where a negative index counts from the end. */
-static json_t *look_up(json_t *value, const char *path)
-{
-    for (; value; path += strcspn(path, ".") + 1) {
-        const size_t length = strcspn(path, ".");
-        if (json_is_array(value)) {
-            char *end = NULL;
-            const long index = strtol(path, &end, 10);
-            const size_t position = (size_t)index + (index < 0 ? json_array_size(value) : 0);
-            value = length > 0 && end == path + length ? json_array_get(value, position) : NULL;
-        } else {
-            value = json_object_getn(value, path, length);
-        }
-        if (!path[length])
-            break;
-    }
-    return value;
 }
 
 static bool give_up(struct pages *pages, const char *flaw, const char *path)
@@ -60,36 +40,47 @@ static bool give_up(struct pages *pages, const char *flaw, const char *path)
     return complain("cannot tell what follows page %" PRId64 ": %s%s", pages->count, flaw, path);
 }
 
-static bool move_cursor(struct pages *pages, json_t *page, steady_request *next)
+/* Any page but the first was reached by a cursor, so only there can the path be a slip. */
+static bool end_without_cursor(struct pages *pages, steady_json cursor)
 {
-    const json_t *more = pages->while_path ? look_up(page, pages->while_path) : json_true();
-    if (!json_is_boolean(more))
-        return give_up(pages, "it has no true or false at ", pages->while_path);
-    if (json_is_false(more))
-        return false;
-    const json_t *cursor = look_up(page, pages->cursor_path);
-    char number[32];
-    (void)snprintf(number, sizeof number, "%" JSON_INTEGER_FORMAT, json_integer_value(cursor));
-    const char *text = json_is_integer(cursor) ? number : json_string_value(cursor);
-    if (!text || !*text) {
-        const bool is_end = !pages->while_path && (!cursor || json_is_null(cursor) || text);
-        return !is_end && give_up(pages, "it has no cursor at ", pages->cursor_path);
-    }
-    if (json_object_get(pages->seen, text))
-        return give_up(pages, "it repeats an earlier cursor at ", pages->cursor_path);
-    if (json_object_set_new(pages->seen, text, json_null()) != 0)
+    if (pages->while_path)
+        return give_up(pages, "it has no cursor at ", pages->cursor_path);
+    if (cursor.type == STEADY_JSON_NONE && pages->count == 1 && !pages->is_silent)
+        complain("no page had the member %s, so only the first was fetched", pages->cursor_path);
+    return false;
+}
+
+static bool move_cursor(struct pages *pages, steady_json page, steady_request *next)
+{
+    const steady_json_type more =
+        pages->while_path ? steady_json_member(page, pages->while_path).type : STEADY_JSON_TRUE;
+    if (more != STEADY_JSON_TRUE)
+        return more != STEADY_JSON_FALSE &&
+               give_up(pages, "it has no true or false at ", pages->while_path);
+    const steady_json cursor = steady_json_member(page, pages->cursor_path);
+    const size_t length = steady_json_text(cursor, NULL, 0);
+    if (length == 0 || cursor.type == STEADY_JSON_NULL)
+        return end_without_cursor(pages, cursor);
+    char *text = malloc(length + 1);
+    if (!text)
         return give_up(pages, "out of memory", "");
-    steady_request_set_query(next, pages->parameter, text);
-    return true;
+    steady_json_text(cursor, text, length + 1);
+    const bool is_usable = strlen(text) == length &&
+                           (cursor.type == STEADY_JSON_STRING || cursor.type == STEADY_JSON_NUMBER);
+    if (is_usable)
+        steady_request_set_query(next, pages->parameter, text);
+    free(text);
+    return is_usable || give_up(pages, "it has no cursor at ", pages->cursor_path);
 }
 
 static bool follow_cursor(const steady_result *page, steady_request *next, void *user)
 {
     steady_error *error = NULL;
-    json_t *value = steady_result_json(page, &error);
+    size_t length = 0;
+    const char *body = steady_result_body(page, &length);
+    const steady_json value = steady_json_read(body, length, &error);
     const bool goes_on =
-        value ? move_cursor(user, value, next) : give_up(user, steady_error_message(error), "");
-    json_decref(value);
+        error ? give_up(user, steady_error_message(error), "") : move_cursor(user, value, next);
     steady_error_free(error);
     return goes_on;
 }
@@ -105,6 +96,5 @@ steady_pager *pages_start(struct pages *pages, steady_client *client, const stea
 
 void pages_close(struct pages *pages)
 {
-    json_decref(pages->seen);
     free(pages->parameter);
 }

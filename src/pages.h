@@ -11,8 +11,8 @@ struct pages {
     char *parameter; /* that takes the cursor; NULL to follow links */
     const char *cursor_path;
     const char *while_path;
-    struct json_t *seen; /* cursors, as keys */
-    bool has_failed;     /* and said why: there may be pages that were not fetched */
+    bool is_silent;
+    bool has_failed; /* and said why: there may be pages that were not fetched */
 };
 
 /* False after a complaint. Close it either way. */

@@ -10,13 +10,19 @@ STEADY_BEGIN_DECLS
  * False if this page is the last. */
 typedef bool steady_cursor_fn(const steady_result *page, steady_request *next, void *user);
 
+/* For a cursor function that cannot tell what follows, as when a page is not JSON. The walk then
+ * ends with a failed page that has this message. Always false, for the function to return. */
+bool steady_cursor_fail(steady_request *next, const char *message);
+
 /* The request for the page after a successful one, or NULL after the last: for asynchronous use.
  * With a NULL cursor it follows Link: rel=next. A link that leaves the origin or points at the page
- * itself, or a lack of memory, gives a request whose sending reports that error. */
+ * itself, steady_cursor_fail or a lack of memory gives a request whose sending reports that error.
+ */
 steady_request *steady_request_next_page(const steady_request *request, const steady_result *page,
                                          steady_cursor_fn *cursor, void *user);
 
-/* A new blocking walk over pages, from this request on. NULL without memory. */
+/* A new blocking walk over pages, from this request on. A link to an earlier page, or the same
+ * cursor with the same page, ends it with a failed page. NULL without memory. */
 steady_pager *steady_pager_new(steady_client *client, const steady_request *first,
                                steady_cursor_fn *cursor, void *user);
 

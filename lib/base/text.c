@@ -146,12 +146,17 @@ size_t sy_copy_text(char *text, size_t size, const char *bytes, size_t length)
     return length;
 }
 
-/* FNV-1a, with the NUL, so that chained texts keep their boundary. */
-uint64_t sy_hash_text(uint64_t seed, const char *text)
+/* FNV-1a. */
+uint64_t sy_hash_bytes(uint64_t seed, const char *bytes, size_t length)
 {
     uint64_t hash = seed ^ UINT64_C(0xcbf29ce484222325);
-    do
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    while (*text++);
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)bytes[i]) * UINT64_C(0x100000001b3);
     return hash;
+}
+
+/* With the NUL, so that chained texts keep their boundary. */
+uint64_t sy_hash_text(uint64_t seed, const char *text)
+{
+    return sy_hash_bytes(seed, text, strlen(text) + 1);
 }

@@ -79,6 +79,7 @@ size_t sy_write_integer(char text[SY_INTEGER_SIZE], int64_t value);
 size_t sy_copy_text(char *text, size_t size, const char *bytes, size_t length);
 
 /* Stable across runs and releases, and not proof against an adversary. Chain with the seed. */
+uint64_t sy_hash_bytes(uint64_t seed, const char *bytes, size_t length);
 uint64_t sy_hash_text(uint64_t seed, const char *text);
 
 #endif

@@ -1,10 +1,13 @@
 #include "base/error.h"
+#include "base/map.h"
+#include "base/text.h"
 #include "content/link.h"
 #include "message/request.h"
 #include "message/result.h"
 #include "transport/url.h"
 
-#include <jansson.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <steady/client.h>
 #include <steady/pager.h>
@@ -16,7 +19,7 @@ struct steady_pager {
     void *user;
     steady_request *request; /* of the latest page; NULL after the last */
     steady_result *page;
-    json_t *visited; /* the URLs of linked pages, as keys */
+    struct sy_map visited; /* the URLs of linked pages, or else digests of each step */
 };
 
 /* Under the previous page's key, a server that dedupes would send that page again. */
@@ -64,6 +67,26 @@ static void follow(steady_request *next, const steady_result *page, const char *
     free(reference);
 }
 
+/* A setter's INVALID error is harmless after the last page. steady_cursor_fail leaves one of these.
+ */
+static bool has_cursor_failed(steady_request *next)
+{
+    steady_error **error = sy_request_error_slot(next);
+    const steady_fault fault = error ? steady_error_fault(*error) : STEADY_FAULT_NONE;
+    return fault == STEADY_FAULT_MALFORMED || fault == STEADY_FAULT_NO_MEMORY;
+}
+
+bool steady_cursor_fail(steady_request *next, const char *message)
+{
+    steady_error **error = sy_request_error_slot(next);
+    steady_error *earlier = error ? *error : NULL;
+    sy_error_reset(error);
+    sy_fail(error, STEADY_FAULT_MALFORMED, "cannot tell which page is next: %s",
+            message ? message : "no reason was given");
+    steady_error_free(earlier);
+    return false;
+}
+
 steady_request *steady_request_next_page(const steady_request *request, const steady_result *page,
                                          steady_cursor_fn *cursor, void *user)
 {
@@ -80,7 +103,7 @@ steady_request *steady_request_next_page(const steady_request *request, const st
     forget_key(next, steady_result_idempotency_key(page));
     if (link) {
         follow(next, page, link, length);
-    } else if (!cursor(page, next, user)) {
+    } else if (!cursor(page, next, user) && !has_cursor_failed(next)) {
         steady_request_free(next);
         return NULL;
     }
@@ -93,22 +116,45 @@ steady_pager *steady_pager_new(steady_client *client, const steady_request *firs
     steady_pager *pager = malloc(sizeof *pager);
     if (!pager)
         return NULL;
-    *pager = (steady_pager){client, cursor, user, steady_request_copy(first), NULL, json_object()};
-    if (pager->request && pager->visited)
+    *pager = (steady_pager){client, cursor, user, steady_request_copy(first), NULL, {0}};
+    if (pager->request)
         return pager;
     steady_pager_free(pager);
     return NULL;
 }
 
-/* Links that lead in a circle would deliver the same pages for ever. */
-static void refuse_circle(steady_pager *pager)
+static void note_visit(steady_pager *pager, const char *name)
 {
-    steady_error **error = sy_request_error_slot(pager->request);
-    if (json_object_set_new_nocheck(pager->visited, steady_result_url(pager->page), json_null()))
-        sy_fail_no_memory(error);
-    else if (json_object_get(pager->visited, steady_request_url(pager->request)))
-        sy_fail(error, STEADY_FAULT_INVALID,
+    if (!sy_map_add(&pager->visited, sizeof(struct sy_map_node), name, ""))
+        sy_fail_no_memory(sy_request_error_slot(pager->request));
+}
+
+/* Links that lead in a circle would deliver the same pages for ever. */
+static void refuse_link_circle(steady_pager *pager)
+{
+    note_visit(pager, steady_result_url(pager->page));
+    if (sy_map_find(&pager->visited, steady_request_url(pager->request), ""))
+        sy_fail(sy_request_error_slot(pager->request), STEADY_FAULT_INVALID,
                 "the link to the next page leads back to an earlier page");
+}
+
+/* A scroll keeps one cursor while its pages change, so only the two together make a circle. The
+ * cursor may be anywhere in the next request. */
+static void refuse_cursor_circle(steady_pager *pager)
+{
+    size_t length = 0;
+    const char *bytes = steady_result_body(pager->page, &length);
+    uint64_t digest = sy_hash_bytes(0, bytes, length);
+    bytes = steady_request_body(pager->request, &length);
+    digest = sy_hash_bytes(digest, bytes, bytes ? length : 0);
+    const struct sy_buffer *headers = &steady_request_headers(pager->request)->packed;
+    digest = sy_hash_bytes(digest, headers->bytes, headers->length);
+    char name[17];
+    (void)snprintf(name, sizeof name, "%" PRIx64,
+                   sy_hash_text(digest, steady_request_url(pager->request)));
+    if (sy_map_find(&pager->visited, name, ""))
+        steady_cursor_fail(pager->request, "this one repeats an earlier page and its cursor");
+    note_visit(pager, name);
 }
 
 const steady_result *steady_pager_next(steady_pager *pager)
@@ -118,8 +164,8 @@ const steady_result *steady_pager_next(steady_pager *pager)
             steady_request_next_page(pager->request, pager->page, pager->cursor, pager->user);
         steady_request_free(pager->request);
         pager->request = next;
-        if (next && !pager->cursor)
-            refuse_circle(pager);
+        if (next && !steady_request_error(next))
+            (pager->cursor ? refuse_cursor_circle : refuse_link_circle)(pager);
         steady_result_free(pager->page);
     }
     pager->page = pager->request ? steady_client_send(pager->client, pager->request) : NULL;
@@ -132,6 +178,6 @@ void steady_pager_free(steady_pager *pager)
         return;
     steady_request_free(pager->request);
     steady_result_free(pager->page);
-    json_decref(pager->visited);
+    sy_map_free(&pager->visited);
     free(pager);
 }

@@ -42,10 +42,12 @@ static bool lists(struct span words, const char *word)
     return false;
 }
 
-/* Moves past one link's parameters. Only its first rel counts. */
+/* Moves past one link's parameters. Only its first rel counts. Sentry always gives a next link, and
+ * says results="false" if nothing is there. */
 static bool has_relation(const char **text, const char *relation)
 {
     struct span relations = {0};
+    bool is_empty = false;
     const char *at = *text + strcspn(*text, ";,");
     while (*at == ';') {
         const char *name = at + 1 + strspn(at + 1, BLANKS);
@@ -54,11 +56,13 @@ static bool has_relation(const char **text, const char *relation)
             continue;
         at++;
         const struct span value = read_value(&at);
-        if (!relations.start && is_word(name, strcspn(name, BLANKS "="), "rel"))
+        const size_t length = strcspn(name, BLANKS "=");
+        if (!relations.start && is_word(name, length, "rel"))
             relations = value;
+        is_empty = is_empty || (is_word(name, length, "results") && lists(value, "false"));
     }
     *text = at;
-    return relations.start && lists(relations, relation);
+    return !is_empty && relations.start && lists(relations, relation);
 }
 
 const char *sy_web_link_find(const steady_headers *headers, const char *relation, size_t *length)

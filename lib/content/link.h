@@ -4,7 +4,8 @@
 
 #include <steady/headers.h>
 
-/* The target of the first link with this relation, as written, and its length; or NULL. */
+/* The target of the first link with this relation, as written, and its length; or NULL. A link
+ * with results="false" does not count. */
 const char *sy_web_link_find(const steady_headers *headers, const char *relation, size_t *length);
 
 #endif

@@ -51,6 +51,20 @@ class Cursors(Case):
             self.steady("--page-cursor", "c=meta.next", api.url())
             self.assertEqual(len(api.requests), 2)
 
+    def test_a_name_may_hold_dots_and_any_valid_json_may_stand_beside_it(self):
+        api = self.server(reply(200, r'{"@odata.next": 123456789012345678901, "s": "\ud83d"}'), page())
+        self.steady("--page-cursor", "skip=@odata.next", api.url())
+        self.assertEqual([r.target for r in api.requests], ["/", "/?skip=123456789012345678901"])
+        self.assertEqual(self.stderr, "")
+
+    def test_a_member_that_no_page_had_is_named(self):
+        self.steady("--page-cursor", "c=meta.nxet", self.server(page(meta={"next": "x"})).url())
+        self.assertIn("meta.nxet", self.stderr)
+
+    def test_one_cursor_may_lead_through_pages_that_differ(self):
+        api = self.server(page(scroll="s", hits=[1]), page(scroll="s", hits=[2]), page(hits=[]))
+        self.assertEqual(len(self.steady("--page-cursor", "id=scroll", api.url()).splitlines()), 3)
+
     def test_a_page_that_hides_its_successor_is_an_error(self):
         for step, cause in ((reply(200, "<html>"), "JSON"), (page(data=[]), "has_more"),
                             (page(data=[], has_more=True), "no cursor"),

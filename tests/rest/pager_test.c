@@ -48,10 +48,13 @@ static const struct {
     {{.status = 404, .headers = NEXT("/3")}, "a!", "404"},
     {{.headers = NEXT("/2#top"), .body = "b"}, "ab!", "itself"},
     {{.headers = NEXT("/1"), .body = "b"}, "ab!", "earlier page"},
+    {{.headers = "Link: </3>; rel=\"next\"; results=\"false\"\r\n", .body = "b"},
+     "ab",
+     "succeeded"},
     {{.headers = NEXT("file:///dev/null"), .body = "b"}, "ab!", "bad URL"},
 };
 
-TEST_EACH(a_walk_that_cannot_go_on_ends_with_a_failed_page, endings)
+TEST_EACH(a_walk_ends_with_a_failed_page_unless_nothing_is_left, endings)
 {
     struct server *server = SERVER({.headers = NEXT("/2"), .body = "a"}, endings[row].second);
     walk(CLIENT(NULL), new_get(server_url(server, "/1")), NULL, endings[row].bodies,
@@ -114,5 +117,36 @@ TEST_EACH(a_cursor_asks_for_each_page_under_a_key_of_its_own, keyed_by_header)
     for (size_t i = 1; i < 3; i++)
         ck_assert_str_ne(sent_header(server, i, "Idempotency-Key"),
                          sent_header(server, i - 1, "Idempotency-Key"));
+    server_stop(server);
+}
+
+static bool follow_member(const steady_result *page, steady_request *next, void *user)
+{
+    (void)user;
+    steady_error *error = NULL;
+    char *cursor = steady_result_member(page, "0", &error);
+    steady_request_set_header(next, "X-Cursor", cursor);
+    const bool goes_on =
+        error ? steady_cursor_fail(next, steady_error_message(error)) : cursor != NULL;
+    steady_error_free(error);
+    steady_free(cursor);
+    return goes_on;
+}
+
+static const struct {
+    const char *second, *third, *bodies, *words;
+} cursor_walks[] = {
+    {"[1,2]", "[null]", "[1][1,2][null]", "succeeded"},
+    {"[2]", "[1]", "[1][2][1]!", "repeats an earlier page"},
+    {"[2]", "<html>", "[1][2]<html>!", "not JSON"},
+};
+
+TEST_EACH(a_cursor_fails_in_a_circle_or_when_its_function_says_so, cursor_walks)
+{
+    struct server *server = SERVER({.body = "[1]"}, {.body = cursor_walks[row].second},
+                                   {.body = cursor_walks[row].third});
+    walk(CLIENT(NULL), new_get(server_url(server, "/")), follow_member, cursor_walks[row].bodies,
+         cursor_walks[row].words);
+    ck_assert_uint_eq(server_request_count(server), 3);
     server_stop(server);
 }
