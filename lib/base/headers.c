@@ -23,8 +23,6 @@ const char *steady_headers_find(const steady_headers *headers, const char *name,
 {
     const char *found = NULL;
     const char *value = NULL;
-    if (!sy_headers_may_have(headers, name))
-        return NULL;
     while (steady_headers_next(headers, cursor, &found, &value))
         if (sy_same_name(found, name))
             return value;
@@ -41,19 +39,13 @@ bool sy_headers_add_bytes(steady_headers *headers, const char *name, size_t name
                           const char *value, size_t value_length)
 {
     struct sy_buffer *packed = &headers->packed;
-    const size_t size = name_length + value_length + 2;
-    if ((packed->failed || size >= packed->capacity - packed->length) &&
-        !sy_buffer_reserve(packed, size))
+    if (!sy_buffer_reserve(packed, name_length + value_length + 2))
         return false;
-    char *end = mempcpy(packed->bytes + packed->length, name, name_length);
-    *end++ = '\0';
-    end = mempcpy(end, value, value_length);
-    *end++ = '\0';
-    *end = '\0';
+    sy_buffer_append(packed, name, name_length);
+    sy_buffer_append(packed, "", 1);
+    sy_buffer_append(packed, value, value_length);
     headers->count++;
-    headers->sieve |= sy_header_bit(packed->bytes + packed->length);
-    packed->length = (size_t)(end - packed->bytes);
-    return true;
+    return sy_buffer_append(packed, "", 1);
 }
 
 bool sy_headers_add(steady_headers *headers, const char *name, const char *value)
@@ -64,7 +56,6 @@ bool sy_headers_add(steady_headers *headers, const char *name, const char *value
 bool sy_headers_add_all(steady_headers *headers, const steady_headers *more)
 {
     headers->count += more->count;
-    headers->sieve |= more->sieve;
     return sy_buffer_append(&headers->packed, more->packed.bytes, more->packed.length);
 }
 

@@ -9,22 +9,7 @@
 struct steady_headers {
     struct sy_buffer packed; /* name, NUL, value, NUL, and so on; .failed tells of lost headers */
     uint32_t count;          /* at least as many as it holds */
-    uint32_t sieve; /* a bit for how each name begins, so that most searches need no scan */
 };
-
-/* The two cases of a letter are 32 apart, so they get the same bit. */
-static inline uint32_t sy_header_bit(const char *name)
-{
-    const unsigned first = (unsigned char)name[0];
-    const unsigned second = first ? (unsigned char)name[1] : 0;
-    return UINT32_C(1) << ((3 * first + second) % 32);
-}
-
-/* False if no name in the list begins with the same two letters. */
-static inline bool sy_headers_may_have(const steady_headers *headers, const char *name)
-{
-    return headers && (headers->sieve & sy_header_bit(name));
-}
 
 /* These do not validate; false means no memory. */
 bool sy_headers_add(steady_headers *headers, const char *name, const char *value);
