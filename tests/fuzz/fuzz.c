@@ -10,20 +10,11 @@ static const struct {
     const char *name;
     fuzz_fn *run;
 } targets[] = {
-    {"batch", fuzz_batch},
-    {"deadline", fuzz_deadline},
-    {"event_stream", fuzz_event_stream},
-    {"group", fuzz_group},
-    {"json", fuzz_json},
-    {"key_field", fuzz_key_field},
-    {"link", fuzz_link},
-    {"options", fuzz_options},
-    {"rate_limit", fuzz_rate_limit},
-    {"redaction", fuzz_redaction},
-    {"reply", fuzz_reply},
-    {"retry_after", fuzz_retry_after},
-    {"secrets", fuzz_secrets},
-    {"traceparent", fuzz_traceparent},
+    {"batch", fuzz_batch},         {"deadline", fuzz_deadline}, {"event_stream", fuzz_event_stream},
+    {"group", fuzz_group},         {"json", fuzz_json},         {"key_field", fuzz_key_field},
+    {"link", fuzz_link},           {"options", fuzz_options},   {"rate_limit", fuzz_rate_limit},
+    {"redaction", fuzz_redaction}, {"reply", fuzz_reply},       {"retry_after", fuzz_retry_after},
+    {"secrets", fuzz_secrets},     {"rules", fuzz_rules},       {"traceparent", fuzz_traceparent},
 };
 
 static fuzz_fn *chosen_target(void)

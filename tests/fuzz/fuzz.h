@@ -15,7 +15,7 @@ struct input {
 typedef void fuzz_fn(struct input input);
 
 fuzz_fn fuzz_batch, fuzz_deadline, fuzz_group, fuzz_key_field, fuzz_link, fuzz_options,
-    fuzz_rate_limit, fuzz_redaction, fuzz_reply, fuzz_retry_after, fuzz_traceparent;
+    fuzz_rate_limit, fuzz_redaction, fuzz_reply, fuzz_retry_after, fuzz_rules, fuzz_traceparent;
 fuzz_fn fuzz_event_stream, fuzz_json, fuzz_secrets;
 
 /* A property. libFuzzer saves the input that breaks one. */

@@ -3,6 +3,7 @@
 FUZZ_TARGETS = batch deadline group key_field link options rate_limit redaction reply retry_after \
 	traceparent
 FUZZ_TARGETS += event_stream json secrets
+FUZZ_TARGETS += rules
 FUZZ_CFLAGS = -O1 -g
 FUZZ_EACH = printf '%s\n' $(FUZZ_TARGETS) | \
 	xargs -P "$$(nproc)" -I{} $(srcdir)/tests/fuzz/run tests/fuzz/fuzzer
@@ -41,6 +42,7 @@ fuzzer_files += tests/fuzz/redaction.c
 fuzzer_files += tests/fuzz/reply.c
 fuzzer_files += tests/fuzz/retry_after.c
 fuzzer_files += tests/fuzz/secrets.c
+fuzzer_files += tests/fuzz/rules.c
 fuzzer_files += tests/fuzz/traceparent.c
 
 tests/fuzz/fuzzer: $(fuzzer_files) $(fuzzed_files)

@@ -173,3 +173,24 @@ TEST(options_that_could_not_be_allocated_swallow_every_call)
     ck_assert(!steady_options_is_set(NULL, "deadline"));
     steady_options_free(NULL);
 }
+
+TEST(a_switch_takes_auto_and_whatever_a_boolean_does)
+{
+    set(&client, "idempotent", "yes");
+    ck_assert_int_eq(resolve().idempotent, SY_SWITCH_ON);
+    ck_assert(steady_options_set_bool(client, "idempotent", false));
+    ck_assert_int_eq(resolve().idempotent, SY_SWITCH_OFF);
+    set(&request, "idempotent", "auto");
+    ck_assert_int_eq(resolve().idempotent, SY_SWITCH_AUTO);
+    ck_assert(!steady_options_set(request, "idempotent", "maybe"));
+}
+
+TEST(the_settings_say_what_the_request_overrode_even_with_an_equal_value)
+{
+    set(&client, "bearer", "token");
+    set(&client, "service", "pay");
+    set(&request, "service", "pay");
+    ck_assert(resolve().from_request.service && !resolve().from_request.credentials);
+    set(&request, "bearer", "token");
+    ck_assert(resolve().from_request.credentials && !resolve().from_request.base_url);
+}

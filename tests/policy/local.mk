@@ -8,3 +8,4 @@ tests_policy_suite_SOURCES += tests/policy/deadline_test.c
 tests_policy_suite_SOURCES += tests/policy/decide_test.c
 tests_policy_suite_SOURCES += tests/policy/http_date_test.c
 tests_policy_suite_SOURCES += tests/policy/retry_after_test.c
+tests_policy_suite_SOURCES += tests/policy/rules_test.c

@@ -7,6 +7,7 @@ tests_rest_suite_SOURCES += tests/rest/building_test.c
 tests_rest_suite_SOURCES += tests/rest/compression_test.c
 tests_rest_suite_SOURCES += tests/rest/contract_test.c
 tests_rest_suite_SOURCES += tests/rest/download_test.c
+tests_rest_suite_SOURCES += tests/rest/meaning_test.c
 tests_rest_suite_SOURCES += tests/rest/pager_test.c
 tests_rest_suite_SOURCES += tests/rest/redirect_test.c
 tests_rest_suite_SOURCES += tests/rest/rest.c

@@ -202,3 +202,37 @@ TEST(one_deadline_covers_every_hop)
 {
     ck_assert_uint_eq(wander("/again", STEADY_STOP_DEADLINE), 3);
 }
+
+TEST(another_origin_gets_only_the_headers_that_choose_the_bytes)
+{
+    static const char *const kept[] = {"Range", "If-Range", "Accept", "Accept-Encoding",
+                                       "User-Agent"};
+    struct server *there = SERVER({0});
+    char location[100];
+    (void)snprintf(location, sizeof location, "Location: %s\r\n", server_url(there, "/"));
+    struct server *here = SERVER({.status = 302, .headers = location});
+    steady_options *options = OPTIONS("follow-redirects", "true");
+    steady_options_set_header(options, "Accept-Language", "nl");
+    steady_options_set_header(options, "X-Team", "7");
+    steady_request *request = new_get(server_url(here, "/"));
+    steady_request_set_header(request, "Accept-Secret", "hush");
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
+        steady_request_set_header(request, kept[i], "mine");
+    expect(send_once(client_of(options), request), "succeeded done 200 after 1");
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
+        ck_assert_pstr_eq(sent_header(there, 0, kept[i]), "mine");
+    ck_assert_pstr_eq(sent_header(there, 0, "Accept-Language"), "nl");
+    ck_assert_pstr_eq(sent_header(there, 0, "X-Team"), NULL);
+    ck_assert_pstr_eq(sent_header(there, 0, "Accept-Secret"), NULL);
+    server_stop(here);
+    server_stop(there);
+}
+
+TEST(a_read_only_post_is_never_sent_on_without_its_body)
+{
+    struct server *server = SERVER(MOVED(302), {0});
+    expect(send_once(CLIENT("follow-redirects", "true", "read-only", "true"),
+                     new_charge(server_url(server, "/"))),
+           "failed permanent 302 after 1");
+    server_stop(server);
+}
