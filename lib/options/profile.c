@@ -1,5 +1,7 @@
 #include "options/profile.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 #define ADYEN_CHECKOUT(base)                                                                    \
@@ -47,8 +49,7 @@ const struct sy_profile sy_profiles[SY_PROFILE_COUNT] = {
     {"paypal",
      {"api-m.paypal.com", "api-m.sandbox.paypal.com", "api.paypal.com", "api.sandbox.paypal.com"},
      "422 details.0.issue=INSTRUMENT_DECLINED declined; "
-     "422 details.0.issue=ORDER_COMPLETION_IN_PROGRESS in-flight; "
-     "409 details.0.issue=PREVIOUS_REQUEST_IN_PROGRESS in-flight",
+     "422 details.0.issue=ORDER_COMPLETION_IN_PROGRESS in-flight",
      {{"dedupe-endpoints",
        "POST /v2/checkout/orders, POST /v2/checkout/orders/{id}/authorize, "
        "POST /v2/checkout/orders/{id}/capture, POST /v2/payments/authorizations/{id}/capture, "
@@ -81,13 +82,12 @@ static bool host_matches(const char *pattern, const char *host, size_t length)
     const bool is_suffix = *pattern == '*';
     const size_t fixed = strlen(pattern + is_suffix);
     return (is_suffix ? length > fixed : length == fixed) &&
-           memcmp(host + length - fixed, pattern + is_suffix, fixed) == 0;
+           sy_has_prefix(host + length - fixed, pattern + is_suffix);
 }
 
-int sy_profile_of_origin(const char *origin)
+int sy_profile_of_host(const char *host)
 {
-    const char *host = strchr(origin, '/') + 2;
-    size_t length = (size_t)(strrchr(host, ':') - host);
+    size_t length = strcspn(host, ":");
     length -= length > 0 && host[length - 1] == '.';
     /* This spares most calls the search, and a test holds the table to it. */
     if (!host_matches("*.com", host, length))

@@ -29,8 +29,8 @@ extern const struct sy_profile sy_profiles[SY_PROFILE_COUNT];
 /* The key header of every profile, and then NULL. */
 extern const char *const sy_key_headers[];
 
-/* The profile of the host in a parsed URL's origin, or SY_PROFILE_AUTO. */
-int sy_profile_of_origin(const char *origin);
+/* The profile of a host, which a port may follow, or SY_PROFILE_AUTO. */
+int sy_profile_of_host(const char *host);
 
 /* Whether every entry of a list for sy_endpoints_match is a method and a path. */
 bool sy_endpoints_are_valid(const char *endpoints);

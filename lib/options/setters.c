@@ -154,7 +154,8 @@ size_t steady_options_get_for_url(const steady_options *client, const steady_opt
     steady_error *error = NULL;
     struct sy_url *parsed = url ? sy_url_parse(url, NULL, &error) : NULL;
     if (parsed)
-        sy_settings_resolve_for(&settings, client, request, sy_profile_of_origin(parsed->origin));
+        sy_settings_resolve_for(&settings, client, request,
+                                sy_profile_of_host(strchr(parsed->origin, '/') + 2));
     if (steady_error_fault(error) == STEADY_FAULT_NO_MEMORY)
         option = NULL;
     sy_url_release(parsed);

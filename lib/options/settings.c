@@ -99,13 +99,20 @@ void sy_settings_resolve(struct sy_settings *settings, const steady_options *cli
     sy_settings_resolve_for(settings, client, request, SY_PROFILE_AUTO);
 }
 
-const struct sy_settings *sy_settings_at(const steady_options *client,
-                                         const steady_options *request, const struct sy_url *url,
-                                         struct sy_settings *room)
+const struct sy_settings *sy_settings_for_host(const steady_options *client,
+                                               const steady_options *request, const char *host,
+                                               struct sy_settings *room)
 {
-    const int profile = url ? sy_profile_of_origin(url->origin) : SY_PROFILE_AUTO;
+    const int profile = host ? sy_profile_of_host(host) : SY_PROFILE_AUTO;
     if (!request)
         return &client->by_profile[profile];
     sy_settings_resolve_for(room, client, request, profile);
     return room;
+}
+
+const struct sy_settings *sy_settings_at(const steady_options *client,
+                                         const steady_options *request, const struct sy_url *url,
+                                         struct sy_settings *room)
+{
+    return sy_settings_for_host(client, request, url ? strchr(url->origin, '/') + 2 : NULL, room);
 }

@@ -111,6 +111,11 @@ const struct sy_settings *sy_settings_at(const steady_options *client,
                                          const steady_options *request, const struct sy_url *url,
                                          struct sy_settings *room);
 
+/* The same for the value of a Host header, which names the provider behind a gateway. */
+const struct sy_settings *sy_settings_for_host(const steady_options *client,
+                                               const steady_options *request, const char *host,
+                                               struct sy_settings *room);
+
 /* As sy_settings_resolve, for a host with this profile. */
 void sy_settings_resolve_for(struct sy_settings *settings, const steady_options *client,
                              const steady_options *request, int hosts_profile);

@@ -122,14 +122,15 @@ static bool is_success(const struct sy_retry_safety *safety, int status)
     return status / 100 == 2 || (status == 304 && safety->accepts_not_modified);
 }
 
-/* A body that is still compressed, as after the caller's own Accept-Encoding, is as good as lost.
- */
+/* A body is as good as lost if it is still compressed, as after the caller's own Accept-Encoding,
+ * or is an error's JSON that a closing connection cut short unseen. */
 static steady_class rules_verdict(const struct sy_rules *rules,
                                   const struct sy_attempt_facts *facts)
 {
     const struct sy_buffer *body = facts->body;
     if (body && sy_rules_need_body(rules, facts->status) &&
-        steady_headers_get(facts->headers, "Content-Encoding") &&
+        (steady_headers_get(facts->headers, "Content-Encoding") ||
+         (facts->status >= 400 && *sy_buffer_text(body) == '{')) &&
         steady_json_read(sy_buffer_text(body), body->length, NULL).type == STEADY_JSON_NONE)
         body = NULL;
     return sy_rules_match(rules, facts->status, body);

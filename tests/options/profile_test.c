@@ -2,7 +2,6 @@
 #include "options/profile.h"
 #include "support/test.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static const struct {
@@ -104,11 +103,8 @@ TEST(every_profile_is_found_by_its_hosts_and_has_valid_rules_and_a_known_key_hea
     for (int index = 0; index < SY_PROFILE_COUNT; index++) {
         const struct sy_profile *profile = &sy_profiles[index];
         ck_assert(sy_rules_check(profile->rules, NULL));
-        for (const char *const *host = profile->hosts; *host; host++) {
-            char origin[100];
-            (void)snprintf(origin, sizeof origin, "https://%s:443", *host);
-            ck_assert_int_eq(sy_profile_of_origin(origin), index);
-        }
+        for (const char *const *host = profile->hosts; *host; host++)
+            ck_assert_int_eq(sy_profile_of_host(*host), index);
         struct sy_settings settings;
         sy_settings_resolve_for(&settings, NULL, NULL, index);
         const char *const *header = sy_key_headers;
