@@ -59,6 +59,7 @@ static struct member *add_member(struct world *world)
     steady_options_set_bool(options, "breaker", member->has_breaker);
     steady_options_set_bool(options, "throttle", chance(70));
     steady_options_set_bool(options, "follow-redirects", chance(50));
+    ck_assert(steady_options_set(options, "rules", DECLINE_RULES));
     if (chance(10))
         steady_options_set(options, "rate", "50/s");
     if (member->has_tokens)
@@ -114,9 +115,12 @@ static void choose_options(steady_request *request, struct order *order)
         steady_options_set(options, "hedge", chance(50) ? "20ms" : "auto");
     /* The application tells the truth about its servers, though not always all of it. */
     const bool dedupes = order->method && order->origin % 2 == 0;
-    steady_options_set_bool(options, "server-dedupes", dedupes && chance(50));
-    if (dedupes && order->method[0] == 'P' && chance(25))
+    order->says_it_dedupes = dedupes && chance(50);
+    steady_options_set_bool(options, "server-dedupes", order->says_it_dedupes);
+    if (dedupes && order->method[0] == 'P' && chance(25)) {
         steady_request_set_idempotency_key(request, "the-callers-own");
+        order->says_it_dedupes = true;
+    }
     steady_request_set_options(request, options);
     steady_options_free(options);
 }

@@ -1,4 +1,5 @@
-/* The promises, checked from outside as each event comes. */
+/* The promises, checked from outside as each event comes. A call's attempts may overlap, and end in
+ * any order. */
 #include "group/group.h"
 #include "simulation/world.h"
 #include "support/test.h"
@@ -34,42 +35,68 @@ void order_fail(const struct order *order, const char *broken)
                  order->method ? order->method : "work", now_ms(order), broken);
 }
 
+static bool is_write(const struct order *order)
+{
+    return !order->method || strcmp(order->method, "GET") != 0;
+}
+
+static bool is_safe_to_repeat(const struct order *order)
+{
+    return order->method &&
+           (!is_write(order) || order->says_it_dedupes || strcmp(order->method, "PUT") == 0);
+}
+
 void audit_start(struct order *order)
 {
     struct member *member = order->member;
     struct tally *tally = &member->tallies[order->origin];
-    const bool is_free = order->may_renew;
+    const bool is_free = order->may_renew && order->open_attempts == 0;
     order->may_renew = false;
     order->has_renewed = order->has_renewed || is_free;
     order->attempts++;
+    order->open_attempts++;
     member->in_flight++;
+    census.overlapping_writes += order->open_attempts > 1 && is_write(order);
     tally->first_attempts += order->attempts == 1;
     tally->retries += order->attempts > 1 && !is_free;
 
     REQUIRE(order, order->completions == 0 && !order->is_submitting);
     REQUIRE(order, is_free || !order->was_told_no);
+    REQUIRE(order, order->open_attempts == 1 || is_safe_to_repeat(order));
     REQUIRE(order, order->attempts - order->has_renewed <= order->max_attempts);
     REQUIRE(order, now_ms(order) + order->least_ms <= order->deadline_ms + ROUNDING_MS);
     REQUIRE(order, is_free || now_ms(order) + ROUNDING_MS >= order->not_before_ms);
     REQUIRE(order, 10 * tally->retries <= 100 + tally->first_attempts);
     REQUIRE(order, member->in_flight <= member->concurrency + (member->concurrency >= 8));
     order->was_told_no = false;
+    order->not_before_ms = 0;
+}
+
+static bool is_permanent(const steady_attempt *attempt)
+{
+    const char *advice = steady_headers_get(steady_attempt_headers(attempt), "X-Should-Retry");
+    const int status = steady_attempt_status(attempt);
+    if (advice)
+        return strcmp(advice, "false") == 0;
+    return status == 200 || (status >= 400 && status <= 402) || status == 404 || status == 413 ||
+           status == 422;
 }
 
 static void audit_end(struct order *order, const steady_attempt *attempt)
 {
-    const steady_headers *headers = steady_attempt_headers(attempt);
-    const char *hint = steady_headers_get(headers, "Retry-After");
-    const char *advice = steady_headers_get(headers, "X-Should-Retry");
-    const int status = steady_attempt_status(attempt);
+    const char *hint = steady_headers_get(steady_attempt_headers(attempt), "Retry-After");
+    order->open_attempts--;
     order->member->in_flight--;
+    if (steady_attempt_fault(attempt) != STEADY_FAULT_CANCELLED) /* as the loser of two is */
+        order->may_renew = steady_attempt_status(attempt) == 401 && order->member->has_tokens &&
+                           !order->has_renewed;
     if (steady_attempt_fault(attempt) != STEADY_FAULT_NONE)
         return;
-    if (hint)
-        order->not_before_ms = now_ms(order) + 1000 * strtod(hint, NULL);
-    order->was_told_no = status == 200 || (status >= 400 && status <= 402) ||
-                         (advice && strcmp(advice, "false") == 0);
-    order->may_renew = status == 401 && order->member->has_tokens && !order->has_renewed;
+    const double not_before_ms = hint ? now_ms(order) + 1000 * strtod(hint, NULL) : 0;
+    if (not_before_ms > order->not_before_ms)
+        order->not_before_ms = not_before_ms;
+    order->was_told_no |= is_permanent(attempt);
+    order->heard_decline |= strcmp(steady_attempt_body(attempt, NULL), DECLINE) == 0;
 }
 
 static bool circuit_is_closed(const struct order *order, const steady_event *event)
@@ -108,13 +135,14 @@ void audit_result(struct order *order, const steady_result *result)
 {
     const steady_outcome outcome = steady_result_outcome(result);
     const steady_stop stop = steady_result_stop(result);
-    const bool is_read = order->method && strcmp(order->method, "GET") == 0;
+    const bool is_read = !is_write(order);
     const char *key = steady_result_idempotency_key(result);
     order->completions++;
-    REQUIRE(order, order->completions == 1 && !order->is_submitting);
+    REQUIRE(order, order->completions == 1 && !order->is_submitting && order->open_attempts == 0);
     REQUIRE(order, (outcome == STEADY_SUCCEEDED) == (stop == STEADY_STOP_DONE));
     REQUIRE(order, outcome != STEADY_FAILED || order->charges == 0);
     REQUIRE(order, outcome != STEADY_SUCCEEDED || is_read || order->charges == 1);
+    REQUIRE(order, outcome == STEADY_FAILED || !order->heard_decline);
     REQUIRE(order, outcome != STEADY_UNKNOWN || (!is_read && order->key[0]));
     REQUIRE(order, !order->key[0] || (key && strcmp(key, order->key) == 0));
     REQUIRE(order, steady_result_attempt_count(result) == (size_t)order->attempts);

@@ -4,6 +4,7 @@ tests_simulation_suite_LDADD = $(TEST_LDADD)
 tests_simulation_suite_SOURCES =
 tests_simulation_suite_SOURCES += tests/simulation/application.c
 tests_simulation_suite_SOURCES += tests/simulation/audit.c
+tests_simulation_suite_SOURCES += tests/simulation/gateway.c
 tests_simulation_suite_SOURCES += tests/simulation/server.c
 tests_simulation_suite_SOURCES += tests/simulation/simulation_test.c
 tests_simulation_suite_SOURCES += tests/simulation/world.h

@@ -23,5 +23,10 @@ TEST(random_calls_keep_every_promise)
         printf(" %zu %s", census.stops[stop], steady_stop_name(stop));
         ck_assert_uint_gt(census.stops[stop], 0);
     }
-    printf("\n");
+    printf("\nafter a charge: %zu error pages, %zu refusals, %zu keys in flight\n"
+           "%zu writes overlapped their own earlier attempt\n",
+           census.error_pages_after_a_charge, census.refusals_after_a_charge, census.keys_in_flight,
+           census.overlapping_writes);
+    ck_assert(census.error_pages_after_a_charge && census.refusals_after_a_charge &&
+              census.keys_in_flight);
 }

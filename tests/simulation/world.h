@@ -1,4 +1,4 @@
-/* A random application and a random, faulty server on the mock's clock. Each side keeps its own
+/* A random application, a gateway and a faulty server on the mock's clock. Each end keeps its own
  * books, and fails the test as soon as the client breaks a promise. */
 #ifndef TESTS_SIMULATION_WORLD_H
 #define TESTS_SIMULATION_WORLD_H
@@ -14,6 +14,21 @@ enum {
 
 /* Check's own assertions write to a file even when they hold. */
 #define REQUIRE(order, condition) ((condition) ? (void)0 : order_fail(order, #condition))
+
+/* The server's final no, and what the application tells the client about it. */
+#define DECLINE "{\"result\":\"declined\"}"
+#define DECLINE_RULES "200 result=declined declined; 402 result=declined declined"
+
+struct header {
+    const char *name;
+    const char *value;
+};
+
+struct answer {
+    int status;
+    struct header header; /* or none */
+    const char *body;     /* or a receipt */
+};
 
 struct tally {
     int first_attempts;
@@ -43,20 +58,25 @@ struct order {
     double submitted_ms;
     double deadline_ms;
     double least_ms;
+    bool says_it_dedupes;
     bool is_held;
     steady_cancel *cancel;
     steady_hold *hold;
 
     /* The server's books. */
     int charges;
+    bool is_declined;
+    double busy_until_ms; /* the charge is in flight until then */
     char key[KEY_SIZE];
 
     /* The application's. */
     int attempts;
+    int open_attempts;
     int completions;
     bool is_submitting;
     bool was_told_no; /* by a reply that is permanent */
-    bool may_renew;   /* its next attempt is the free one after a 401 */
+    bool heard_decline;
+    bool may_renew; /* its next attempt is the free one after a 401 */
     bool has_renewed;
     double not_before_ms;
 };
@@ -79,6 +99,10 @@ struct census {
     size_t calls;
     size_t outcomes[STEADY_UNKNOWN + 1];
     size_t stops[STEADY_STOP_CANCELLED + 1];
+    size_t error_pages_after_a_charge;
+    size_t refusals_after_a_charge;
+    size_t keys_in_flight;
+    size_t overlapping_writes;
 };
 
 extern struct census census;
@@ -87,8 +111,12 @@ bool chance(int percent);
 int below(int bound);
 void order_fail(const struct order *order, const char *broken);
 
-/* server.c */
+/* gateway.c */
 void serve(const steady_outgoing *request, steady_mock_step *step, void *user);
+
+/* server.c */
+void note_key(struct order *order, const char *key);
+struct answer server_answer(struct order *order, bool is_write, double takes_ms);
 steady_work_status do_work(steady_work *work, void *user);
 
 /* audit.c */
