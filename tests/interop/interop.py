@@ -58,7 +58,7 @@ def start_server(command, is_ready, **options):
         if server.poll() is not None or time.monotonic() > limit:
             log.seek(0)
             raise RuntimeError(f"{command[0]} did not start:\n{log.read().decode()}")
-        time.sleep(0.02)
+        time.sleep(0.005)
     return server
 
 

@@ -1,13 +1,8 @@
-# The documents' programs are built as a user would build them: with no private flag or header.
-AM_TESTS_ENVIRONMENT += \
-	export EXAMPLE_LIBS='$(LDFLAGS) $(DEPS_LIBS) $(LIBUV_LIBS) $(LIBPQ_LIBS) $(LIBCRYPTO_LIBS)'; \
-	export EXAMPLE_CC='$(CC) -Wall -Wextra -Wpedantic -pthread $(SANITIZER_CFLAGS) \
-		-I$(abs_top_srcdir)/include $(DEPS_CFLAGS) $(LIBPQ_CFLAGS)';
+PYTHON_TESTS += tests/shipping/documents_test.py
 
-# These judge the libraries as shipped. A coverage build links in code that prints and exits.
+# This judges the libraries as shipped. A coverage build links in code that prints and exits.
 if HAVE_SQLITE
 if !COVERAGE
-PYTHON_TESTS += tests/shipping/documents_test.py
 PYTHON_TESTS += tests/shipping/exports_test.py
 endif
 endif

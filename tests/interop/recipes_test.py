@@ -1,0 +1,358 @@
+"""Every C and shell block of the manual, run against a server that goes wrong. See recipes.py."""
+
+import functools
+import json
+import shutil
+import unittest
+from urllib.parse import parse_qs, urlsplit
+
+from nginx import Nginx
+from recipes import PHRASES, SEND, RecipeCase, block_with, blocks, recipe, split
+from support.ledger import IGNORES_KEYS, PAYPAL, STRIPE, Provider, charged, json_reply
+from support.server import Server, drop, raw, refusing_url, reply
+
+LOST = charged(drop)
+ERROR_PAGE = reply(503, "<h1>Back soon</h1>", {"Retry-After": "0"})
+BUSY = reply(429, headers={"Retry-After": "0"})
+
+# Blocks that build or install, and call no server.
+MAKE_NO_CALL = ["./bootstrap demo", "sudo make install", "micromamba create"]
+
+
+class Manual(unittest.TestCase):
+    def test_every_block_has_a_test(self):
+        tested = {block_with(phrase) for phrase in PHRASES + MAKE_NO_CALL}
+        self.assertEqual([block.place for block in blocks() if block.code not in tested], [],
+                         f"add a test for each to {__file__}")
+
+
+class PaymentsInC(RecipeCase):
+    @recipe('steady_request_set_idempotency_key(request, "order-7")')
+    def test_the_first_program_pays_once_wherever_the_key_belongs(self, code):
+        pay = self.build(code)
+        for provider in Provider(), STRIPE, PAYPAL:
+            with self.subTest(provider.host):
+                ledger = self.ledger(LOST, charged(ERROR_PAGE), provider=provider)
+                for _run in range(2):
+                    self.assertRegex(pay(f"http://{provider.host}{provider.path}"), "^succeeded")
+                self.assertEqual(ledger.charges.total(), 1)
+
+    @recipe("usage: pay BASE-URL ORDER")
+    def test_a_pending_order_stays_pending_until_the_server_answers_for_it(self, code):
+        program = self.build(code)
+        pay = lambda *words, **how: program("http://pay.example", *words, **how)
+        ledger = self.ledger(LOST, reply(401), reply(402))
+        first_sent = pay("order-7", status=3).split()[-1]
+        self.assertRegex(pay("order-7", first_sent, status=3), f"^pending.* {first_sent}$")
+        self.assertRegex(pay("order-7", first_sent), "^paid")
+        ledger.forget_keys()
+        self.assertRegex(pay("order-7", int(first_sent) - 86400, status=3), "^pending")
+        ledger.fail(reply(402))
+        self.assertRegex(pay("order-8", status=1), "^not paid")
+        self.assertEqual(ledger.charges, {"order-7": 1})
+
+    @recipe("steady_journal_resume(journal")
+    def test_the_journal_program_never_pays_an_order_twice(self, code):
+        pay = self.build(code)
+        ledger = self.ledger(BUSY, provider=IGNORES_KEYS)
+        for _run in range(2):
+            self.assertRegex(pay("http://pay.example/charges", "order-7"), "^order-7 succeeded")
+        ledger.fail(charged(ERROR_PAGE))
+        for _run in range(2):
+            self.assertRegex(pay("http://pay.example/charges", "order-8"), "^order-8 unknown")
+        self.assertEqual(ledger.charges, {"order-7": 1, "order-8": 1})
+
+    @recipe("Usage: refund BASE_URL CHARGE_ID")
+    def test_a_refund_that_may_have_been_made_is_not_repeated_or_called_failed(self, code):
+        program = self.build(code)
+        refund = lambda charge, **how: program("http://pay.example", charge,
+                                               env={"API_KEY": "sesame"}, **how)
+        ledger = self.ledger(BUSY, provider=IGNORES_KEYS)
+        self.assertRegex(refund("order-7"), "^re_")
+        ledger.fail(charged(ERROR_PAGE))
+        refund("order-8", status=3)
+        self.assertEqual(ledger.refunds, {"order-7": 1, "order-8": 1})
+
+    @recipe("use_acme")
+    def test_a_profile_of_ones_own_repeats_only_its_endpoints(self, code):
+        call = self.wrap(code, configure="use_acme(options);")
+        acme = Provider(key_of=lambda request: request.headers["X-Acme-Request-Id"],
+                        in_flight=reply(423))
+        ledger = self.ledger(charged(drop, busy_for=1), provider=acme)
+        self.assertEqual(call("POST", "/charges?order-7"), "succeeded\n")
+        self.assertEqual(call("POST", "/payouts?order-8"), "unknown\n")
+        self.assertEqual(ledger.charges, {"order-7": 1, "order-8": 1})
+
+    @recipe("grant_type")
+    def test_a_token_request_is_retried_and_a_renewal_pays_once(self, code):
+        call = self.wrap(code, configure="""
+            steady_options_set_token_source(options, fetch_token, "sesame");
+            steady_request_set_idempotency_key(request, "order-7");""")
+        ledger = self.ledger()
+        tokens = [json_reply(200, {"access_token": name}) for name in ("stale", "fresh")]
+        ledger.faults_of = {"order": [drop, ERROR_PAGE, tokens[0], reply(502), tokens[1]],
+                            "order-7": [LOST, reply(401)]}.get
+        self.assertEqual(call("POST", "/charges"), "succeeded\n")
+        self.assertEqual(ledger.charges, {"order-7": 1})
+        self.assertEqual(ledger.requests[-1].headers["Authorization"], "Bearer fresh")
+
+    @recipe("lock_timeout")
+    def test_a_classifier_retries_what_it_recognises_and_no_charge(self, code):
+        call = self.wrap(*split(code))
+        contention = {"error": {"code": "lock_timeout"}}
+        ledger = self.ledger(json_reply(400, contention), provider=IGNORES_KEYS)
+        self.assertEqual(call("PUT", "/charges?order-7"), "succeeded\n")
+        ledger.fail(charged(json_reply(500, contention)))
+        self.assertEqual(call("POST", "/charges?order-8"), "unknown\n")
+        self.assertEqual(ledger.charges, {"order-7": 1, "order-8": 1})
+
+
+class Reads(RecipeCase):
+    @recipe("not accepted\\n")
+    def test_submitted_calls_are_retried_and_each_completes(self, code):
+        self.ledger(drop, ERROR_PAGE)
+        urls = [f"http://api.example/order-{n}" for n in range(2)]
+        self.assertCountEqual(self.build(code)(*urls).splitlines(),
+                              [f"{url}: succeeded" for url in urls])
+
+    @recipe("struct pollfd watched")
+    def test_a_poll_loop_drives_retries(self, code):
+        server = self.serve(drop, ERROR_PAGE, reply())
+        self.assertIn("succeeded", self.build(code)("http://api.example/"))
+        self.assertEqual(len(server.requests), 3)
+
+    @recipe("Usage: fetch URL FILE")
+    def test_a_download_is_whole_or_leaves_the_old_file(self, code):
+        fetch = self.build(code)
+        cut = raw(b'HTTP/1.1 200 OK\r\nETag: "1"\r\nContent-Length: 9\r\n\r\nnew ')
+        self.serve(cut, reply(206, "bytes", {"ETag": '"1"', "Content-Range": "bytes 4-8/9"}),
+                   cut, reply(404))
+        for status in 0, 1:
+            fetch("http://files.example/", "out", status=status)
+            self.assertEqual((self.folder / "out").read_text(), "new bytes")
+
+    @recipe("steady_pager_new(client, request, NULL, NULL)")
+    def test_a_walk_repeats_no_page_and_stops_at_one_that_fails(self, code):
+        link = lambda page: {"Link": f"</?page={page}>; rel=next"}
+        self.serve(reply(200, "one", link(2)), drop, reply(200, "two", link(3)), reply(404, "no"))
+        self.assertEqual(self.wrap(act=code)("GET", "/"), "one\ntwo\n")
+
+    @recipe("after_last_id")
+    def test_a_cursor_function_does_not_take_an_error_page_for_the_end(self, code):
+        walk = self.wrap(code, act="""
+            steady_pager *pager = steady_pager_new(client, request, after_last_id, NULL);
+            for (const steady_result *page; (page = steady_pager_next(pager));)
+                puts(steady_outcome_name(steady_result_outcome(page)));
+            steady_pager_free(pager);""")
+        page = lambda id, has_more: json_reply(200, {"data": [{"id": id}], "has_more": has_more})
+        server = self.serve(page("a", True), drop, page("b", False))
+        self.assertEqual(walk("GET", "/").split(), ["succeeded"] * 2)
+        self.assertEqual(server.requests[-1].target, "/?starting_after=a")
+        self.serve(page("a", True), reply(200, "<h1>Please log in</h1>"))
+        self.assertEqual(walk("GET", "/").split()[-1], "failed")
+
+    @recipe("use_tls_1_3")
+    def test_a_hook_leaves_the_safeguards_in_place(self, code):
+        ledger = self.ledger(BUSY, LOST, provider=IGNORES_KEYS)
+        self.assertEqual(self.wrap(*split(code))("POST", "/charges"), "unknown\n")
+        self.assertEqual(ledger.charges.total(), 1)
+
+    @recipe('"scope", account_id')
+    def test_one_accounts_hold_does_not_stop_another(self, code):
+        call = self.wrap(configure='steady_options_set(options, "deadline", "20s");', act=f"""
+            for (int i = 3; i < argc; i++) {{
+                const char *account_id = argv[i];
+                {code} {SEND}
+            }}""")
+        server = self.serve(reply(429, headers={"Retry-After": "600"}), reply())
+        self.assertEqual(call("GET", "/", "a", "a", "b").split(), ["failed", "failed", "succeeded"])
+        self.assertEqual(len(server.requests), 2)
+
+
+class Services(RecipeCase):
+    @recipe("steady_deadline_from_header")
+    def test_a_callers_deadline_bounds_every_attempt(self, code):
+        call = self.wrap(act=f"""
+            const char *names[] = {{"X-Request-Timeout-Ms", "Accept"}}, *values[] = {{argv[3], "*/*"}};
+            const size_t header_count = 2;
+            {code} {SEND}""")
+        server = self.serve(drop, reply())
+        self.assertEqual((call("GET", "/", 0), server.requests), ("failed\n", []))
+        self.assertEqual(call("GET", "/", 20000), "succeeded\n")
+        self.assertLessEqual(int(server.requests[1].headers["X-Request-Timeout-Ms"]), 20000)
+
+    @recipe("steady_result_forbids_retry")
+    def test_a_layer_that_may_have_charged_tells_its_caller_not_to_retry(self, code):
+        call = self.wrap("""#define set_status(reply, status) printf("%d\\n", status)
+                            #define set_header(reply, name, value) printf("%s: %s\\n", name, value)""",
+                         act=code + "steady_result_free(result);")
+        ledger = self.ledger(LOST, provider=IGNORES_KEYS)
+        self.assertEqual(call("POST", "/charges"), "503\nX-Should-Retry: false\n")
+        self.assertEqual(ledger.charges.total(), 1)
+
+    @recipe("steady_tracer_flush")
+    def test_each_attempt_has_its_span(self, code):
+        server = self.serve(drop, reply())
+        spans = self.build(code)("http://api.example/")
+        parents = {request.headers["traceparent"].split("-")[2] for request in server.requests}
+        self.assertEqual([f'"spanId":"{parent}"' in spans for parent in parents], [True, True])
+
+    @recipe("/* ... make calls ... */")
+    def test_threads_count_their_calls_together(self, code):
+        server = self.serve(drop, reply())
+        call = f'steady_request *request = steady_request_new("GET", "http://api.example/"); {SEND}'
+        metrics = self.build(code.replace("/* ... make calls ... */",
+                                          call + "steady_request_free(request);"))()
+        self.assertRegex(metrics, r'(?m)^client_calls_total\{.*"succeeded".*\} 4$')
+        self.assertEqual(len(server.requests), 5)
+
+    @recipe("/* this request only */")
+    def test_the_options_shown_are_accepted(self, code):
+        self.build(code)()
+
+    @recipe("Usage: lock FOLDER")
+    def test_work_is_retried_only_where_that_can_help(self, code):
+        lock = self.build(code.replace('"8");', '"8"); steady_request_set_option(request, "base-delay", "0");'))
+        lock("lock")
+        self.assertIn("on attempt 8", lock("lock", status=1))
+        self.assertNotIn("on attempt", lock("missing/lock", status=1))
+
+    @recipe("the seed fixes every key and jitter")
+    def test_the_mock_program_passes_its_own_assertions(self, code):
+        self.build(code, detours=False)()
+
+    @recipe("ledger_charge_once")
+    def test_a_mock_handler_can_keep_a_ledger(self, code):
+        functions, statements = split(code)
+        call = self.wrap(f"""
+            static struct ledger {{ int charges; char key[64]; }} ledger;
+            static bool ledger_charge_once(struct ledger *books, const char *key) {{
+                const bool is_new = strcmp(books->key, key) != 0;
+                snprintf(books->key, sizeof books->key, "%s", key);
+                return books->charges += is_new, is_new;
+            }} {functions}""", configure=f"""
+            steady_mock *mock = steady_mock_new(1);
+            {statements}
+            steady_options_set_mock(options, mock), steady_mock_free(mock);
+            steady_options_set(options, "server-dedupes", "true");""",
+            act=SEND + 'printf("%d %zu", ledger.charges, steady_mock_request_count(mock));')
+        self.assertEqual(call("POST", "/charges"), "succeeded\n1 2")
+
+
+class Commands(RecipeCase):
+    def write_rows(self, name, *orders):
+        rows = [{"id": order, "url": "http://pay.example/charges", "json": {"order": order}}
+                for order in orders]
+        (self.folder / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+    @recipe("nothing is paid twice")
+    def test_the_first_commands_pay_once(self, code):
+        ledger = self.ledger(LOST, charged(ERROR_PAGE), provider=STRIPE)
+        self.write_rows("payouts.jsonl", "order-1", "order-2")
+        self.shell(f"set -e\n{code}\n{code.splitlines()[-1]}")
+        self.assertEqual(ledger.charges, {"order": 1, "order-1": 1, "order-2": 1})
+
+    @recipe("-d source=tok_visa https://api.stripe.com")
+    def test_a_profile_waits_out_a_key_in_use(self, code):
+        ledger = self.ledger(charged(drop, busy_for=1), provider=STRIPE)
+        self.shell(code)
+        self.assertEqual(ledger.charges.total(), 1)
+
+    @recipe("--report charge.json")
+    def test_a_read_a_charge_and_a_download_each_survive_a_lost_reply(self, code):
+        ledger = self.ledger(provider=STRIPE)
+        ledger.faults_of = lambda _: [drop, reply(), LOST, charged(reply()), drop, reply(200, "iso")]
+        self.shell(f"set -e\n{code}")
+        self.assertEqual(ledger.charges.total(), 1)
+        self.assertEqual(json.loads((self.folder / "charge.json").read_text())["attempts"], 2)
+        self.assertEqual((self.folder / "image.iso").read_text(), "iso")
+
+    @recipe("--first-sent")
+    def test_a_second_run_settles_an_unknown_or_leaves_it_unknown(self, code):
+        (self.folder / "order.json").write_text("{}")
+        ledger = self.ledger(LOST, reply(401))
+        self.shell(code + "exit $status", order="7")
+        ledger.fail(LOST, reply(401), reply(401))
+        self.shell(code + "exit $status", order="8", status=3)
+        self.assertEqual(ledger.charges, {"order-7": 1, "order-8": 1})
+
+    @recipe("cat > orders.jsonl")
+    def test_a_batch_that_is_run_twice_pays_once_and_lists_no_failure(self, code):
+        ledger = self.ledger(LOST, charged(ERROR_PAGE), provider=STRIPE)
+        for _run in range(2):
+            self.assertNotIn('"outcome"', self.shell(f"set -e\n{code}"))
+        self.assertEqual(ledger.charges.total(), 2)
+
+    @recipe("steady journal resolve rows.jsonl.journal")
+    def test_a_dead_letter_is_sent_again_only_once_it_is_resolved(self, code):
+        ledger = self.ledger(drop, provider=IGNORES_KEYS)
+        self.write_rows("rows.jsonl", "order-17")
+        self.shell("steady batch rows.jsonl; steady batch rows.jsonl", status=3)
+        self.assertIn("order-17", self.shell(f"set -e\n{code}"))
+        self.shell("steady batch rows.jsonl")
+        self.assertEqual(ledger.charges, {"order-17": 1})
+
+    @recipe("--secret-fields")
+    def test_a_secret_field_is_sent_on_every_attempt_and_never_stored(self, code):
+        ledger = self.ledger(BUSY, provider=IGNORES_KEYS)
+        row = {"id": "order-7", "url": "http://pay.example/", "json": {"ssn": "078-05", "pin": "560001"}}
+        (self.folder / "rows.jsonl").write_text(json.dumps(row))
+        self.shell(code)
+        self.assertEqual([json.loads(request.body) for request in ledger.requests], [row["json"]] * 2)
+        stored = (self.folder / "rows.jsonl.journal").read_bytes()
+        self.assertNotIn(b"078-05", stored)
+
+    @recipe("steady --paginate")
+    def test_each_kind_of_walk_gets_every_page_once(self, code):
+        def page(request):
+            if parse_qs(urlsplit(request.target).query):
+                return json_reply(200, {"data": [{"id": "b"}], "has_more": False, "meta": {"next": None}})
+            return json_reply(200, {"data": [{"id": "a"}], "has_more": True, "meta": {"next": "2"}},
+                              {"Link": "<?page=2>; rel=next"})
+        self.serve(*[page, drop, page] * 3)
+        pages = self.shell(f"set -e\n{code}").splitlines()
+        self.assertEqual([json.loads(page)["data"][0]["id"] for page in pages], ["a", "b"] * 3)
+
+    @recipe("for id in $(cat ids)")
+    def test_runs_in_one_group_share_a_budget(self, code):
+        (self.folder / ".cache").mkdir()
+        (self.folder / "ids").write_text("1 2 3 4 5 6 7 8")
+        server = self.serve(reply(502))
+        self.shell(code, HOME=str(self.folder), status=1)
+        self.assertIn(len(server.requests), range(8 + 1, 8 + 10 + 1))
+
+    @recipe("steady status --prometheus")
+    def test_exported_metrics_count_an_unknown(self, code):
+        self.ledger(LOST)
+        self.shell("steady --group shop.group -d a=1 http://pay.example/\n"
+                   + code.replace("/var/lib/prometheus/node-exporter/", ""))
+        self.assertRegex((self.folder / "shop.prom").read_text(),
+                         r'(?m)^client_calls_total\{.*"unknown".*\} 1$')
+
+
+class Connections(RecipeCase):
+    """These choose their own way to the server, so their hosts are replaced."""
+
+    nginx = staticmethod(functools.cache(Nginx))
+
+    def setUp(self):
+        super().setUp()
+        for name in "ca.pem", "server.pem", "client.pem", "client.key":
+            shutil.copy(self.nginx().folder / name, self.folder)
+
+    @recipe("--cacert ca.pem --cert client.pem")
+    def test_a_certificate_a_proxy_and_a_socket_each_reach_the_server(self, code):
+        proxy = self.enterContext(Server(drop, reply(200, " by proxy")))
+        self.serve(drop, reply(200, " by socket"))
+        for theirs, ours in [("bank.example", f"127.0.0.1:{self.nginx().mutual}"),
+                             ("http://proxy.example:3128", proxy.url("")),
+                             ("https://api.example/", refusing_url()), ("/run/app.sock", "socket")]:
+            self.assertIn(theirs, code)
+            code = code.replace(theirs, ours)
+        self.assertNotIn(".example", code)
+        self.assertEqual(self.shell(code, detours=False), "CN=client by proxy by socket")
+
+    @recipe("openssl dgst -sha256")
+    def test_the_pin_is_one_that_the_client_accepts(self, code):
+        self.steady("--cacert", "ca.pem", "--pinned-pubkey", "sha256//" + self.shell(code).strip(),
+                    self.nginx().https + "/about")
