@@ -10,8 +10,25 @@ AM_PROG_AR
 LT_INIT([pic-only])
 AM_CONDITIONAL([CAN_RUN_PROGRAMS], [test "$cross_compiling" != yes])
 
-PKG_CHECK_MODULES([DEPS], [libcurl >= 7.88.0 jansson >= 2.14 uuid zlib])
+PKG_CHECK_MODULES([DEPS], [libcurl >= 7.88.0 jansson >= 2.14 libidn2 uuid zlib])
 PKG_INSTALLDIR
+
+dnl All that lib/os uses beyond POSIX.1-2008. The rest of lib/ uses nothing beyond it.
+for name in dup3 epoll_create1 epoll_ctl epoll_wait eventfd eventfd_read eventfd_write \
+    explicit_bzero fallocate flock getrandom madvise memmem memrchr sendfile strcasestr; do
+    AC_CHECK_FUNC([$name], [], [AC_MSG_ERROR([lib/os needs $name, which this system lacks])])
+done
+for name in CLOCK_BOOTTIME F_OFD_SETLK FALLOC_FL_KEEP_SIZE MADV_WIPEONFORK MAP_ANONYMOUS O_PATH \
+    O_TMPFILE POLLRDHUP SOCK_CLOEXEC TEMP_FAILURE_RETRY; do
+    AC_CHECK_DECL([$name], [], [AC_MSG_ERROR([lib/os needs $name, which this system lacks])], [[
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>]])
+done
 
 dnl STEADY_OPTIONAL(NAME, MODULE, USE) sets NAME_CFLAGS, NAME_LIBS and the conditional HAVE_NAME.
 AC_DEFUN([STEADY_OPTIONAL], [

@@ -38,6 +38,16 @@ void steady_mock_step_reply(steady_mock_step *step, int status, const void *body
 /* Appends a header to the step's reply. */
 void steady_mock_step_header(steady_mock_step *step, const char *name, const char *value);
 
+/* Ties the step to the origin of a URL, as for one of several endpoints. The steps of an origin are
+ * a script of their own; requests to other origins take the steps that are not tied. */
+void steady_mock_step_origin(steady_mock_step *step, const char *url);
+
+/* Makes the reply a stream, with no Content-Length, and appends a piece to it. Each piece comes
+ * delay_ms after the one before. STEADY_MOCK_TRUNCATE then cuts the stream after its last piece,
+ * and STEADY_MOCK_HANG leaves it open. */
+void steady_mock_step_piece(steady_mock_step *step, double delay_ms, const void *bytes,
+                            size_t length);
+
 /* Makes the step take this long. */
 void steady_mock_step_delay_ms(steady_mock_step *step, double delay_ms);
 

@@ -55,6 +55,12 @@ static void wait_until(struct sy_loop *loop, int64_t until_us)
     sy_mailbox_quiet(loop->mailbox);
 }
 
+static int64_t wait_for_events(struct sy_loop *loop, int64_t until_us)
+{
+    wait_until(loop, until_us);
+    return read_now_us(loop);
+}
+
 static bool is_inherited(const struct sy_loop *loop)
 {
     (void)loop;
@@ -70,9 +76,10 @@ static const struct sy_loop_driver driver = {
     .now_us = read_now_us,
     .wall_us = read_wall_us,
     .random_bytes = fill_random,
-    .wait = wait_until,
+    .wait = wait_for_events,
     .start = sy_mock_start,
     .abort = sy_mock_abort,
+    .resume = sy_mock_resume,
     .is_inherited = is_inherited,
     .release = release,
 };

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LONGEST_DURATION_MS 1e15
 
@@ -47,6 +48,23 @@ void steady_mock_step_header(steady_mock_step *step, const char *name, const cha
         sy_headers_put(&step->headers, name, value, false, &step->error);
 }
 
+void steady_mock_step_origin(steady_mock_step *step, const char *url)
+{
+    if (!step)
+        return;
+    sy_url_release(step->url);
+    step->url = sy_url_parse(url ? url : "", NULL, &step->error);
+}
+
+void steady_mock_step_piece(steady_mock_step *step, double delay_ms, const void *bytes,
+                            size_t length)
+{
+    const struct sy_mock_piece piece = {sy_mock_duration_us(delay_ms), bytes ? length : 0};
+    if (step && !(sy_buffer_append(&step->stream, &piece, sizeof piece) &&
+                  sy_buffer_append(&step->stream, bytes, piece.length)))
+        sy_fail_no_memory(&step->error);
+}
+
 void steady_mock_step_delay_ms(steady_mock_step *step, double delay_ms)
 {
     if (step)
@@ -71,28 +89,43 @@ static void copy_step(steady_mock_step *copy, const steady_mock_step *step)
     if (step->error)
         sy_fail_with(&copy->error, step->error);
     steady_mock_step_reply(copy, step->status, step->body.bytes, step->body.length);
-    if (!sy_headers_add_all(&copy->headers, &step->headers))
+    if (!sy_headers_add_all(&copy->headers, &step->headers) ||
+        (step->stream.length > 0 &&
+         !sy_buffer_append(&copy->stream, step->stream.bytes, step->stream.length)))
         sy_fail_no_memory(&copy->error);
 }
 
-void sy_script_take(struct sy_script *script, steady_mock_step *step)
+/* The first that is not yet taken, or else the last, of the steps for an origin or for NULL. */
+static steady_mock_step *next_step(const struct sy_script *script, const char *origin)
 {
-    if (!script->taken)
-        script->taken = script->first;
-    else if (script->taken->next)
-        script->taken = script->taken->next;
+    steady_mock_step *found = NULL;
+    for (steady_mock_step *step = script->first; step && (!found || found->is_taken);
+         step = step->next)
+        if (origin ? step->url && strcmp(step->url->origin, origin) == 0 : !step->url)
+            found = step;
+    return found;
+}
 
+void sy_script_take(struct sy_script *script, const char *origin, steady_mock_step *step)
+{
+    steady_mock_step *next = next_step(script, origin);
+    if (!next)
+        next = next_step(script, NULL);
     step->status = 200;
-    if (script->lost_step)
+    if (script->lost_step) {
         sy_fail_no_memory(&step->error);
-    else if (script->taken)
-        copy_step(step, script->taken);
+    } else if (next) {
+        next->is_taken = true;
+        copy_step(step, next);
+    }
 }
 
 void sy_mock_step_finish(steady_mock_step *step)
 {
     sy_headers_free(&step->headers);
     sy_buffer_free(&step->body);
+    sy_buffer_free(&step->stream);
+    sy_url_release(step->url);
     steady_error_free(step->error);
 }
 

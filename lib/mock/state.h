@@ -4,12 +4,21 @@
 
 #include "base/headers.h"
 #include "mock/mock.h"
+#include "transport/url.h"
+
+struct sy_mock_piece {
+    int64_t delay_us;
+    size_t length;
+};
 
 struct steady_mock_step {
     struct steady_mock_step *next;
+    struct sy_url *url; /* whose origin it is tied to, or NULL */
+    bool is_taken;
     int status;
     steady_headers headers;
     struct sy_buffer body;
+    struct sy_buffer stream; /* for each piece a sy_mock_piece, and then its bytes */
     int64_t delay_us;
     bool fails;
     steady_mock_failure failure;
@@ -20,7 +29,6 @@ struct steady_mock_step {
 struct sy_script {
     steady_mock_step *first;
     steady_mock_step *last;
-    steady_mock_step *taken; /* by the latest request */
     bool lost_step;
 };
 
@@ -45,12 +53,13 @@ static inline steady_mock *sy_mock_of(struct sy_loop *loop)
 int64_t sy_mock_duration_us(double duration_ms);
 
 /* Fills a zeroed step with the one for the next request. Trouble is left in its error. */
-void sy_script_take(struct sy_script *script, steady_mock_step *step);
+void sy_script_take(struct sy_script *script, const char *origin, steady_mock_step *step);
 void sy_script_finish(struct sy_script *script);
 void sy_mock_step_finish(steady_mock_step *step);
 
-/* The driver's start and abort. */
+/* The driver's start, abort and resume. */
 bool sy_mock_start(struct sy_loop *loop, struct sy_exchange *exchange);
 void sy_mock_abort(struct sy_loop *loop, struct sy_exchange *exchange);
+void sy_mock_resume(struct sy_loop *loop, struct sy_exchange *exchange);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "options/options.h"
 #include "options/profile.h"
+#include "transport/resolve.h"
 
 #include <string.h>
 
@@ -35,6 +36,9 @@ static const char connections[] = "Connections";
 
 static const struct sy_text_rule header_name = {sy_is_token, .expected = "a header's name"};
 static const struct sy_text_rule rule_list = {.check = sy_rules_check};
+static const struct sy_text_rule address_list = {
+    .accepts = sy_resolve_is_valid,
+    .expected = "a list like \"api.example:443:10.0.0.1,10.0.0.2\", with spaces between"};
 static const struct sy_text_rule endpoint_list = {
     sy_endpoints_are_valid,
     .expected = "a list like \"POST /v1/charges, POST /v1/orders/{id}/pay\""};
@@ -188,6 +192,18 @@ static const struct sy_option table[] = {
     {"proxy", "URL", NULL, TEXT(connection.proxy), .traits = SY_IS_SECRET | SY_TAKES_EMPTY,
      .topic = connections,
      .help = "The proxy to use instead of the environment's. Empty text means none."},
+    {"noproxy", "LIST", NULL, TEXT(connection.noproxy), .traits = SY_TAKES_EMPTY,
+     .topic = connections,
+     .help = "The hosts to reach without a proxy, with commas between, instead of no_proxy's."},
+    {"resolve", "HOST:PORT:ADDRESSES", NULL, TEXT(connection.resolve), .traits = SY_IS_CLIENT_ONLY,
+     .rule = &address_list, .topic = connections,
+     .help = "Use these addresses, with commas between, for a host. Spaces part several hosts."},
+    {"ip-version", "auto|4|6", "auto", CHOICE(connection.ip_version), .traits = SY_IS_CLIENT_ONLY,
+     .topic = connections, .help = "Use only a name's IPv4 or IPv6 addresses."},
+    {"protocols", "any|https|http", "any", CHOICE(connection.protocols), .topic = connections,
+     .help = "Refuse a URL or a redirect with the other scheme."},
+    {"tls-min", "auto|1.2|1.3", "auto", CHOICE(connection.tls_min), .topic = connections,
+     .help = "The oldest version of TLS to accept. With auto, the system's."},
     {"unix-socket", "FILE", NULL, TEXT(connection.unix_socket), .topic = connections,
      .help = "Connect to this Unix socket instead of the URL's host."},
     {"http-version", "auto|1.1|2-prior-knowledge", "auto", CHOICE(connection.http_version),

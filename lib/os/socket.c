@@ -1,8 +1,10 @@
 #include "os/socket.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -25,6 +27,24 @@ int sy_socket_port(int fd)
     if (address.any.sa_family == AF_INET)
         return ntohs(address.v4.sin_port);
     return address.any.sa_family == AF_INET6 ? ntohs(address.v6.sin6_port) : -1;
+}
+
+void sy_socket_name_peer(const struct sockaddr *address, char *text, size_t size)
+{
+    const struct sockaddr_in *v4 = (const void *)address;
+    const struct sockaddr_in6 *v6 = (const void *)address;
+    char host[INET6_ADDRSTRLEN];
+    *text = '\0';
+    if (address->sa_family == AF_INET && inet_ntop(AF_INET, &v4->sin_addr, host, sizeof host))
+        (void)snprintf(text, size, "%s:%d", host, ntohs(v4->sin_port));
+    if (address->sa_family == AF_INET6 && inet_ntop(AF_INET6, &v6->sin6_addr, host, sizeof host))
+        (void)snprintf(text, size, "[%s]:%d", host, ntohs(v6->sin6_port));
+}
+
+bool sy_socket_has_input(int fd)
+{
+    struct pollfd watched = {.fd = fd, .events = POLLIN};
+    return poll(&watched, 1, 0) > 0;
 }
 
 bool sy_socket_peer_has_closed(int fd)

@@ -1,6 +1,7 @@
 #include "transport/handle.h"
 
 #include "base/text.h"
+#include "transport/resolve.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -10,8 +11,11 @@ enum {
     LEAST_BUFFER_BYTES = 1024,
     MOST_BUFFER_BYTES = 64 * 1024,
     BULK_BUFFER_BYTES = 512 * 1024,
-    /* libcurl adds "Expect: 100-continue" only to bodies of more than this. */
-    SMALL_BODY_BYTES = 1024
+    /* libcurl adds "Expect: 100-continue" to longer bodies, and to those of unknown length. */
+    SMALL_BODY_BYTES = 1024 * 1024,
+    DNS_CACHE_S = 60,
+    /* Besides the round trips. A server that ignores Expect costs every large upload this much. */
+    CONTINUE_WAIT_MS = 250
 };
 
 /* Told that there is no proxy, libcurl no longer searches the environment on every transfer. */
@@ -40,7 +44,7 @@ static CURLcode set_text_options(CURL *easy, const struct sy_connection *connect
         {CURLOPT_KEYPASSWD, connection->key_password ? connection->key_password : ""},
         {CURLOPT_PINNEDPUBLICKEY, connection->pinned_pubkey},
         {CURLOPT_PROXY, connection->proxy},
-        {CURLOPT_NOPROXY, goes_direct ? "*" : NULL},
+        {CURLOPT_NOPROXY, goes_direct ? "*" : connection->noproxy},
         {CURLOPT_UNIX_SOCKET_PATH, connection->unix_socket},
     };
     CURLcode code = CURLE_OK;
@@ -50,14 +54,33 @@ static CURLcode set_text_options(CURL *easy, const struct sy_connection *connect
     return code;
 }
 
+/* The first of each choice is libcurl's default. */
+static CURLcode set_choices(CURL *easy, const struct sy_connection *connection)
+{
+    const struct {
+        CURLoption option;
+        unsigned choice;
+        long values[2];
+    } choices[] = {
+        {CURLOPT_HTTP_VERSION,
+         connection->http_version,
+         {CURL_HTTP_VERSION_1_1, CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE}},
+        {CURLOPT_SSLVERSION,
+         connection->tls_min,
+         {CURL_SSLVERSION_TLSv1_2, CURL_SSLVERSION_TLSv1_3}},
+        {CURLOPT_IPRESOLVE, connection->ip_version, {CURL_IPRESOLVE_V4, CURL_IPRESOLVE_V6}},
+    };
+    CURLcode code = CURLE_OK;
+    for (size_t i = 0; i < SY_COUNT(choices) && code == CURLE_OK; i++)
+        if (choices[i].choice > 0)
+            code =
+                curl_easy_setopt(easy, choices[i].option, choices[i].values[choices[i].choice - 1]);
+    return code;
+}
+
 CURLcode sy_handle_open(struct sy_handle *handle, const struct sy_connection *connection,
                         CURLSH *caches)
 {
-    static const long versions[] = {
-        [SY_HTTP_AUTO] = CURL_HTTP_VERSION_NONE,
-        [SY_HTTP_1_1] = CURL_HTTP_VERSION_1_1,
-        [SY_HTTP_2_PRIOR_KNOWLEDGE] = CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE,
-    };
     CURL *easy = handle->easy = curl_easy_init();
     if (!easy)
         return CURLE_OUT_OF_MEMORY;
@@ -75,16 +98,22 @@ CURLcode sy_handle_open(struct sy_handle *handle, const struct sy_connection *co
     curl_easy_getinfo(easy, CURLINFO_CAINFO, &bundle);
     if (bundle || connection->cacert)
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    const CURLcode code =
-        connection->http_version == SY_HTTP_AUTO
-            ? CURLE_OK
-            : curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, versions[connection->http_version]);
+    if (connection->resolve && !(handle->resolve_list = sy_resolve_list(connection->resolve)))
+        return CURLE_OUT_OF_MEMORY;
+    curl_easy_setopt(easy, CURLOPT_RESOLVE, handle->resolve_list);
+    const CURLcode code = set_choices(easy, connection);
     return code == CURLE_OK ? set_text_options(easy, connection, handle->is_direct) : code;
 }
 
 static bool sends_body(const steady_outgoing *outgoing)
 {
     return outgoing->has_body || sy_method_takes_key(outgoing->method);
+}
+
+static bool has_large_body(const steady_outgoing *outgoing)
+{
+    return outgoing->has_body &&
+           (outgoing->body_length < 0 || outgoing->body_length > SMALL_BODY_BYTES);
 }
 
 struct list_writer {
@@ -121,8 +150,7 @@ static CURLcode set_headers(struct sy_handle *handle, const steady_outgoing *out
         write_header(&writer, "Accept", ":", "");
     if (sends_body(outgoing) && !steady_headers_get(&outgoing->headers, "Content-Type"))
         write_header(&writer, "Content-Type", ":", "");
-    /* A 417 to it would make libcurl send the request a second time. */
-    if (outgoing->has_body && (!outgoing->body || outgoing->body_length > SMALL_BODY_BYTES))
+    if (has_large_body(outgoing) && !handle->asks_to_continue)
         write_header(&writer, "Expect", ":", "");
     if (writer.node != list)
         writer.node[-1].next = NULL;
@@ -155,11 +183,43 @@ static CURLcode set_url(const struct sy_handle *handle, const struct sy_url *url
     return curl_easy_setopt(handle->easy, CURLOPT_REQUEST_TARGET, pins_target ? url->target : NULL);
 }
 
+static CURLcode set_credentials(struct sy_handle *handle, const steady_outgoing *outgoing)
+{
+    if (!handle->has_credentials && !outgoing->basic_credentials)
+        return CURLE_OK;
+    handle->has_credentials = outgoing->basic_credentials != NULL;
+    const CURLcode code = curl_easy_setopt(handle->easy, CURLOPT_AWS_SIGV4, outgoing->aws_sigv4);
+    curl_easy_setopt(handle->easy, CURLOPT_HTTPAUTH,
+                     outgoing->aws_sigv4 ? CURLAUTH_AWS_SIGV4 : CURLAUTH_BASIC);
+    return code == CURLE_OK
+               ? curl_easy_setopt(handle->easy, CURLOPT_USERPWD, outgoing->basic_credentials)
+               : code;
+}
+
+static void suit_origin(struct sy_handle *handle, const struct sy_exchange *exchange,
+                        const struct sy_origin *origin, int64_t now_us)
+{
+    CURL *easy = handle->easy;
+    /* From 8.16 on, the cache also holds failures. */
+    curl_easy_setopt(easy, CURLOPT_DNS_CACHE_TIMEOUT, origin->needs_lookup ? 0L : DNS_CACHE_S);
+    handle->is_held_to_http1 = origin->requires_http1;
+    if (handle->is_held_to_http1)
+        curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    /* Without asking, an early refusal is usually lost to the reset that follows it. */
+    handle->asks_to_continue = has_large_body(&exchange->outgoing) && !origin->refuses_expect;
+    if (!handle->asks_to_continue)
+        return;
+    const int64_t wait_us = sy_min(sy_from_ms(CONTINUE_WAIT_MS) + 2 * origin->connect_us,
+                                   sy_max(exchange->send_by_us - now_us, 0) / 4);
+    curl_easy_setopt(easy, CURLOPT_EXPECT_100_TIMEOUT_MS, (long)(wait_us / SY_MILLISECOND + 1));
+}
+
 CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exchange,
-                        int64_t expected_bytes)
+                        const struct sy_origin *origin, int64_t expected_bytes, int64_t now_us)
 {
     CURL *easy = handle->easy;
     const steady_outgoing *outgoing = &exchange->outgoing;
+    suit_origin(handle, exchange, origin, now_us);
     CURLcode code = set_headers(handle, outgoing);
     if (code == CURLE_OK)
         code = set_url(handle, outgoing->url);
@@ -175,15 +235,14 @@ CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exch
                      exchange->is_bulk ? BULK_BUFFER_BYTES : (long)fitting_bytes);
     if (exchange->is_bulk)
         curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)BULK_BUFFER_BYTES);
-    if (handle->has_credentials || outgoing->basic_credentials)
-        code = curl_easy_setopt(easy, CURLOPT_USERPWD, outgoing->basic_credentials);
-    handle->has_credentials = outgoing->basic_credentials != NULL;
+    code = set_credentials(handle, outgoing);
     return code == CURLE_OK ? set_method(easy, outgoing) : code;
 }
 
 void sy_handle_close(struct sy_handle *handle)
 {
     curl_easy_cleanup(handle->easy);
+    curl_slist_free_all(handle->resolve_list);
     sy_buffer_free(&handle->header_list);
     *handle = (struct sy_handle){0};
 }

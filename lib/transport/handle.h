@@ -2,7 +2,7 @@
 #ifndef SY_TRANSPORT_HANDLE_H
 #define SY_TRANSPORT_HANDLE_H
 
-#include "transport/exchange.h"
+#include "transport/origin.h"
 
 #include <curl/curl.h>
 
@@ -10,8 +10,11 @@
 struct sy_handle {
     CURL *easy;
     struct sy_buffer header_list; /* the nodes of a curl_slist, followed by their text */
-    bool is_direct;               /* no proxy can come into it */
+    struct curl_slist *resolve_list;
+    bool is_direct; /* no proxy can come into it */
     bool has_credentials;
+    bool is_held_to_http1;
+    bool asks_to_continue; /* over HTTP/1.1, libcurl waits for a 100 before it sends the body */
     char error[CURL_ERROR_SIZE];
 };
 
@@ -21,7 +24,7 @@ CURLcode sy_handle_open(struct sy_handle *handle, const struct sy_connection *co
 
 /* Sets everything that differs between transfers. The exchange must outlive the transfer. */
 CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exchange,
-                        int64_t expected_bytes);
+                        const struct sy_origin *origin, int64_t expected_bytes, int64_t now_us);
 
 void sy_handle_close(struct sy_handle *handle);
 

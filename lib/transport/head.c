@@ -75,8 +75,8 @@ static bool check_framing(struct sy_head *head, struct sy_exchange *exchange, co
         return refuse(exchange, "a blank between a framing header's name and its colon");
     if (is_length)
         return check_length(head, exchange, value);
-    return sy_same_name(value, "chunked") ||
-           refuse(exchange, "a Transfer-Encoding other than chunked");
+    head->is_chunked = sy_same_name(value, "chunked");
+    return head->is_chunked || refuse(exchange, "a Transfer-Encoding other than chunked");
 }
 
 /* An obsolete folded line goes on with the previous header's value. */

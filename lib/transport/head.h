@@ -9,6 +9,7 @@ struct sy_head {
     int status; /* of the head being read, which may be an interim one */
     size_t bytes;
     size_t lines;
+    bool is_chunked;
     bool has_length;
     int64_t length;
 };

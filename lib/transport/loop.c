@@ -39,12 +39,11 @@ int sy_loop_timeout_ms(const struct sy_loop *loop, int64_t until_us)
     return (int)sy_min(sy_add(left_us, SY_MILLISECOND - 1) / SY_MILLISECOND, INT_MAX);
 }
 
-static void fire_timers(struct sy_loop *loop)
+/* Any callback may fork, and the child must not go on with its parent's work. */
+static void fire_timers(struct sy_loop *loop, int64_t until_us)
 {
-    if (!loop->timers.least)
-        return;
-    const int64_t now_us = sy_loop_now_us(loop);
-    while (loop->timers.least && loop->timers.least->key <= now_us) {
+    while (loop->timers.least && loop->timers.least->key <= until_us &&
+           !sy_loop_is_inherited(loop)) {
         struct sy_timer *timer = SY_OWNER(loop->timers.least, struct sy_timer, node);
         sy_heap_remove(&loop->timers, &timer->node);
         timer->fire(timer);
@@ -55,6 +54,8 @@ static void run_tasks(struct sy_loop *loop)
 {
     int64_t ends_us = SY_NEVER;
     for (size_t done = 0; done < TASKS_PER_TURN && !sy_list_is_empty(&loop->tasks); done++) {
+        if (sy_loop_is_inherited(loop))
+            return;
         struct sy_task *task = SY_OWNER(sy_list_pop(&loop->tasks), struct sy_task, link);
         task->run(task);
         if (done % TASKS_PER_LOOK != TASKS_PER_LOOK - 1)
@@ -76,9 +77,11 @@ void sy_loop_turn(struct sy_loop *loop, int64_t limit_us)
      * without that look, so that a reply which has arrived beats its deadline. */
     loop->owes_a_look = !loop->owes_a_look && limit_us != 0 && !sy_list_is_empty(&loop->tasks);
     if (!loop->owes_a_look) {
-        loop->driver->wait(loop, sy_min(limit_us, sy_loop_due_us(loop)));
-        sy_mailbox_deliver(loop->mailbox);
-        fire_timers(loop);
+        const int64_t read_until_us =
+            loop->driver->wait(loop, sy_min(limit_us, sy_loop_due_us(loop)));
+        if (!sy_loop_is_inherited(loop))
+            sy_mailbox_deliver(loop->mailbox);
+        fire_timers(loop, read_until_us);
     }
     run_tasks(loop);
     loop->depth--;

@@ -6,6 +6,9 @@
 #include "base/list.h"
 #include "os/mailbox.h"
 
+/* A timer that is later than this was held up by this process, not by the load. */
+#define SY_STALL_US (250 * SY_MILLISECOND)
+
 struct sy_exchange;
 struct sy_loop;
 
@@ -25,8 +28,9 @@ struct sy_loop_driver {
     int64_t (*wall_us)(const struct sy_loop *loop);
     bool (*random_bytes)(struct sy_loop *loop, void *bytes, size_t length); /* fit for keys */
 
-    /* Handles I/O, returning after some, or mail, or at until_us (0: at once; may be SY_NEVER). */
-    void (*wait)(struct sy_loop *loop, int64_t until_us);
+    /* Handles I/O, returning after some, or mail, or at until_us (0: at once; may be SY_NEVER).
+     * Returns the time up to which timers may fire: what had arrived by then has been read. */
+    int64_t (*wait)(struct sy_loop *loop, int64_t until_us);
 
     /* Begins a transfer. None of its callbacks runs from inside start. If it cannot begin, returns
      * false with the exchange's fault set. */
@@ -76,6 +80,11 @@ void sy_loop_call_out(struct sy_loop *loop, void (*function)(void *user), void *
 static inline int64_t sy_loop_now_us(const struct sy_loop *loop)
 {
     return loop->driver->now_us(loop);
+}
+
+static inline bool sy_loop_is_inherited(const struct sy_loop *loop)
+{
+    return loop->driver->is_inherited(loop);
 }
 
 /* Sets or moves a timer; SY_NEVER stops it. */

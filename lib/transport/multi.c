@@ -1,11 +1,9 @@
 #include "transport/multi.h"
 
-#include "os/socket.h"
 #include "transport/transfer.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* CURLMOPT_QUICK_EXIT of libcurl 8.20, which may be in use whatever the headers were. An older one
  * refuses the option, and does not need it. */
@@ -51,21 +49,33 @@ static int on_timer_change(CURLM *handle, long timeout_ms, void *user)
     return 0;
 }
 
+static void close_handle(struct sy_multi *multi)
+{
+    curl_multi_cleanup(multi->handle);
+    multi->handle = NULL;
+}
+
+/* A completion may close the handle, and any callback may fork. */
+static bool is_usable(const struct sy_multi *multi)
+{
+    return multi->handle && !sy_loop_is_inherited(multi->loop);
+}
+
 void sy_multi_act(struct sy_multi *multi, int fd, unsigned events)
 {
-    if (!multi->handle)
+    if (!is_usable(multi))
         return;
     const int ready = (events & SY_READABLE ? CURL_CSELECT_IN : 0) |
                       (events & SY_WRITABLE ? CURL_CSELECT_OUT : 0);
     int count = 0;
     const CURLMcode code = curl_multi_socket_action(multi->handle, fd, ready, &count);
-    for (const CURLMsg *message = NULL; (message = curl_multi_info_read(multi->handle, &count));)
+    for (const CURLMsg *message = NULL;
+         is_usable(multi) && (message = curl_multi_info_read(multi->handle, &count));)
         sy_transfer_complete(transfer_of(message->easy_handle), message->data.result);
     /* libcurl has lost track of a socket: its transfer would stall, or crash the next action. */
     if (code == CURLM_OUT_OF_MEMORY) {
         sy_transfer_fail_all_later(multi, ENOMEM);
-        curl_multi_cleanup(multi->handle);
-        multi->handle = NULL;
+        close_handle(multi);
     }
 }
 
@@ -77,6 +87,15 @@ static void on_timer(struct sy_timer *timer)
 static void on_task(struct sy_task *task)
 {
     sy_multi_act(SY_OWNER(task, struct sy_multi, task), CURL_SOCKET_TIMEOUT, 0);
+}
+
+bool sy_multi_catch_up(struct sy_multi *multi)
+{
+    if (!sy_link_is_listed(&multi->task.link))
+        return false;
+    sy_link_remove(&multi->task.link);
+    on_task(&multi->task);
+    return true;
 }
 
 struct sy_multi *sy_multi_new(struct sy_loop *loop, struct sy_sockets *sockets)
@@ -122,38 +141,16 @@ void sy_multi_add_slot(struct sy_multi *multi)
         curl_multi_setopt(multi->handle, CURLMOPT_MAXCONNECTS, (long)multi->slots);
 }
 
-int sy_multi_open_socket(struct sy_multi *multi, const struct curl_sockaddr *address)
+void sy_multi_remove_slot(struct sy_multi *multi)
 {
-    const int fd = sy_socket_open(address->family, address->socktype, address->protocol);
-    if (fd < 0)
-        return -1;
-    struct sy_socket *socket = sy_sockets_add(multi->sockets, fd, multi);
-    if (!socket) {
-        close(fd);
-        errno = ENOMEM;
-        return -1;
-    }
-    sy_list_append(&multi->connections, &socket->link);
-    return fd;
+    if (--multi->slots == 0 && sy_multi_has_retired_connection(multi))
+        close_handle(multi);
 }
 
-int sy_multi_close_socket(void *sockets, curl_socket_t fd)
+bool sy_multi_has_retired_connection(const struct sy_multi *multi)
 {
-    sy_sockets_remove(sockets, sy_sockets_find(sockets, fd));
-    return close(fd);
-}
-
-bool sy_multi_connection_is_stale(struct sy_multi *multi, int port)
-{
-    SY_LIST_EACH(link, &multi->connections) {
-        struct sy_socket *socket = SY_OWNER(link, struct sy_socket, link);
-        if (socket->wanted)
-            continue;
-        if (socket->port == 0)
-            socket->port = sy_socket_port(socket->fd);
-        /* Unix sockets have no port to tell them apart, so any closed one counts. */
-        if ((socket->port == port || socket->port < 0) && sy_socket_peer_has_closed(socket->fd))
+    SY_LIST_EACH(link, &multi->connections)
+        if (SY_OWNER(link, struct sy_socket, link)->is_retired)
             return true;
-    }
     return false;
 }

@@ -29,14 +29,15 @@ bool sy_multi_open(struct sy_multi *multi);
 /* Adds a slot, and with it room for one more idle connection. */
 void sy_multi_add_slot(struct sy_multi *multi);
 
+/* From outside libcurl. With the last slot, a retired connection is closed. */
+void sy_multi_remove_slot(struct sy_multi *multi);
+
 /* Lets libcurl work on a ready socket, and ends the transfers that it completes. */
 void sy_multi_act(struct sy_multi *multi, int fd, unsigned events);
 
-/* Opens and closes a connection's socket for libcurl. Opening gives -1 with errno set. */
-int sy_multi_open_socket(struct sy_multi *multi, const struct curl_sockaddr *address);
-int sy_multi_close_socket(void *sockets, curl_socket_t fd);
+/* Does now what libcurl has asked to do at once. False if there was nothing. */
+bool sy_multi_catch_up(struct sy_multi *multi);
 
-/* Whether the server has closed the idle connection with this local port. */
-bool sy_multi_connection_is_stale(struct sy_multi *multi, int port);
+bool sy_multi_has_retired_connection(const struct sy_multi *multi);
 
 #endif

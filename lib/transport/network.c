@@ -11,7 +11,11 @@
 
 enum {
     /* Enough for 64 keys, so that the kernel is not asked for each one. */
-    ENTROPY_BYTES = 1024
+    ENTROPY_BYTES = 1024,
+    /* How long what has arrived is read before a timer fires. A fast download never runs dry. */
+    CATCH_UP_US = 1000,
+    STALL_CATCH_UP_US = 100000,
+    STALL_CATCH_UP_ROUNDS = 64
 };
 
 struct network {
@@ -58,7 +62,7 @@ static size_t handle_ready(struct network *network, int timeout_ms)
     struct sy_sockets *sockets = &network->pools.sockets;
     struct sy_ready ready[SY_POLL_BATCH];
     const size_t count = sy_poller_wait(sockets->poller, ready, timeout_ms);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !sy_loop_is_inherited(&network->loop); i++) {
         struct sy_socket *socket = sy_sockets_find(sockets, ready[i].fd);
         const unsigned events = socket ? sy_sockets_filter(sockets, socket, ready[i].events) : 0;
         if (events)
@@ -69,15 +73,31 @@ static size_t handle_ready(struct network *network, int timeout_ms)
     return count;
 }
 
-static void wait_for_events(struct sy_loop *loop, int64_t until_us)
+/* A reply that has arrived is not late, though a signal ended the wait or it takes many reads. */
+static void catch_up(struct network *network, int64_t from_us, bool was_stalled)
 {
-    struct network *network = network_of(loop);
-    size_t count = handle_ready(network, sy_loop_timeout_ms(loop, until_us));
-    /* Before a timer fires, every socket gets its turn: a reply that has arrived is not late. */
-    for (size_t seen = count; count == SY_POLL_BATCH && seen < network->pools.transfers &&
-                              loop->timers.least && loop->timers.least->key <= now_us(loop);
-         seen += count)
-        count = handle_ready(network, 0);
+    const int64_t until_us = from_us + (was_stalled ? STALL_CATCH_UP_US : CATCH_UP_US);
+    const size_t least_rounds =
+        network->pools.transfers / SY_POLL_BATCH + (was_stalled ? STALL_CATCH_UP_ROUNDS : 1);
+    bool goes_on = true;
+    for (size_t round = 1; goes_on && !sy_loop_is_inherited(&network->loop); round++) {
+        goes_on = handle_ready(network, 0) > 0;
+        SY_LIST_EACH(link, &network->pools.multis)
+            goes_on = sy_multi_catch_up(SY_OWNER(link, struct sy_multi, link)) || goes_on;
+        goes_on = goes_on && (round < least_rounds || now_us(&network->loop) < until_us);
+    }
+}
+
+static int64_t wait_for_events(struct sy_loop *loop, int64_t until_us)
+{
+    handle_ready(network_of(loop), sy_loop_timeout_ms(loop, until_us));
+    if (!loop->timers.least)
+        return 0;
+    const int64_t looked_us = now_us(loop);
+    const int64_t late_us = looked_us - loop->timers.least->key;
+    if (late_us >= 0)
+        catch_up(network_of(loop), looked_us, late_us > SY_STALL_US);
+    return looked_us;
 }
 
 static bool start(struct sy_loop *loop, struct sy_exchange *exchange)
@@ -89,6 +109,14 @@ static void abort_exchange(struct sy_loop *loop, struct sy_exchange *exchange)
 {
     (void)loop;
     sy_transfer_abort(exchange->transfer);
+}
+
+static void resume(struct sy_loop *loop, struct sy_exchange *exchange)
+{
+    (void)loop;
+    exchange->is_paused = false;
+    if (exchange->transfer)
+        sy_transfer_resume(exchange->transfer);
 }
 
 static bool is_inherited(const struct sy_loop *loop)
@@ -113,6 +141,7 @@ static const struct sy_loop_driver driver = {
     .wait = wait_for_events,
     .start = start,
     .abort = abort_exchange,
+    .resume = resume,
     .is_inherited = is_inherited,
     .release = release,
 };

@@ -1,6 +1,7 @@
 #include "transport/pool.h"
 
 #include "os/socket.h"
+#include "transport/protocol.h"
 
 #include <stdlib.h>
 
@@ -8,8 +9,6 @@ enum {
     PLAIN_MULTI_SLOTS = 16,
     /* Each multi handle reads the CA bundle for itself, so TLS gets fewer and larger ones. */
     TLS_MULTI_SLOTS = 64,
-    /* Two transfers either share a connection or not, which tells the protocol before any reply. */
-    PROTOCOL_PROBES = 2,
     MOST_IDLE_CONNECTIONS = 1024,
     REMEMBERED_REPLIES = 256,
     /* Before any reply, a lone transfer expects this much, and each of a crowd less. */
@@ -45,10 +44,7 @@ static bool start_libcurl(struct sy_pools *pools)
         return false;
     }
     pools->caches = caches;
-    const unsigned version = curl_version_info(CURLVERSION_NOW)->version_num;
-    pools->folds_into_freed = version < 0x080100;
-    pools->reuses_unchecked = version >= 0x080000;
-    pools->breaks_reused_h2c = !pools->reuses_unchecked;
+    pools->curl_version = curl_version_info(CURLVERSION_NOW)->version_num;
     return true;
 }
 
@@ -60,6 +56,15 @@ static void drop_if_empty(struct sy_pool *pool)
     sy_map_delete(&pool->pools->by_origin, &pool->node);
 }
 
+static void unplace(struct sy_transfer *transfer)
+{
+    if (!transfer->multi)
+        return;
+    sy_multi_remove_slot(transfer->multi);
+    transfer->multi = NULL;
+    transfer->pool->placed--;
+}
+
 /* Its connection stays in the multi handle until a newer one needs the room. */
 static void destroy(struct sy_transfer *transfer)
 {
@@ -67,35 +72,21 @@ static void destroy(struct sy_transfer *transfer)
     sy_link_remove(&transfer->in_pool);
     sy_link_remove(&transfer->in_all);
     sy_handle_close(&transfer->handle);
-    if (transfer->multi) {
-        transfer->multi->slots--;
-        pool->placed--;
-    }
+    unplace(transfer);
     free(transfer);
     pool->pools->transfers--;
     pool->transfers--;
     drop_if_empty(pool);
 }
 
-static bool has_to_wait(const struct sy_pool *pool)
-{
-    return pool->protocol == SY_NOT_KNOWN && pool->placed >= PROTOCOL_PROBES;
-}
-
 /* One at a time, since a transfer that fails may take the pool with it. */
 static void resume_deferred(struct sy_task *task)
 {
     struct sy_pool *pool = SY_OWNER(task, struct sy_pool, task);
-    if (has_to_wait(pool) || sy_list_is_empty(&pool->deferred))
+    if (sy_protocol_is_awaited(pool) || sy_list_is_empty(&pool->deferred))
         return;
     sy_task_schedule(pool->pools->loop, task);
-    sy_transfer_resume(SY_OWNER(sy_list_pop(&pool->deferred), struct sy_transfer, in_pool));
-}
-
-static void wake_deferred(struct sy_pool *pool)
-{
-    if (!sy_list_is_empty(&pool->deferred))
-        sy_task_schedule(pool->pools->loop, &pool->task);
+    sy_transfer_proceed(SY_OWNER(sy_list_pop(&pool->deferred), struct sy_transfer, in_pool));
 }
 
 static struct sy_pool *pool_for(struct sy_pools *pools, const struct sy_exchange *exchange)
@@ -160,9 +151,9 @@ int64_t sy_pool_expected_bytes(const struct sy_pool *pool)
 static void note_size(const struct sy_transfer *transfer)
 {
     struct sy_pool *pool = transfer->pool;
-    if (transfer->head.bytes == 0 || transfer->exchange->is_bulk)
+    if (transfer->run.head.bytes == 0 || transfer->exchange->is_bulk)
         return;
-    const int64_t bytes = (int64_t)(transfer->head.bytes + transfer->body_bytes);
+    const int64_t bytes = (int64_t)(transfer->run.head.bytes + transfer->run.body_bytes);
     pool->replies = sy_min(pool->replies + 1, REMEMBERED_REPLIES);
     pool->mean_bytes += (bytes - pool->mean_bytes) / pool->replies;
 }
@@ -174,8 +165,13 @@ void sy_pool_return(struct sy_transfer *transfer)
     transfer->exchange = NULL;
     if (pool->protocol_probe == transfer)
         pool->protocol_probe = NULL;
-    if (!transfer->multi || pool->protocol == SY_NOT_KNOWN) {
-        wake_deferred(pool);
+    if (pool->protocol == SY_NOT_KNOWN ||
+        (pool->protocol == SY_MULTIPLEXED && transfer->multi != pool->home))
+        unplace(transfer);
+    sy_link_remove(&transfer->in_pool);
+    sy_protocol_wake_deferred(pool);
+    /* The last one stays, so that what is known of the origin does. */
+    if (!transfer->multi && pool->transfers > 1) {
         destroy(transfer);
         return;
     }
@@ -186,7 +182,7 @@ void sy_pool_return(struct sy_transfer *transfer)
 
 bool sy_pool_defers(struct sy_transfer *transfer)
 {
-    if (!has_to_wait(transfer->pool))
+    if (!sy_protocol_is_awaited(transfer->pool))
         return false;
     sy_list_append(&transfer->pool->deferred, &transfer->in_pool);
     return true;
@@ -196,7 +192,7 @@ static struct sy_multi *multi_with_room(struct sy_pools *pools, size_t most_slot
 {
     SY_LIST_EACH(link, &pools->multis) {
         struct sy_multi *multi = SY_OWNER(link, struct sy_multi, link);
-        if (multi->slots < most_slots)
+        if (multi->slots < most_slots && !sy_multi_has_retired_connection(multi))
             return multi;
     }
     struct sy_multi *multi = sy_multi_new(pools->loop, &pools->sockets);
@@ -224,22 +220,20 @@ bool sy_pool_place(struct sy_transfer *transfer)
     return true;
 }
 
-void sy_pool_note_connected(struct sy_transfer *transfer)
+void sy_pool_leave_retired_connections(struct sy_transfer *transfer)
 {
     struct sy_pool *pool = transfer->pool;
-    if (pool->protocol != SY_NOT_KNOWN)
+    const struct sy_multi *multi = transfer->multi;
+    if (!sy_multi_has_retired_connection(multi))
         return;
-    if (pool->protocol_probe)
-        sy_pool_note_protocol(pool,
-                              !transfer->opened_socket || !pool->protocol_probe->opened_socket);
-    else
-        pool->protocol_probe = transfer;
-}
-
-void sy_pool_note_protocol(struct sy_pool *pool, bool is_multiplexed)
-{
-    pool->protocol = is_multiplexed ? SY_MULTIPLEXED : SY_ONE_AT_A_TIME;
-    wake_deferred(pool);
+    if (pool->home == multi)
+        pool->home = NULL;
+    SY_LIST_EACH(link, &pool->idle) {
+        struct sy_transfer *idle = SY_OWNER(link, struct sy_transfer, in_pool);
+        if (idle->multi == multi)
+            unplace(idle);
+    }
+    unplace(transfer);
 }
 
 void sy_pools_free(struct sy_pools *pools)

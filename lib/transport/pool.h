@@ -1,5 +1,4 @@
-/* Which multi handle an origin's transfers go to, so that connections are reused and multiplexed.
- */
+/* Where an origin's transfers run, so that connections are reused and multiplexed. */
 #ifndef SY_TRANSPORT_POOL_H
 #define SY_TRANSPORT_POOL_H
 
@@ -16,6 +15,7 @@ enum sy_protocol {
 struct sy_pool {
     struct sy_map_node node;
     struct sy_pools *pools;
+    struct sy_origin origin;
     enum sy_protocol protocol;
     struct sy_multi *home;
     struct sy_link idle; /* the latest first */
@@ -32,10 +32,8 @@ struct sy_pools {
     struct sy_loop *loop;
     const struct sy_connection *connection;
     struct sy_sockets sockets;
-    CURLSH *caches;         /* of names and TLS sessions; NULL until the first transfer */
-    bool reuses_unchecked;  /* libcurl 8 trusts a connection that was used within the last second */
-    bool breaks_reused_h2c; /* libcurl 7 fails the second request on HTTP/2 without TLS */
-    bool folds_into_freed;  /* see fold.h */
+    CURLSH *caches;        /* of names and TLS sessions; NULL until the first transfer */
+    unsigned curl_version; /* of the library in use, as LIBCURL_VERSION_NUM */
     struct sy_map by_origin;
     struct sy_link multis;
     struct sy_link idle; /* the oldest first */
@@ -67,7 +65,18 @@ bool sy_pool_place(struct sy_transfer *transfer);
 /* How large the next reply is likely to be. */
 int64_t sy_pool_expected_bytes(const struct sy_pool *pool);
 
-void sy_pool_note_connected(struct sy_transfer *transfer);
-void sy_pool_note_protocol(struct sy_pool *pool, bool is_multiplexed);
+/* If its multi handle holds one, takes the transfer and the pool's home away from it. */
+void sy_pool_leave_retired_connections(struct sy_transfer *transfer);
+
+static inline struct sy_loop *sy_loop_of(const struct sy_transfer *transfer)
+{
+    return transfer->pool->pools->loop;
+}
+
+static inline const struct sy_connection *sy_connection_of(const struct sy_transfer *transfer)
+{
+    const struct sy_connection *own = transfer->exchange->own_connection;
+    return own ? own : transfer->pool->pools->connection;
+}
 
 #endif

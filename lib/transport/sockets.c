@@ -2,6 +2,8 @@
 
 #include "os/socket.h"
 
+#include <curl/curl.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -55,6 +57,48 @@ void sy_sockets_remove(struct sy_sockets *sockets, struct sy_socket *socket)
     sockets->by_fd[socket->fd] = NULL;
     sy_link_remove(&socket->link);
     free(socket);
+}
+
+struct sy_socket *sy_sockets_open(struct sy_sockets *sockets, struct sy_multi *multi,
+                                  const struct curl_sockaddr *address)
+{
+    const int fd = sy_socket_open(address->family, address->socktype, address->protocol);
+    struct sy_socket *socket = fd < 0 ? NULL : sy_sockets_add(sockets, fd, multi);
+    if (fd >= 0 && !socket) {
+        close(fd);
+        errno = ENOMEM;
+    }
+    return socket;
+}
+
+int sy_sockets_close(void *sockets, int fd)
+{
+    sy_sockets_remove(sockets, sy_sockets_find(sockets, fd));
+    return close(fd);
+}
+
+bool sy_socket_is_spoilt(const struct sy_socket *socket)
+{
+    return !socket->wanted && (socket->is_http1 ? sy_socket_has_input(socket->fd)
+                                                : sy_socket_peer_has_closed(socket->fd));
+}
+
+/* Unix sockets have no port to tell them apart. libcurl takes the oldest that is idle, but any that
+ * is spoilt counts. */
+struct sy_socket *sy_connections_find(struct sy_link *connections, const char *address, int port)
+{
+    struct sy_socket *guess = NULL;
+    SY_LIST_EACH(link, connections) {
+        struct sy_socket *socket = SY_OWNER(link, struct sy_socket, link);
+        if (socket->port == 0)
+            socket->port = sy_socket_port(socket->fd);
+        if (port > 0 ? socket->port == port && strstr(socket->peer, address)
+                     : socket->port < 0 && sy_socket_is_spoilt(socket))
+            return socket;
+        if (port <= 0 && socket->port < 0 && (!guess || (guess->wanted && !socket->wanted)))
+            guess = socket;
+    }
+    return guess;
 }
 
 bool sy_sockets_want(struct sy_sockets *sockets, struct sy_socket *socket, unsigned events)

@@ -4,7 +4,9 @@
 
 #include "base/list.h"
 #include "os/poller.h"
+#include "transport/exchange.h"
 
+struct curl_sockaddr;
 struct sy_multi;
 
 struct sy_socket {
@@ -15,6 +17,11 @@ struct sy_socket {
     int port;         /* the local one, once looked up */
     unsigned wanted;  /* by libcurl */
     unsigned watched; /* by the poller */
+    int64_t opened_us;
+    int64_t answered_us; /* when it last connected, or a reply began on it */
+    bool is_http1;       /* as a reply has shown */
+    bool is_retired;     /* it takes no new exchange, but libcurl does not know */
+    char peer[SY_PEER_SIZE];
 };
 
 struct sy_sockets {
@@ -30,6 +37,17 @@ static inline struct sy_socket *sy_sockets_find(const struct sy_sockets *sockets
 
 /* Starts tracking a descriptor. NULL without memory. */
 struct sy_socket *sy_sockets_add(struct sy_sockets *sockets, int fd, struct sy_multi *multi);
+
+/* Open and close a connection's socket for libcurl. Opening gives NULL with errno set. */
+struct sy_socket *sy_sockets_open(struct sy_sockets *sockets, struct sy_multi *multi,
+                                  const struct curl_sockaddr *address);
+int sy_sockets_close(void *sockets, int fd);
+
+/* The one in a list that goes from this local port to the address, or NULL. */
+struct sy_socket *sy_connections_find(struct sy_link *connections, const char *address, int port);
+
+/* Whether it is idle, and the server has closed it or sent what nobody asked for. */
+bool sy_socket_is_spoilt(const struct sy_socket *socket);
 
 /* Stops tracking it, before it is closed. NULL is allowed. */
 void sy_sockets_remove(struct sy_sockets *sockets, struct sy_socket *socket);

@@ -5,6 +5,7 @@
 #include "secrets/secrets.h"
 
 #include <curl/curl.h>
+#include <idn2.h>
 #include <stdlib.h>
 #include <steady/headers.h>
 #include <string.h>
@@ -44,7 +45,7 @@ static struct sy_url *describe(const char *text)
     const bool is_https = sy_has_prefix(text, "https:");
     const char *scheme = is_https ? "https://" : "http://";
     const char *host = text + strlen(scheme);
-    const char *target = strchrnul(host, '/');
+    const char *target = host + strcspn(host, "/");
     host += sy_login_length(host, target);
     const size_t host_length = (size_t)(target - host);
     const size_t text_size = strlen(text) + 1;
@@ -52,7 +53,7 @@ static struct sy_url *describe(const char *text)
     if (!url)
         return NULL;
 
-    char *origin = mempcpy(url->text, text, text_size);
+    char *origin = stpcpy(url->text, text) + 1;
     char *end = stpcpy(origin, scheme);
     for (const char *at = host; at < target; at++)
         *end++ = sy_lower(*at);
@@ -83,6 +84,33 @@ static CURLUcode set_without_fragment(CURLU *parsed, const char *text, bool has_
     return code;
 }
 
+static bool is_ascii(const char *text)
+{
+    while (*text && (unsigned char)*text < 0x80)
+        text++;
+    return !*text;
+}
+
+/* libcurl may be built without IDN, and otherwise reads the name in the program's locale. */
+static CURLUcode make_host_ascii(CURLU *parsed)
+{
+    char *host = NULL;
+    char *ascii = NULL;
+    CURLUcode code = curl_url_get(parsed, CURLUPART_HOST, &host, 0);
+    if (code == CURLUE_OK && !is_ascii(host)) {
+        int status = idn2_to_ascii_8z(host, &ascii, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL);
+        if (status == IDN2_DISALLOWED)
+            status = idn2_to_ascii_8z(host, &ascii, IDN2_TRANSITIONAL);
+        if (status == IDN2_OK && *ascii)
+            code = curl_url_set(parsed, CURLUPART_HOST, ascii, 0);
+        else
+            code = status == IDN2_MALLOC ? CURLUE_OUT_OF_MEMORY : CURLUE_BAD_HOSTNAME;
+    }
+    idn2_free(ascii);
+    curl_free(host);
+    return code;
+}
+
 static struct sy_url *parse(const char *text, const struct sy_url *base, steady_error **error)
 {
     const char *reason = objection(text, base != NULL);
@@ -92,6 +120,8 @@ static struct sy_url *parse(const char *text, const struct sy_url *base, steady_
     CURLU *parsed = base ? curl_url_dup(base->parsed) : curl_url();
     char *absolute = NULL;
     CURLUcode code = parsed ? set_without_fragment(parsed, text, base) : CURLUE_OUT_OF_MEMORY;
+    if (code == CURLUE_OK && (!is_ascii(text) || strchr(text, '%')))
+        code = make_host_ascii(parsed);
     if (code == CURLUE_OK)
         code = curl_url_get(parsed, CURLUPART_URL, &absolute, 0);
     struct sy_url *url = code == CURLUE_OK ? describe(absolute) : NULL;

@@ -18,6 +18,8 @@ static const struct {
     {"http://a.test?q=/", "http://a.test:80", "/?q=/"},
     {"http://a.test/x?", "http://a.test:80", "/x"},
     {"http://me:pw@a.test:81/x@y", "http://a.test:81", "/x@y"},
+    {"http://B\303\274cher.test/", "http://xn--bcher-kva.test:80", "/"},
+    {"https://fa%C3%9F.test:8/", "https://xn--fa-hia.test:8", "/"},
     {"http://[::1]/", "http://[::1]:80", "/"},
     {"http://[::1]:8080/", "http://[::1]:8080", "/"},
     {"http://a.test/a/../b/%2F%20", "http://a.test:80", "/b/%2F%20"},

@@ -96,7 +96,7 @@ static const struct {
 
 TEST_EACH(no_reply_makes_a_large_post_go_again, invitations)
 {
-    const size_t length = (size_t)2 << 20U; /* libcurl would ask to continue above 1 MiB */
+    const size_t length = (size_t)2 << 20U; /* we ask to continue above 1 MiB */
     char *body = calloc(1, length);
     struct trial trial = trial_begin(SERVER(invitations[row].step, {0}), "POST", "user=a:b");
     steady_request_set_body(trial.request, NULL, body, length);
@@ -105,7 +105,7 @@ TEST_EACH(no_reply_makes_a_large_post_go_again, invitations)
     assert_ended(&trial, invitations[row].ending);
     assert_received(&trial, 1);
     const struct http_request *request = server_request(trial.server, 0);
-    ck_assert_ptr_null(http_request_header(request, "Expect"));
+    ck_assert_str_eq(http_request_header(request, "Expect"), "100-continue");
     ck_assert_str_eq(http_request_header(request, "Authorization"), "Basic YTpi");
     ck_assert_uint_eq(request->body_length, length);
     trial_end(&trial);

@@ -1,0 +1,25 @@
+/* What only libcurl's debug callback is told in time. Listening costs, so it is kept brief. */
+#ifndef SY_TRANSPORT_CURL_LOG_H
+#define SY_TRANSPORT_CURL_LOG_H
+
+#include <curl/curl.h>
+#include <stdbool.h>
+
+/* Words that are not recognised leave these false, which is the cautious answer. */
+struct sy_curl_log {
+    bool is_listening;
+    bool was_refused;    /* an HTTP/2 server has said that it did not process the stream */
+    bool requires_http1; /* it has asked for HTTP/1.1 */
+    /* Before 8.1, libcurl joins a folded first header to the last header of the handle's previous
+     * reply, which it has freed. Such a line is stopped. */
+    bool stops_folds;
+    bool stopped_fold;
+};
+
+void sy_curl_log_listen(struct sy_curl_log *log, CURL *easy);
+void sy_curl_log_stop(struct sy_curl_log *log, CURL *easy);
+
+/* Takes note of one of libcurl's messages, which need not end in a NUL. */
+void sy_curl_log_read(struct sy_curl_log *log, const char *message, size_t length);
+
+#endif
