@@ -2,7 +2,9 @@
 
 #include "../command.h"
 #include "../headers.h"
+#include "../input.h"
 #include "../say.h"
+#include "calls.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -27,11 +29,10 @@ static bool open_session(struct batch *batch, struct arguments *arguments)
     if ((fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY)
         return complain("standard output is closed, so the results would be lost");
     for (size_t i = 0; i < COUNT(defaults); i++)
-        if (!steady_options_is_set(arguments->options, defaults[i].name) &&
-            !set_option(arguments, defaults[i].name, defaults[i].value))
+        if (!imply_option(arguments, defaults[i].name, defaults[i].value))
             return false;
     return add_headers_to_options(arguments) &&
-           session_open(&batch->session, arguments, NULL, NULL);
+           session_open(&batch->session, arguments, calls_watch, &batch->session);
 }
 
 static int run(struct arguments *arguments)
@@ -42,6 +43,8 @@ static int run(struct arguments *arguments)
     const bool is_ready =
         open_session(&batch, arguments) && batch_load(&batch) && batch_check(&batch);
     int status = EXIT_USAGE;
+    if (is_ready && batch.rows == 0 && batch.session.shows_errors)
+        complain("%s is empty: it has no rows", input_name(batch.path));
     if (is_ready)
         status = batch.is_dry_run ? batch_show(&batch) : batch_run(&batch);
     else if (batch.bad_lines > 0)
@@ -74,7 +77,7 @@ const struct command batch_command = {
     .summary = "Make a call for each line of a JSON Lines file, and never pay twice.",
     .description =
         "FILE, or - for standard input, holds an object on each line: url, and optionally id, "
-        "method, headers, idempotency_key, and one of json, form and body.\n"
+        "method, headers, idempotency_key, scope, meta, and one of json, form and body.\n"
         " {\"id\": \"order-7\", \"url\": \"https://api.example/charges\", \"json\": {\"cents\": "
         "500}}\n"
         "The whole file is checked before anything is sent. Each row's result is printed as a line "

@@ -21,7 +21,8 @@ struct batch {
     struct table *table;
     size_t rows;
     size_t bad_lines;
-    int64_t first_write_line; /* 0 if there are only reads */
+    int64_t first_write_line;   /* 0 if there are only reads */
+    int64_t second_origin_line; /* 0 if all rows have one origin */
     bool is_from_pipe;
 
     char *journal_path; /* NULL if no journal is kept */
@@ -37,6 +38,10 @@ bool batch_refuse_line(struct batch *batch, int64_t line, const char *cause);
 
 /* Checks the rows against each other and against the journal, which it opens if one is kept. */
 bool batch_check(struct batch *batch);
+
+/* Looks for the batch's writes in the other journals of the folder that its own would be made in.
+ */
+bool batch_check_copies(struct batch *batch);
 
 /* Prints what a run would do. Returns the exit status. */
 int batch_show(struct batch *batch);

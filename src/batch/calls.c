@@ -11,11 +11,18 @@
 /* A row that was submitted and has not ended. */
 struct pending {
     struct calls *calls;
-    struct window *window;
-    size_t bytes;
+    struct place place;
     struct row row; /* only what its result shows */
     char text[];
 };
+
+/* Where a row's line goes, with the progress line out of its way. */
+static FILE *results(const struct calls *calls)
+{
+    if (calls->shares_output)
+        say_no_more();
+    return calls->results.stream;
+}
 
 static void count(struct calls *calls, const struct row *row, bool is_printed, struct ending ending)
 {
@@ -26,17 +33,20 @@ static void count(struct calls *calls, const struct row *row, bool is_printed, s
     tally_count(&calls->tally, &ending);
 }
 
-static void finish(struct pending *pending, bool is_printed, struct ending ending)
+static void finish(struct pending *pending, bool is_printed, size_t reply_bytes,
+                   struct ending ending)
 {
     count(pending->calls, &pending->row, is_printed, ending);
-    window_leave(&pending->calls->windows, pending->window, pending->bytes);
+    window_leave(&pending->calls->windows, &pending->place, reply_bytes);
     free(pending);
 }
 
 static void on_result(const steady_result *result, void *user)
 {
     struct pending *pending = user;
-    finish(pending, report_result(pending->calls->results.stream, &pending->row, result),
+    size_t reply_bytes = 0;
+    steady_result_body(result, &reply_bytes);
+    finish(pending, report_result(results(pending->calls), &pending->row, result), reply_bytes,
            (struct ending){.outcome = steady_result_outcome(result), .result = result});
 }
 
@@ -50,20 +60,47 @@ static struct ending ending_of(const steady_entry *entry)
 static void on_entry(const steady_entry *entry, void *user)
 {
     struct pending *pending = user;
-    finish(pending, report_entry(pending->calls->results.stream, &pending->row, entry),
+    size_t reply_bytes = 0;
+    steady_entry_body(entry, &reply_bytes);
+    finish(pending, report_entry(results(pending->calls), &pending->row, entry), reply_bytes,
            ending_of(entry));
 }
 
-static struct pending *pending_new(struct calls *calls, const struct row *row)
+static void log_row_event(const struct row *row, const steady_event *event)
+{
+    char label[128] = "";
+    if (row && strcmp(row->typed_id, "null") != 0)
+        (void)snprintf(label, sizeof label, "id %.100s: ", row->typed_id);
+    else if (row)
+        (void)snprintf(label, sizeof label, "line %" PRId64 ": ", row->line);
+    log_labelled_event(label, event);
+}
+
+void calls_watch(const steady_event *event, void *user)
+{
+    const struct session *session = user;
+    struct pending *pending = steady_event_tag(event);
+    if (pending && steady_event_kind(event) == STEADY_EVENT_ATTEMPT_ENDED)
+        window_note_attempt(&pending->place, steady_event_attempt(event));
+    if (session->is_verbose)
+        log_row_event(pending ? &pending->row : NULL, event);
+}
+
+static struct pending *pending_new(struct calls *calls, const struct row *row,
+                                   struct window *window)
 {
     const size_t id_size = strlen(row->typed_id) + 1;
-    struct pending *pending = malloc(sizeof *pending + id_size);
+    const size_t meta_size = row->meta ? strlen(row->meta) + 1 : 0;
+    struct pending *pending = malloc(sizeof *pending + id_size + meta_size);
     if (!pending)
         return NULL;
+    const size_t bytes = id_size + meta_size + strlen(row->head) + row->body_length;
     *pending = (struct pending){.calls = calls,
-                                .bytes = id_size + strlen(row->head) + row->body_length,
+                                .place = {.window = window, .line = row->line, .bytes = bytes},
                                 .row = {.line = row->line, .is_write = row->is_write}};
     pending->row.typed_id = memcpy(pending->text, row->typed_id, id_size);
+    if (row->meta)
+        pending->row.meta = memcpy(pending->text + id_size, row->meta, meta_size);
     return pending;
 }
 
@@ -71,6 +108,7 @@ static bool submit(struct batch *batch, const struct row *row, struct pending *p
                    steady_error **error)
 {
     steady_request *request = row_request(row);
+    steady_request_set_tag(request, pending);
     session_trace(&batch->session, request);
     const bool is_accepted =
         request &&
@@ -83,11 +121,10 @@ static bool submit(struct batch *batch, const struct row *row, struct pending *p
 
 void calls_start(struct calls *calls, const struct row *row, struct window *window)
 {
-    struct pending *pending = pending_new(calls, row);
+    struct pending *pending = pending_new(calls, row, window);
     steady_error *error = NULL;
     if (pending && submit(calls->batch, row, pending, &error)) {
-        pending->window = window;
-        window_enter(&calls->windows, window, pending->bytes);
+        window_enter(&calls->windows, &pending->place);
         return;
     }
     complain("line %" PRId64 " cannot be started: %s", row->line,
@@ -102,7 +139,7 @@ void calls_start(struct calls *calls, const struct row *row, struct window *wind
 void calls_skip(struct calls *calls, const struct row *row)
 {
     const struct batch *batch = calls->batch;
-    FILE *stream = calls->results.stream;
+    FILE *stream = results(calls);
     steady_error *error = NULL;
     steady_entry *entry =
         batch->is_rerun && row->id ? steady_journal_find(batch->journal, row->id, &error) : NULL;

@@ -4,6 +4,7 @@
 #include "../say.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -45,6 +46,37 @@ static bool check_outputs(const struct batch *batch)
     return true;
 }
 
+/* The name of an option or header with a secret that goes to the rows' origins, or NULL. */
+static const char *find_credential(const steady_options *options)
+{
+    for (size_t i = 0; i < steady_option_count(); i++) {
+        const char *name = steady_option_describe(i, STEADY_OPTION_NAME);
+        const bool stays_here = strcmp(name, "proxy") == 0 || strcmp(name, "key-password") == 0;
+        if (steady_option_is_secret(i) && !stays_here && steady_options_is_set(options, name))
+            return name;
+    }
+    const char *name = NULL;
+    const char *value = NULL;
+    for (size_t at = 0; steady_headers_next(steady_options_headers(options), &at, &name, &value);)
+        if (steady_name_is_secret(name))
+            return name;
+    return NULL;
+}
+
+static bool check_credentials(const struct batch *batch)
+{
+    const steady_options *options = batch->arguments->options;
+    if (!batch->second_origin_line || steady_options_is_set(options, "base-url") ||
+        steady_options_is_set(options, "endpoints") || option_is_on(batch->arguments, "anonymous"))
+        return true;
+    const char *credential = find_credential(options);
+    return !credential ||
+           complain("the rows go to more than one origin (see line %" PRId64 "), and each would "
+                    "get the credential \"%s\"; bind it to one with --base-url, or put it in the "
+                    "headers of the rows that need it. Nothing was sent",
+                    batch->second_origin_line, credential);
+}
+
 static bool check_rows(struct batch *batch)
 {
     int64_t line = 0;
@@ -71,6 +103,8 @@ static bool open_journal(struct batch *batch)
 {
     const char *path = batch->journal_path;
     batch->is_rerun = strstr(path, "://") || access(path, F_OK) == 0 || errno != ENOENT;
+    if (!batch->is_rerun && !flag_value(batch->arguments, "journal") && !batch_check_copies(batch))
+        return false;
     if (batch->is_dry_run && !batch->is_rerun)
         return true;
     const unsigned flags = STEADY_JOURNAL_RESEND | STEADY_JOURNAL_AUTO_ACKNOWLEDGE |
@@ -89,6 +123,6 @@ static bool open_journal(struct batch *batch)
 bool batch_check(struct batch *batch)
 {
     /* The rows come first, so that a bad file leaves no empty journal behind. */
-    return choose_journal(batch) && check_rows(batch) &&
+    return check_credentials(batch) && choose_journal(batch) && check_rows(batch) &&
            (!batch->journal_path || open_journal(batch)) && check_outputs(batch);
 }

@@ -20,6 +20,7 @@ struct loader {
     struct batch *batch;
     struct splitter splitter;
     uint64_t bytes;
+    char first_origin[ORIGIN_SIZE];
 };
 
 bool batch_refuse_line(struct batch *batch, int64_t line, const char *cause)
@@ -68,6 +69,18 @@ static bool check_temporary_folder(void)
            complain_errno("cannot keep the rows in TMPDIR, which is %s", folder);
 }
 
+static bool keep(struct loader *loader, const struct row *row)
+{
+    struct batch *batch = loader->batch;
+    if (batch->rows++ == 0)
+        memcpy(loader->first_origin, row->origin, strlen(row->origin) + 1);
+    if (!batch->second_origin_line && strcmp(loader->first_origin, row->origin) != 0)
+        batch->second_origin_line = row->line;
+    if (!batch->first_write_line && row->is_write)
+        batch->first_write_line = row->line;
+    return table_add(batch->table, row);
+}
+
 static bool take_line(const char *line, size_t length, int64_t number, void *user)
 {
     struct loader *loader = user;
@@ -81,11 +94,7 @@ static bool take_line(const char *line, size_t length, int64_t number, void *use
     steady_error *error = NULL;
     steady_request *request = split_row(&loader->splitter, line, length, &row, &error);
     row.line = number;
-    const bool goes_on =
-        request ? table_add(batch->table, &row) : refuse(batch, line, length, number, error);
-    batch->rows++;
-    if (row.is_write && !batch->first_write_line)
-        batch->first_write_line = number;
+    const bool goes_on = request ? keep(loader, &row) : refuse(batch, line, length, number, error);
     steady_error_free(error);
     steady_request_free(request);
     return goes_on;

@@ -4,6 +4,7 @@ src_steady_SOURCES += src/batch/batch.h
 src_steady_SOURCES += src/batch/calls.c
 src_steady_SOURCES += src/batch/calls.h
 src_steady_SOURCES += src/batch/check.c
+src_steady_SOURCES += src/batch/copies.c
 src_steady_SOURCES += src/batch/lines.c
 src_steady_SOURCES += src/batch/lines.h
 src_steady_SOURCES += src/batch/load.c

@@ -1,6 +1,7 @@
 #include "printer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -15,6 +16,11 @@ bool printer_open(struct printer *printer, int fd)
     *printer = (struct printer){.fd = fd,
                                 .may_block = !is_known || isatty(fd) || S_ISFIFO(status.st_mode) ||
                                              S_ISSOCK(status.st_mode)};
+    /* A terminal that is ready may have room for less than a line. */
+    const char *terminal = ttyname(fd);
+    const int own = terminal ? open(terminal, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+    printer->owns_fd = own >= 0;
+    printer->fd = own >= 0 ? own : fd;
     printer->stream = open_memstream(&printer->text, &printer->length);
     return printer->stream != NULL;
 }
@@ -23,6 +29,8 @@ void printer_close(struct printer *printer)
 {
     if (printer->stream)
         (void)fclose(printer->stream);
+    if (printer->owns_fd)
+        close(printer->fd);
     free(printer->text);
 }
 

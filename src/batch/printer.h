@@ -12,6 +12,7 @@ struct printer {
     size_t length;
     size_t written;
     int fd;
+    bool owns_fd;
     bool may_block; /* it is no regular file */
     int error;      /* an errno, once set; all further text is dropped */
 };

@@ -7,7 +7,8 @@
 
 bool report_begin(FILE *stream, const struct row *row)
 {
-    return fprintf(stream, "{\"id\":%s,\"line\":%" PRId64 ",", row->typed_id, row->line) > 0;
+    return fprintf(stream, "{\"id\":%s,\"line\":%" PRId64 ",", row->typed_id, row->line) > 0 &&
+           (!row->meta || fprintf(stream, "\"meta\":%s,", row->meta) > 0);
 }
 
 static bool add_base64(FILE *stream, const char *body, size_t length)
@@ -58,7 +59,8 @@ bool report_unsent(FILE *stream, const struct row *row, steady_outcome outcome, 
 {
     return report_begin(stream, row) &&
            fprintf(stream,
-                   "\"outcome\":\"%s\",\"stop\":\"cancelled\",\"status\":null,\"attempts\":0,"
+                   "\"outcome\":\"%s\",\"stop\":\"cancelled\",\"final\":false,"
+                   "\"status\":null,\"attempts\":0,"
                    "\"idempotency_key\":null,\"elapsed_ms\":0,\"message\":\"%s\",\"history\":[]",
                    steady_outcome_name(outcome), message) > 0 &&
            report_end(stream, "", 0);

@@ -10,11 +10,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    /* No row is started while this much output waits for its reader. */
-    BACKLOG_PAUSE = 1 << 20,
     /* timeout(1) and sudo pass one signal on twice, which is still one request to stop. */
     SIGNAL_ECHO_MS = 20,
     SPANS_PERIOD_ROWS = 256,
@@ -29,6 +28,7 @@ struct run {
     size_t spans_flushed_rows;
     _Atomic int64_t interrupted_ms; /* 0 until the first signal */
     atomic_bool is_cancelled;
+    struct printer messages;
     struct calls calls;
 };
 
@@ -64,55 +64,69 @@ static void stop_if_asked(void *user)
         steady_client_cancel_all(run->client);
 }
 
-static bool take_row(const struct row *row, struct window *window, void *user)
+static size_t backlog(struct run *run)
+{
+    return printer_backlog(&run->calls.results) + printer_backlog(&run->messages);
+}
+
+static size_t take_row(const struct row *row, struct window *window, void *user)
 {
     struct run *run = user;
     if (run->is_stopping || run->calls.has_trouble)
         calls_skip(&run->calls, row);
     else
         calls_start(&run->calls, row, window);
-    return printer_backlog(&run->calls.results) < BACKLOG_PAUSE;
+    return backlog(run);
+}
+
+static struct pollfd watch_output(struct printer *printer)
+{
+    return (struct pollfd){.fd = printer_backlog(printer) ? printer->fd : -1, .events = POLLOUT};
 }
 
 static void wait_for_work(struct run *run)
 {
-    struct printer *results = &run->calls.results;
     const bool has_pending = run->calls.windows.pending.rows > 0;
-    if (printer_backlog(results) == 0) {
+    if (backlog(run) == 0) {
         if (has_pending)
             steady_client_run_once(run->client, run->shows_progress ? PROGRESS_PERIOD_MS : -1);
         return;
     }
-    struct pollfd watched[] = {{.fd = results->fd, .events = POLLOUT},
+    struct pollfd watched[] = {watch_output(&run->calls.results),
+                               watch_output(&run->messages),
                                {.fd = steady_client_fd(run->client), .events = POLLIN}};
     const bool gives_up = run->is_cancelled && !has_pending;
     const int timeout_ms = gives_up ? 1000 : steady_client_timeout_ms(run->client);
     if (poll(watched, COUNT(watched), timeout_ms) == 0 && gives_up)
-        results->error = ECANCELED;
+        (watched[0].fd >= 0 ? &run->calls.results : &run->messages)->error = ECANCELED;
     steady_client_step(run->client);
 }
 
 static void run_to_the_end(struct run *run)
 {
     struct tally *tally = &run->calls.tally;
-    struct printer *results = &run->calls.results;
-    const bool is_terminal = isatty(results->fd);
-    while (!windows_are_done(&run->calls.windows) || printer_backlog(results) > 0) {
-        if (printer_backlog(results) < BACKLOG_PAUSE)
-            windows_refill(&run->calls.windows);
+    while (!windows_are_done(&run->calls.windows) || backlog(run) > 0) {
+        windows_refill(&run->calls.windows, backlog(run));
         wait_for_work(run);
-        if (is_terminal && printer_backlog(results) > 0)
-            say_no_more();
-        printer_write(results);
+        printer_write(&run->calls.results);
         stop_if_asked(run);
-        if (run->shows_progress && printer_backlog(results) == 0)
+        if (run->shows_progress && tally->ended < tally->rows && backlog(run) == 0)
             tally_show_progress(tally);
+        printer_write(&run->messages);
         if (tally->ended - run->spans_flushed_rows >= SPANS_PERIOD_ROWS) {
             run->spans_flushed_rows = tally->ended;
             session_flush_spans(&run->calls.batch->session);
         }
     }
-    say_no_more();
+}
+
+/* Two writers would cut into each other's lines. */
+static bool outputs_are_one(void)
+{
+    struct stat out;
+    struct stat err;
+    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
+           out.st_dev == err.st_dev && out.st_ino == err.st_ino;
 }
 
 /* 1 would tell a script that the failed rows are all there is to redo. When results were lost it
@@ -157,6 +171,7 @@ int batch_run(struct batch *batch)
         .client = batch->session.client,
         .shows_progress = !batch->session.is_silent && isatty(STDERR_FILENO),
         .calls = {.batch = batch,
+                  .shares_output = outputs_are_one(),
                   .tally = {.rows = batch->rows, .started_ms = started_ms, .shown_ms = started_ms},
                   .windows = {.table = batch->table,
                               .concurrency = count_option(batch, "concurrency", AUTO_CONCURRENCY),
@@ -166,15 +181,20 @@ int batch_run(struct batch *batch)
     };
     int status = EXIT_USAGE;
     run.waker = steady_waker_new(run.client, stop_if_asked, &run);
-    if (run.waker && printer_open(&run.calls.results, STDOUT_FILENO)) {
+    if (run.waker && printer_open(&run.calls.results, STDOUT_FILENO) &&
+        printer_open(&run.messages, STDERR_FILENO)) {
+        say_into(run.calls.shares_output ? run.calls.results.stream : run.messages.stream);
         catch_signals(on_signal, &run);
         run_to_the_end(&run);
         catch_signals(NULL, NULL);
+        say_into(NULL);
+        say_no_more();
         status = summarise(&run);
     } else {
         complain_no_memory();
     }
     steady_waker_free(run.waker);
+    printer_close(&run.messages);
     printer_close(&run.calls.results);
     return status;
 }

@@ -11,19 +11,21 @@
 static const char *const plan_names[] = {
     [STEADY_PLAN_SEND] = "send", [STEADY_PLAN_REPLAY] = "replay", [STEADY_PLAN_STORED] = "stored"};
 
-static bool print_plan(const struct row *row, const steady_request *request, const char *url,
-                       steady_plan plan)
+static bool print_plan(const struct batch *batch, const struct row *row,
+                       const steady_request *request, const char *url, steady_plan plan)
 {
     char redacted[8192];
     steady_redact_url(url, redacted, sizeof redacted);
     char *quoted = steady_json_quote(redacted, strlen(redacted), NULL);
-    if (!quoted)
-        return complain_no_memory();
-    report_begin(stdout, row);
-    printf("\"plan\":\"%s\",\"method\":\"%s\",\"url\":%s}\n", plan_names[plan],
-           steady_request_method(request), quoted);
+    size_t length = 0;
+    char *body = steady_redact_body(request, batch->arguments->options, &length);
+    const bool is_printed = quoted && body && report_begin(stdout, row) &&
+                            printf("\"plan\":\"%s\",\"method\":\"%s\",\"url\":%s", plan_names[plan],
+                                   steady_request_method(request), quoted) > 0 &&
+                            report_end(stdout, body, length);
+    free(body);
     free(quoted);
-    return true;
+    return is_printed || ferror(stdout) || complain_no_memory();
 }
 
 static bool show_row(const struct batch *batch, const struct row *row, steady_plan *plan)
@@ -34,7 +36,8 @@ static bool show_row(const struct batch *batch, const struct row *row, steady_pl
     const bool is_planned =
         url && (!batch->journal || !row->id ||
                 steady_journal_check(batch->journal, row->id, request, plan, &error));
-    const bool is_shown = is_planned ? print_plan(row, request, url, *plan) : complain_of(error);
+    const bool is_shown =
+        is_planned ? print_plan(batch, row, request, url, *plan) : complain_of(error);
     free(url);
     steady_request_free(request);
     return is_shown;

@@ -4,15 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_ORIGIN_BYTES = 320
-};
-
 struct split {
-    const struct splitter *splitter;
+    struct splitter *splitter;
     char *at; /* the free part of the room */
     steady_json id;
     steady_json json;
+    steady_json meta;
+    steady_json scope;
+    bool names_a_queue;
 };
 
 void splitter_start(struct splitter *splitter, steady_client *client, char *room)
@@ -23,7 +22,6 @@ void splitter_start(struct splitter *splitter, steady_client *client, char *room
         .has_content_type = steady_headers_get(steady_options_headers(options), "Content-Type")};
     splitter->room = room;
     steady_options_get(options, "key-header", splitter->key_header, sizeof splitter->key_header);
-    steady_options_get(options, "key-field", splitter->key_field, sizeof splitter->key_field);
 }
 
 static void write_text(struct split *split, const char *text, size_t length)
@@ -56,12 +54,19 @@ static const char *stand_in(struct split *split, const char *name, steady_json v
 {
     const bool is_json = strcmp(name, "json") == 0;
     const bool is_form = strcmp(name, "form") == 0;
+    if (strcmp(name, "meta") == 0) {
+        split->meta = value;
+        return "";
+    }
     if (value.type == STEADY_JSON_NULL)
         return "";
     if (strcmp(name, "id") == 0) {
         split->id = value;
         return "";
     }
+    split->names_a_queue |= strcmp(name, "queue") == 0;
+    if (strcmp(name, "scope") == 0)
+        split->scope = value;
     if (is_json)
         split->json = value;
     if ((is_json || is_form) && !split->splitter->has_content_type)
@@ -102,7 +107,7 @@ static char *add_origin(struct split *split, const char *url)
         end -= strlen(usual_port);
     char *start = split->at;
     write_text(split, url, (size_t)(authority - url));
-    for (; host < end && split->at - start < MAX_ORIGIN_BYTES; host++)
+    for (; host < end && split->at - start < ORIGIN_SIZE - 1; host++)
         *split->at++ = (char)tolower((unsigned char)*host);
     return end_part(split, start);
 }
@@ -130,18 +135,41 @@ static const char *add_id(struct split *split, struct row *row)
     return NULL;
 }
 
-static const char *find_key(struct split *split, const steady_request *request)
+/* A provider's profile may be chosen by the host. */
+static const char *key_field(struct splitter *splitter, const char *origin, const char *url)
 {
-    const struct splitter *splitter = split->splitter;
-    const char *key = steady_request_idempotency_key(request);
-    if (!key && *splitter->key_field) {
-        const steady_json member = steady_json_member(split->json, splitter->key_field);
-        key = member.type == STEADY_JSON_STRING ? add_decoded(split, member) : NULL;
+    if (strcmp(splitter->key_field_origin, origin) != 0) {
+        memcpy(splitter->key_field_origin, origin, strlen(origin) + 1);
+        steady_options_get_for_url(steady_client_options(splitter->client), NULL, url, "key-field",
+                                   splitter->key_field, sizeof splitter->key_field);
     }
-    return key ? key : steady_headers_get(steady_request_headers(request), splitter->key_header);
+    return splitter->key_field;
 }
 
-steady_request *split_row(const struct splitter *splitter, const char *line, size_t length,
+static const char *find_key(struct split *split, const steady_request *request, const char *origin,
+                            const char *url)
+{
+    const char *const names[] = {split->splitter->key_header, "Idempotency-Key",
+                                 "PayPal-Request-Id", "Cko-Idempotency-Key"};
+    const char *key = steady_request_idempotency_key(request);
+    for (size_t i = 0; !key && i < sizeof names / sizeof *names; i++)
+        key = steady_headers_get(steady_request_headers(request), names[i]);
+    if (key || !split->json.type || !*key_field(split->splitter, origin, url))
+        return key;
+    const steady_json member = steady_json_member(split->json, split->splitter->key_field);
+    return member.type == STEADY_JSON_STRING ? add_decoded(split, member) : NULL;
+}
+
+/* A carriage return between its tokens would end the result's line for some readers. */
+static const char *add_meta(struct split *split)
+{
+    char *meta = add_typed(split, split->meta);
+    for (char *at = meta; (at = strchr(at, '\r'));)
+        *at = ' ';
+    return meta;
+}
+
+steady_request *split_row(struct splitter *splitter, const char *line, size_t length,
                           struct row *row, steady_error **error)
 {
     steady_request *request = steady_request_from_json(line, length, error);
@@ -154,8 +182,11 @@ steady_request *split_row(const struct splitter *splitter, const char *line, siz
         row->head = add_head(
             &split, (steady_json){STEADY_JSON_OBJECT, brace, (size_t)(line + length - brace)});
         row->origin = add_origin(&split, url);
-        row->key = find_key(&split, request);
-        const char *flaw = add_id(&split, row);
+        row->scope = add_decoded(&split, split.scope);
+        row->key = find_key(&split, request, row->origin, url);
+        row->meta = split.meta.type ? add_meta(&split) : NULL;
+        const char *flaw = split.names_a_queue ? "\"queue\" is for a worker's rows, not a batch's"
+                                               : add_id(&split, row);
         free(url);
         if (!flaw)
             return request;

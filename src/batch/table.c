@@ -11,10 +11,11 @@
  * the other columns does not read it. */
 static const char schema[] =
     "PRAGMA page_size = 16384; PRAGMA cache_size = -8000; PRAGMA journal_mode = OFF; BEGIN;"
-    "CREATE TABLE rows (line INTEGER PRIMARY KEY, is_write, origin, id, key, typed_id, head, body)";
+    "CREATE TABLE rows (line INTEGER PRIMARY KEY, is_write, origin, scope, id, key, typed_id,"
+    "meta, head, body)";
 
 /* Sorting once is much cheaper than keeping an index in order. */
-static const char indexes[] = "CREATE INDEX queues ON rows (origin);"
+static const char indexes[] = "CREATE INDEX queues ON rows (origin, scope);"
                               "CREATE INDEX ids ON rows (id) WHERE id NOT NULL";
 
 enum statement {
@@ -22,12 +23,17 @@ enum statement {
     FLAWS,
     QUEUES,
     ALL_ROWS,
+    ID_ROW,
     QUEUE_ROWS,
+    QUEUE_ROWS_BACKWARDS,
+    REMOVE,
     STATEMENTS
 };
 
+#define IN_QUEUE "(origin, scope) = (SELECT origin, scope FROM rows WHERE line = ?)"
+
 static const char *const texts[STATEMENTS] = {
-    [ADD] = "INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    [ADD] = "INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     /* A server would answer the second row under one key with the first row's success. */
     [FLAWS] = "SELECT max(line), 'duplicate id: line ' || min(line) || ' has the same' FROM rows "
               "WHERE id NOT NULL GROUP BY id HAVING count(*) > 1 UNION ALL "
@@ -38,10 +44,13 @@ static const char *const texts[STATEMENTS] = {
               "ELSE 'a write needs a unique \"id\", by which the journal knows it when the batch "
               "is run again; --no-journal does without' END FROM rows "
               "WHERE ?1 AND coalesce(length(CAST(id AS BLOB)) > ?2, is_write) ORDER BY 1 LIMIT 10",
-    [QUEUES] = "SELECT min(line), max(line), count(*) FROM rows GROUP BY origin ORDER BY 1",
+    [QUEUES] = "SELECT min(line), max(line), count(*) FROM rows GROUP BY origin, scope ORDER BY 1",
     [ALL_ROWS] = "SELECT * FROM rows ORDER BY line",
-    [QUEUE_ROWS] = ("SELECT * FROM rows WHERE origin = (SELECT origin FROM rows WHERE line = ?) "
-                    "AND line >= ? ORDER BY line"),
+    [ID_ROW] = "SELECT * FROM rows WHERE id = ?",
+    [QUEUE_ROWS] = ("SELECT * FROM rows WHERE " IN_QUEUE " AND line >= ? ORDER BY line"),
+    [QUEUE_ROWS_BACKWARDS] =
+        ("SELECT * FROM rows WHERE " IN_QUEUE " AND line <= ? ORDER BY line DESC"),
+    [REMOVE] = "DELETE FROM rows WHERE line = ?",
 };
 
 struct table {
@@ -107,7 +116,8 @@ bool table_has_failed(const struct table *table)
 bool table_add(struct table *table, const struct row *row)
 {
     sqlite3_stmt *add = prepared(table, ADD);
-    const char *const words[] = {row->origin, row->id, row->key, row->typed_id, row->head};
+    const char *const words[] = {row->origin,   row->scope, row->id,  row->key,
+                                 row->typed_id, row->meta,  row->head};
     int column = 0;
     sqlite3_bind_int64(add, ++column, row->line);
     sqlite3_bind_int(add, ++column, row->is_write);
@@ -167,11 +177,28 @@ void table_select_all(struct table *table)
     select_rows(table, ALL_ROWS);
 }
 
+void table_select_id(struct table *table, const char *id)
+{
+    select_rows(table, ID_ROW);
+    sqlite3_bind_text(table->selection, 1, id, -1, SQLITE_STATIC);
+}
+
+static void bind_queue(struct table *table, const struct queue *queue, int64_t from_line)
+{
+    sqlite3_bind_int64(table->selection, 1, queue->first_line);
+    sqlite3_bind_int64(table->selection, 2, from_line);
+}
+
 void table_select_queue(struct table *table, const struct queue *queue, int64_t from_line)
 {
     select_rows(table, QUEUE_ROWS);
-    sqlite3_bind_int64(table->selection, 1, queue->first_line);
-    sqlite3_bind_int64(table->selection, 2, from_line);
+    bind_queue(table, queue, from_line);
+}
+
+void table_select_queue_backwards(struct table *table, const struct queue *queue, int64_t from_line)
+{
+    select_rows(table, QUEUE_ROWS_BACKWARDS);
+    bind_queue(table, queue, from_line);
 }
 
 bool table_next(struct table *table, struct row *row)
@@ -179,7 +206,8 @@ bool table_next(struct table *table, struct row *row)
     sqlite3_stmt *rows = table->selection;
     if (!step(table, rows))
         return false;
-    const char **const words[] = {&row->origin, &row->id, &row->key, &row->typed_id, &row->head};
+    const char **const words[] = {&row->origin,   &row->scope, &row->id,  &row->key,
+                                  &row->typed_id, &row->meta,  &row->head};
     int column = 0;
     row->line = sqlite3_column_int64(rows, column++);
     row->is_write = sqlite3_column_int(rows, column++);
@@ -188,6 +216,13 @@ bool table_next(struct table *table, struct row *row)
     row->body = sqlite3_column_blob(rows, column);
     row->body_length = (size_t)sqlite3_column_bytes(rows, column);
     return check(table, row->body ? SQLITE_OK : sqlite3_errcode(table->db));
+}
+
+void table_remove(struct table *table, int64_t line)
+{
+    select_rows(table, REMOVE);
+    sqlite3_bind_int64(table->selection, 1, line);
+    step(table, table->selection);
 }
 
 steady_request *row_request(const struct row *row)

@@ -70,20 +70,18 @@ static void advise_on_failed(const struct tally *tally, const char *journal_path
     say("Failed rows changed nothing, and %zu of them were never sent.", tally->unsent);
     say_example(tally, STEADY_FAILED);
     if (journal_path)
-        say("  Run the same command again to send them. One that the server refused for good is "
-            "not sent again: correct it and give it a new id.");
+        say("  The same command sends them again, except those that the server refused for good.");
     else
-        say("  There is no journal, so a rerun sends every row: put the failed ones in a file of "
-            "their own.");
+        say("  There is no journal, so send them from a file of their own, without the others.");
 }
 
 static void advise_on_unknown(const struct tally *tally, const char *journal_path)
 {
-    say("Unknown rows may have been applied: do not send them under a new id or key.");
+    say("Unknown rows may have been applied, so sending them anew could apply them twice.");
     say_example(tally, STEADY_UNKNOWN);
     if (journal_path)
-        say("  If the server honours idempotency keys, run again with --server-dedupes. Otherwise "
-            "look each one up there, and record what you find with `steady journal resolve %s`.",
+        say("  Look each one up at the server, and record what you find with `steady journal "
+            "resolve %s`.",
             journal_path);
     else
         say("  Look each one up at the server; its idempotency_key is in the output.");

@@ -125,7 +125,7 @@ class DryRuns(Case):
         api = self.server()
         run = self.batch([{"id": 1, "url": "/a", "json": 1}], "--dry-run", "--base-url", api.url())
         self.assertEqual(run.rows, [{"id": 1, "line": 1, "plan": "send", "method": "POST",
-                                     "url": api.url("/a")}])
+                                     "url": api.url("/a"), "body": "1"}])
         self.assertEqual((api.requests, list(self.folder.iterdir())), ([], [self.file]))
 
     def test_a_dry_run_consults_the_journal_and_leaves_it_alone(self):

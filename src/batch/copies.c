@@ -1,0 +1,117 @@
+/* A file that is downloaded again, or copied, has no journal by its own name, so all of its rows
+ * would be paid again. The journal of the first copy is usually in the same folder. */
+#include "batch.h"
+
+#include "../say.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct search {
+    struct batch *batch;
+    steady_journal *journal;
+    int64_t found_line;
+    steady_error *error;
+};
+
+/* Whatever its name, since --journal may have chosen that. */
+static bool is_database(const char *path)
+{
+    static const char magic[] = "SQLite format 3";
+    char start[sizeof magic];
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    const bool is_match =
+        read(fd, start, sizeof start) == sizeof start && memcmp(start, magic, sizeof magic) == 0;
+    close(fd);
+    return is_match;
+}
+
+static bool is_named_as_a_journal(const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+    return suffix && strcmp(suffix, ".journal") == 0;
+}
+
+static bool compare(const steady_entry *entry, void *user)
+{
+    struct search *search = user;
+    struct row row;
+    table_select_id(search->batch->table, steady_entry_id(entry));
+    if (!table_next(search->batch->table, &row) || !row.is_write)
+        return !table_has_failed(search->batch->table);
+    steady_request *request = row_request(&row);
+    if (steady_journal_check(search->journal, row.id, request, NULL, &search->error))
+        search->found_line = row.line;
+    steady_request_free(request);
+    /* The row is valid, so that is another request under the same id. */
+    if (steady_error_fault(search->error) == STEADY_FAULT_INVALID) {
+        steady_error_free(search->error);
+        search->error = NULL;
+    }
+    return !search->found_line && !search->error;
+}
+
+static bool check_other_journal(struct batch *batch, const char *path)
+{
+    struct search search = {.batch = batch};
+    steady_error *error = NULL;
+    search.journal =
+        steady_journal_open(path, batch->session.client, STEADY_JOURNAL_READ_ONLY, &error);
+    const bool is_foreign =
+        steady_error_fault(error) == STEADY_FAULT_INVALID && !is_named_as_a_journal(path);
+    if (search.journal)
+        steady_journal_list(search.journal, compare, &search, &error);
+    steady_journal_close(search.journal);
+
+    const steady_error *trouble = error ? error : search.error;
+    const bool is_clear = is_foreign || (!search.found_line && !trouble);
+    if (search.found_line)
+        complain("line %" PRId64 " of %s is already in the journal %s, with the same id and "
+                 "request, so this looks like a second copy of that batch. Nothing was sent. To go "
+                 "on from that journal, add --journal '%s'",
+                 search.found_line, batch->path, path, path);
+    else if (!is_clear)
+        complain("cannot tell whether these rows were sent before: %s. Nothing was sent. If they "
+                 "are new, add --journal '%s'",
+                 steady_error_message(trouble), batch->journal_path);
+    steady_error_free(search.error);
+    steady_error_free(error);
+    return is_clear && !table_has_failed(batch->table);
+}
+
+bool batch_check_copies(struct batch *batch)
+{
+    const char *slash = strrchr(batch->journal_path, '/');
+    char *folder =
+        strndup(batch->journal_path, slash ? (size_t)(slash + 1 - batch->journal_path) : 0);
+    if (!folder)
+        return complain_no_memory();
+    DIR *listing = opendir(*folder ? folder : ".");
+    bool is_clear = listing || complain_errno("cannot look for other journals beside %s; name its "
+                                              "own with --journal",
+                                              batch->path);
+    for (const struct dirent *file = NULL; listing && is_clear && (file = readdir(listing));) {
+        char *path = NULL;
+        if (asprintf(&path, "%s%s", folder, file->d_name) < 0) {
+            is_clear = complain_no_memory();
+            break;
+        }
+        if (is_database(path) || (is_named_as_a_journal(path) && access(path, R_OK) != 0))
+            is_clear = check_other_journal(batch, path);
+        free(path);
+    }
+    if (listing)
+        closedir(listing);
+    free(folder);
+    return is_clear;
+}
