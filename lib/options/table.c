@@ -240,9 +240,8 @@ const struct sy_option *sy_options_next(const steady_options *options,
                                         const struct sy_option *after)
 {
     const size_t row = after ? sy_option_row(after) + 1 : 0;
-    const bool *found = sy_options_exist(options)
-                            ? memchr(options->is_set + row, true, SY_COUNT(table) - row)
-                            : NULL;
+    const bool *found =
+        sy_options_exist(options) ? memchr(options->is_set + row, 1, SY_COUNT(table) - row) : NULL;
     return found ? &table[found - options->is_set] : NULL;
 }
 

@@ -88,7 +88,7 @@ const struct sy_option *sy_options_next(const steady_options *options,
                                         const struct sy_option *after);
 
 #define SY_EACH_SET(option, options) \
-    for (const struct sy_option *option = NULL; ((option) = sy_options_next(options, option));)
+    for (const struct sy_option *(option) = NULL; ((option) = sy_options_next(options, option));)
 
 static inline void *sy_option_field(const struct sy_option *option, struct sy_settings *settings)
 {
