@@ -11,6 +11,9 @@
 
 static json_t *load(const struct sy_buffer *text)
 {
+    /* jansson passes over a NUL that follows a number, which is not JSON. */
+    if (strlen(sy_buffer_text(text)) != text->length)
+        return NULL;
     return json_loadb(sy_buffer_text(text), text->length, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL,
                       NULL);
 }
