@@ -1,7 +1,7 @@
 /* Overwriting the secrets that a server echoes. */
 #include "base/text.h"
 #include "content/json_scan.h"
-#include "secrets/secrets.h"
+#include "secrets/names.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -10,35 +10,64 @@
 /* Anything shorter would match amounts and words that merely look the same. */
 enum {
     MIN_LOGGED_BYTES = 4,
-    MIN_STORED_BYTES = 6,
-    MAX_LOGIN_BYTES = 256
+    MIN_STORED_BYTES = 6
 };
 
-static const char base64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+/* The values begin with this. A body may hold thousands of secrets, so they are chained by their
+ * first bytes. */
+struct index {
+    size_t chains[UCHAR_MAX + 1]; /* where each one's first entry is, or 0 */
+    bool may_start[UCHAR_MAX + 1];
+    bool has_short; /* one that is not looked for everywhere */
+};
+
+/* The secret's bytes follow it, so it may be unaligned. */
+struct entry {
+    size_t next;
+    size_t length;
+};
 
 struct masker {
     const struct sy_secrets *secrets;
-    size_t min_length;
+    const struct index *index;
     char fill;
-    bool is_json;                  /* so the text is that of a string, with escapes */
-    bool may_start[UCHAR_MAX + 1]; /* an echo, a scheme or an escape */
+    bool is_json; /* so the text is that of a string, with escapes */
 };
 
 struct secret {
     const char *bytes;
     size_t length;
+    size_t next;
 };
 
-/* Start with a zeroed one. */
-static bool next_secret(const struct sy_secrets *secrets, struct secret *secret)
+static size_t min_length(const struct sy_secrets *secrets)
 {
-    const char *first = sy_buffer_text(&secrets->values);
-    const char *at = secret->bytes ? secret->bytes + secret->length : first;
-    if ((size_t)(at - first) + sizeof secret->length >= secrets->values.length)
-        return false;
-    memcpy(&secret->length, at, sizeof secret->length);
-    secret->bytes = at + sizeof secret->length;
-    return true;
+    return secrets->is_for_log ? MIN_LOGGED_BYTES : MIN_STORED_BYTES;
+}
+
+static size_t chain_of(const struct sy_secrets *secrets, const char *bytes, size_t length)
+{
+    return sy_hash_bytes(0, bytes, length < min_length(secrets) ? length : min_length(secrets)) %
+           (UCHAR_MAX + 1);
+}
+
+static const struct index empty_index;
+
+void sy_secrets_add_value(struct sy_secrets *secrets, const char *value, size_t length)
+{
+    struct sy_buffer *values = &secrets->values;
+    if (length == 0 ||
+        (values->length == 0 && !sy_buffer_append(values, &empty_index, sizeof empty_index)) ||
+        !sy_buffer_reserve(values, sizeof(struct entry) + length))
+        return;
+    struct index *index = (void *)values->bytes;
+    size_t *first = &index->chains[chain_of(secrets, value, length)];
+    const struct entry entry = {*first, length};
+    *first = values->length;
+    sy_buffer_append(values, &entry, sizeof entry);
+    sy_buffer_append(values, value, length);
+    index->has_short |= length < min_length(secrets);
+    index->may_start[(unsigned char)*value] |= length >= min_length(secrets);
 }
 
 static size_t decode(const struct masker *masker, const char **at, const char *end, char bytes[4])
@@ -47,6 +76,27 @@ static size_t decode(const struct masker *masker, const char **at, const char *e
         return sy_json_decode(at, end, bytes);
     bytes[0] = *(*at)++;
     return 1;
+}
+
+/* A place before the first secret that the text might start with. */
+static struct secret candidates(const struct masker *masker, const char *at, const char *end)
+{
+    char start[MIN_STORED_BYTES + 4];
+    size_t length = 0;
+    while (at < end && length < MIN_STORED_BYTES)
+        length += decode(masker, &at, end, start + length);
+    return (struct secret){.next = masker->index->chains[chain_of(masker->secrets, start, length)]};
+}
+
+static bool next_secret(const struct masker *masker, struct secret *secret)
+{
+    if (secret->next == 0)
+        return false;
+    struct entry entry;
+    const char *at = masker->secrets->values.bytes + secret->next;
+    memcpy(&entry, at, sizeof entry);
+    *secret = (struct secret){at + sizeof entry, entry.length, entry.next};
+    return true;
 }
 
 /* Where these bytes end if the text starts with them, or NULL. */
@@ -70,9 +120,9 @@ static const char *echo_end(const struct masker *masker, const char *at, const c
                             bool follows_digit)
 {
     const char *longest = at;
-    for (struct secret secret = {0}; next_secret(masker->secrets, &secret);) {
+    for (struct secret secret = candidates(masker, at, end); next_secret(masker, &secret);) {
         const char *its_end =
-            secret.length >= masker->min_length ? match(masker, at, end, secret) : NULL;
+            secret.length >= min_length(masker->secrets) ? match(masker, at, end, secret) : NULL;
         if (!its_end || its_end <= longest)
             continue;
         bool is_within_number = !masker->secrets->is_for_log &&
@@ -84,50 +134,27 @@ static const char *echo_end(const struct masker *masker, const char *at, const c
     return longest;
 }
 
-/* Whether a word is the base64 of a name and a colon, which the "Plan" of "Basic Plan" is not. */
-static bool encodes_login(const char *word)
-{
-    char name[MAX_LOGIN_BYTES];
-    size_t length = 0;
-    unsigned bits = 0;
-    unsigned count = 0;
-    for (const char *digit; *word && (digit = strchr(base64, *word)); word++) {
-        bits = bits << 6U | (unsigned)(digit - base64);
-        if ((count += 6) < 8)
-            continue;
-        count -= 8;
-        name[length] = (char)(bits >> count);
-        if (name[length] == ':') {
-            name[length] = '\0';
-            return strlen(name) == length && sy_is_printable(name);
-        }
-        length++;
-    }
-    return false;
-}
-
 /* The end of the credential that follows a scheme here, or NULL. Its start is set too. */
 static const char *credential_end(const struct masker *masker, const char *at, const char *end,
                                   const char **start)
 {
-    const char *basic = match(masker, at, end, (struct secret){"Basic ", 6});
-    *start = basic ? basic : match(masker, at, end, (struct secret){"Bearer ", 7});
+    const char *basic = match(masker, at, end, (struct secret){"Basic ", 6, 0});
+    *start = basic ? basic : match(masker, at, end, (struct secret){"Bearer ", 7, 0});
     if (!*start)
         return NULL;
-    char word[MAX_LOGIN_BYTES];
+    char word[SY_CREDENTIAL_SIZE];
     size_t length = 0;
     at = *start;
     for (const char *next = at; next < end; at = next) {
         char bytes[4];
         decode(masker, &next, end, bytes);
-        if (!bytes[0] || !(strchr(base64, bytes[0]) || strchr(basic ? "=" : "=-._~", bytes[0])))
+        if (!sy_is_credential_byte(bytes[0], basic))
             break;
         if (length + 1 < sizeof word)
             word[length++] = bytes[0];
     }
     word[length] = '\0';
-    const bool is_token = length >= 20 || strpbrk(word, "0123456789_");
-    return length >= MIN_STORED_BYTES && (basic ? encodes_login(word) : is_token) ? at : NULL;
+    return length >= MIN_STORED_BYTES && sy_word_is_credential(word, basic) ? at : NULL;
 }
 
 /* Secrets may overlap, so a byte is overwritten only once the search has passed it. */
@@ -139,7 +166,7 @@ static void mask_text(const struct masker *masker, char *at, const char *end)
     for (bool follows_digit = false; at < end;) {
         const char *next = at + 1;
         char bytes[4] = {*at};
-        if (masker->may_start[(unsigned char)*at]) {
+        if (masker->index->may_start[(unsigned char)*at] || *at == 'B' || *at == '\\') {
             const char *found = echo_end(masker, at, end, follows_digit);
             const char *start = NULL;
             echo = found > echo ? found : echo;
@@ -159,7 +186,7 @@ static void mask_text(const struct masker *masker, char *at, const char *end)
 
 static bool is_whole_secret(const struct masker *masker, const char *at, const char *end)
 {
-    for (struct secret secret = {0}; next_secret(masker->secrets, &secret);)
+    for (struct secret secret = candidates(masker, at, end); next_secret(masker, &secret);)
         if (match(masker, at, end, secret) == end)
             return true;
     return false;
@@ -178,7 +205,7 @@ static void mask_json(const struct masker *masker, char *text, const char *end)
         char *start = text + (token.start - text);
         if (token.type == STEADY_JSON_STRING)
             mask_text(masker, start + 1, at - 1);
-        else if (token.type == STEADY_JSON_NUMBER && token.length >= masker->min_length &&
+        else if (token.type == STEADY_JSON_NUMBER && token.length >= min_length(masker->secrets) &&
                  is_whole_secret(masker, start, at))
             mask_number(start, token.length);
     }
@@ -200,36 +227,24 @@ static void mask_fields(const struct masker *masker, char *text, size_t length)
     }
 }
 
-/* Returns whether a secret is too short to be looked for everywhere. */
-static bool start_masker(struct masker *masker, const struct sy_secrets *secrets, char fill)
+static struct masker new_masker(const struct sy_secrets *secrets, char fill)
 {
-    *masker = (struct masker){
-        .secrets = secrets,
-        .min_length = secrets->is_for_log ? MIN_LOGGED_BYTES : MIN_STORED_BYTES,
-        .fill = fill,
-    };
-    masker->may_start['B'] = masker->may_start['\\'] = true;
-    bool has_short = false;
-    for (struct secret secret = {0}; next_secret(secrets, &secret);) {
-        has_short |= secret.length < masker->min_length;
-        masker->may_start[(unsigned char)secret.bytes[0]] |= secret.length >= masker->min_length;
-    }
-    return has_short;
+    const void *index = secrets->values.length > 0 ? (void *)secrets->values.bytes : NULL;
+    return (struct masker){.secrets = secrets, .index = index ? index : &empty_index, .fill = fill};
 }
 
 void sy_secrets_mask(const struct sy_secrets *secrets, char *text, size_t length)
 {
     if (length == 0 || secrets->values.failed)
         return;
-    struct masker masker;
-    const bool has_short = start_masker(&masker, secrets, '*');
+    struct masker masker = new_masker(secrets, '*');
     const steady_json whole = steady_json_read(text, length, NULL);
     masker.is_json = whole.type != STEADY_JSON_NONE;
     if (masker.is_json)
         mask_json(&masker, text, text + length);
     else
         mask_text(&masker, text, text + length);
-    if (has_short && (!masker.is_json || whole.type >= STEADY_JSON_ARRAY))
+    if (masker.index->has_short && (!masker.is_json || whole.type >= STEADY_JSON_ARRAY))
         mask_fields(&masker, text, length);
 }
 
@@ -239,8 +254,7 @@ bool sy_secrets_redact(const struct sy_secrets *secrets, const char *words, stru
     char *masked = sy_secrets_failed(secrets) ? NULL : strdup(words);
     if (!masked)
         return false;
-    struct masker masker;
-    start_masker(&masker, secrets, '\0');
+    const struct masker masker = new_masker(secrets, '\0');
     mask_text(&masker, masked, masked + length);
     for (size_t i = 0; i < length; i++) {
         if (masked[i])

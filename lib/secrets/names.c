@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+enum {
+    LISTED_SIZE = 24
+};
+
 static bool is_small(char c)
 {
     return c >= 'a' && c <= 'z';
@@ -61,7 +65,8 @@ bool steady_name_is_secret(const char *name)
 /* A wrong guess here would let a changed request pass as the same one, so a name must be whole, and
  * one that often says what is asked for, as "token" and "key" do, is left out. A journal's
  * fingerprints depend on this list. */
-static const char secret_names[][20] = {
+static const char secret_names[][LISTED_SIZE] = {
+    "accesskey",
     "accesstoken",
     "apikey",
     "apisecret",
@@ -71,6 +76,7 @@ static const char secret_names[][20] = {
     "cardnumber",
     "clientassertion",
     "clientsecret",
+    "confirmpassword",
     "credentials",
     "creditcardnumber",
     "currentpassword",
@@ -85,9 +91,11 @@ static const char secret_names[][20] = {
     "passphrase",
     "passwd",
     "password",
+    "passwordconfirmation",
     "pin",
     "privatekey",
     "privatetoken",
+    "pwd",
     "refreshtoken",
     "secret",
     "secretaccesskey",
@@ -102,15 +110,15 @@ static const char secret_names[][20] = {
 };
 
 /* Where Stripe, PayPal, Braintree, Adyen and Checkout.com keep a card's "number". */
-static const char card_names[][20] = {"card", "creditcard", "paymentmethod", "source"};
+static const char card_names[][LISTED_SIZE] = {"card", "creditcard", "paymentmethod", "source"};
 
-static const char paging_names[][20] = {
+static const char paging_names[][LISTED_SIZE] = {
     "after",      "before", "count", "cursor",        "endingbefore", "limit",
     "maxresults", "offset", "page",  "pagenumber",    "pagesize",     "perpage",
     "size",       "skip",   "start", "startingafter", "top",
 };
 
-static bool is_among(const char *word, const char (*names)[20], size_t count)
+static bool is_among(const char *word, const char (*names)[LISTED_SIZE], size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (names[i][0] == word[0] && strcmp(names[i], word) == 0)
@@ -184,4 +192,38 @@ bool sy_parameter_is_paging(const char *parameter, const char *end)
         if (!is_small(sy_lower(*at)) && !sy_is_digit(*at) && *at != '_' && *at != '-')
             return false;
     return is_among(word, paging_names, SY_COUNT(paging_names));
+}
+
+static const char base64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+bool sy_is_credential_byte(char c, bool is_basic)
+{
+    return c && (strchr(base64, c) || strchr(is_basic ? "=" : "=-._~", c));
+}
+
+/* Whether a word is the base64 of a name and a colon, which the "Plan" of "Basic Plan" is not. */
+static bool encodes_login(const char *word)
+{
+    char name[SY_CREDENTIAL_SIZE];
+    size_t length = 0;
+    unsigned bits = 0;
+    unsigned count = 0;
+    for (const char *digit; *word && (digit = strchr(base64, *word)); word++) {
+        bits = bits << 6U | (unsigned)(digit - base64);
+        if ((count += 6) < 8)
+            continue;
+        count -= 8;
+        name[length] = (char)(bits >> count);
+        if (name[length] == ':') {
+            name[length] = '\0';
+            return strlen(name) == length && sy_is_printable(name);
+        }
+        length++;
+    }
+    return false;
+}
+
+bool sy_word_is_credential(const char word[SY_CREDENTIAL_SIZE], bool is_basic)
+{
+    return is_basic ? encodes_login(word) : strlen(word) >= 20 || strpbrk(word, "0123456789_");
 }

@@ -1,4 +1,4 @@
-/* Which names are those of secrets. For headers, see steady_name_is_secret. */
+/* What is secret, by its name or its look. For headers, see steady_name_is_secret. */
 #ifndef SY_SECRETS_NAMES_H
 #define SY_SECRETS_NAMES_H
 
@@ -12,5 +12,14 @@ bool sy_field_is_secret(const struct sy_secrets *secrets, char parent[SY_SECRET_
 
 /* Whether "name=value" only chooses a page, so that a log can show it. */
 bool sy_parameter_is_paging(const char *parameter, const char *end);
+
+enum {
+    SY_CREDENTIAL_SIZE = 256 /* a longer one is judged by its start */
+};
+
+/* For the word after "Basic " or "Bearer ": what it is made of, and whether it is more than prose.
+ */
+bool sy_is_credential_byte(char c, bool is_basic);
+bool sy_word_is_credential(const char word[SY_CREDENTIAL_SIZE], bool is_basic);
 
 #endif

@@ -6,19 +6,13 @@
 #include <steady/steady.h>
 #include <string.h>
 
-static void add(struct sy_secrets *secrets, const char *value, size_t length)
-{
-    if (length > 0 && sy_buffer_append(&secrets->values, &length, sizeof length))
-        sy_buffer_append(&secrets->values, value, length);
-}
-
 /* Adds a value as it was written, and as the server reads it if that differs. */
 static void add_encoded(struct sy_secrets *secrets, const char *value, const char *end,
                         bool is_json)
 {
     const size_t length = (size_t)(end - value);
     struct sy_buffer plain = {0};
-    add(secrets, value, length);
+    sy_secrets_add_value(secrets, value, length);
     sy_buffer_reserve(&plain, length);
     for (const char *at = value; at < end && !plain.failed;) {
         if (is_json)
@@ -28,7 +22,7 @@ static void add_encoded(struct sy_secrets *secrets, const char *value, const cha
     }
     secrets->values.failed |= plain.failed;
     if (!plain.failed && (plain.length != length || memcmp(plain.bytes, value, length) != 0))
-        add(secrets, plain.bytes, plain.length);
+        sy_secrets_add_value(secrets, plain.bytes, plain.length);
     sy_buffer_free(&plain);
 }
 
@@ -37,14 +31,14 @@ static void add_with_pieces(struct sy_secrets *secrets, const char *value)
 {
     const bool has_scheme = sy_has_prefix(value, "Bearer ") || sy_has_prefix(value, "Basic ");
     const char *whole = has_scheme && !secrets->is_for_log ? strchr(value, ' ') + 1 : value;
-    add(secrets, whole, strlen(whole));
+    sy_secrets_add_value(secrets, whole, strlen(whole));
     for (const char *at = value; *at;) {
         const size_t length = strcspn(at, " :;,&=\"");
         const char *end = at + length;
         const bool is_scheme = at == value && *end == ' ';
         const bool is_name = *end == '=' && !strchr("=;,& ", end[1]);
         if (!is_scheme && !is_name && (at != whole || *end))
-            add(secrets, at, length);
+            sy_secrets_add_value(secrets, at, length);
         at = *end ? end + 1 : end;
     }
 }
@@ -130,7 +124,7 @@ void sy_secrets_add_options(struct sy_secrets *secrets, const steady_options *op
         else if (strchr(takes, ':'))
             sy_secrets_add_login(secrets, text.bytes, text.length);
         else
-            add(secrets, text.bytes, text.length);
+            sy_secrets_add_value(secrets, text.bytes, text.length);
     }
     secrets->values.failed |= text.failed;
     sy_buffer_free(&text);

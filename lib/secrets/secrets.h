@@ -14,12 +14,14 @@ struct sy_secrets {
     bool is_for_log;
     struct sy_buffer secret_fields; /* the values of the options of these names */
     struct sy_buffer public_fields;
-    struct sy_buffer values; /* each is its length, as a size_t, and then its bytes */
+    struct sy_buffer values; /* as mask.c lays them out */
 };
 
 /* Takes the credentials, secret headers and lists of fields from options, which may be NULL. Add a
  * client's before a request's, and both before a URL or body. */
 void sy_secrets_add_options(struct sy_secrets *secrets, const steady_options *options);
+
+void sy_secrets_add_value(struct sy_secrets *secrets, const char *value, size_t length);
 
 /* These take what is secret in their argument, if anything is. A content type may be NULL. */
 void sy_secrets_add_header(struct sy_secrets *secrets, const char *name, const char *value);
@@ -28,7 +30,7 @@ void sy_secrets_add_url(struct sy_secrets *secrets, const char *url);
 void sy_secrets_add_body(struct sy_secrets *secrets, const char *content_type, const char *body,
                          size_t length);
 
-/* Whether memory ran out, so that some are missing. */
+/* Whether memory ran out, so that some are missing and nothing can be masked. */
 bool sy_secrets_failed(const struct sy_secrets *secrets);
 
 void sy_secrets_free(struct sy_secrets *secrets);

@@ -160,3 +160,17 @@ TEST(a_log_shows_the_parameters_that_choose_a_page)
     ck_assert_str_eq(shown, "/a?limit=100&$top=5&starting_after=ch_1&q=REDACTED&page=REDACTED"
                             "&page_token=REDACTED");
 }
+
+TEST(each_of_thousands_of_secrets_is_masked)
+{
+    struct sy_buffer body = {0};
+    for (int i = 0; i < 5000; i++)
+        sy_buffer_printf(&body, "%s{\"password\":\"%d-pw-%d\"}", i ? "," : "[", i, i);
+    sy_buffer_append_text(&body, "]");
+    struct sy_secrets secrets = {0};
+    sy_secrets_add_body(&secrets, NULL, body.bytes, body.length);
+    sy_secrets_mask(&secrets, body.bytes, body.length);
+    ck_assert_ptr_null(strpbrk(body.bytes, "-0123456789"));
+    sy_secrets_free(&secrets);
+    sy_buffer_free(&body);
+}
