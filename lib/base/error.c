@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include "base/buffer.h"
+#include "os/bytes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -104,8 +105,8 @@ bool sy_fail_errno(steady_error **error, steady_fault fault, int os_error, const
     va_start(arguments, format);
     sy_buffer_vprintf(&text, format, arguments);
     va_end(arguments);
-    char words[128];
-    sy_buffer_printf(&text, ": %s", strerror_r(os_error, words, sizeof words));
+    char words[SY_ERRNO_SIZE];
+    sy_buffer_printf(&text, ": %s", sy_errno_words(os_error, words));
     return fail_with_text(error, fault, &text);
 }
 

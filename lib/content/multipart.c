@@ -27,12 +27,10 @@ static bool draw_boundary(struct sy_buffer *bytes, char boundary[SY_BOUNDARY_LEN
         return sy_fail_errno(error, STEADY_FAULT_LOCAL, errno, "cannot draw a multipart boundary");
     char fresh[SY_BOUNDARY_LENGTH + 1];
     (void)snprintf(fresh, sizeof fresh, "steady--%016" PRIx64 "%016" PRIx64, random[0], random[1]);
-    for (size_t done = 0; done < bytes->length;) {
-        char *old = memmem(bytes->bytes + done, bytes->length - done, boundary, SY_BOUNDARY_LENGTH);
-        if (!old)
-            break;
-        done = (size_t)((char *)mempcpy(old, fresh, SY_BOUNDARY_LENGTH) - bytes->bytes);
-    }
+    const char *end = sy_buffer_text(bytes) + bytes->length;
+    for (const char *at = sy_buffer_text(bytes);
+         (at = sy_find_text(at, end, boundary, SY_BOUNDARY_LENGTH)) < end; at += SY_BOUNDARY_LENGTH)
+        memcpy(bytes->bytes + (at - bytes->bytes), fresh, SY_BOUNDARY_LENGTH);
     memcpy(boundary, fresh, sizeof fresh);
     return true;
 }
@@ -54,7 +52,9 @@ static void append_parameter(struct sy_buffer *text, const char *name, const cha
 
 static bool write_part(struct sy_buffer *text, const struct sy_part *part)
 {
-    const char *filename = part->filename || !part->path ? part->filename : basename(part->path);
+    const char *slash = part->path ? strrchr(part->path, '/') : NULL;
+    const char *own_name = slash ? slash + 1 : part->path;
+    const char *filename = part->filename ? part->filename : own_name;
     const char *type =
         part->content_type || !filename ? part->content_type : "application/octet-stream";
     sy_buffer_append_text(text, "\r\nContent-Disposition: form-data");
@@ -73,7 +73,8 @@ static bool append_part(struct sy_body *body, const struct sy_buffer *text, cons
     struct sy_buffer *bytes = &body->bytes;
     char boundary[SY_BOUNDARY_LENGTH + 1];
     sy_copy_text(boundary, sizeof boundary, sy_body_boundary(body), SY_BOUNDARY_LENGTH);
-    const bool may_clash = memmem(text->bytes, text->length, boundary, SY_BOUNDARY_LENGTH) ||
+    const char *end = text->bytes + text->length;
+    const bool may_clash = sy_find_text(text->bytes, end, boundary, SY_BOUNDARY_LENGTH) < end ||
                            (path && strcmp(boundary, usual_boundary) == 0);
     if (may_clash && !draw_boundary(bytes, boundary, error))
         return false;

@@ -1,5 +1,6 @@
 /* Building a request's URL. It is parsed when it is sent, once the base URL is known. */
 #include "base/error.h"
+#include "base/text.h"
 #include "message/request.h"
 #include "transport/url.h"
 
@@ -78,6 +79,15 @@ void steady_request_add_query(steady_request *request, const char *name, const c
     splice(request, &contents->url, end, end, &piece);
 }
 
+static bool is_named(const char *parameter, const char *name)
+{
+    const char *end = parameter + strcspn(parameter, "=&#");
+    for (; parameter < end && *name; name++)
+        if (sy_form_decode(&parameter, end) != *name)
+            return false;
+    return parameter == end && !*name;
+}
+
 void steady_request_set_query(steady_request *request, const char *name, const char *value)
 {
     struct sy_request *contents = sy_request_edit(request);
@@ -87,18 +97,14 @@ void steady_request_set_query(steady_request *request, const char *name, const c
     const size_t start = strcspn(url, "?#");
     const size_t end = strcspn(url, "#");
     struct sy_buffer query = {0};
-    struct sy_buffer found = {0};
     for (size_t at = start + 1; at < end && !query.failed;) {
         const size_t length = strcspn(url + at, "&#");
-        sy_buffer_truncate(&found, 0);
-        query.failed = !sy_url_unescape(&found, url + at, strcspn(url + at, "=&#"));
-        if (length > 0 && strcmp(sy_buffer_text(&found), name) != 0) {
+        if (length > 0 && !is_named(url + at, name)) {
             sy_buffer_append_text(&query, query.length > 0 ? "&" : "?");
             sy_buffer_append(&query, url + at, length);
         }
         at += length + 1;
     }
-    sy_buffer_free(&found);
     if (value)
         append_parameter(&query, query.length > 0 ? "&" : "?", name, value);
     splice(request, &contents->url, start, end, &query);

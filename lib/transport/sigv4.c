@@ -59,18 +59,18 @@ bool sy_sigv4_needs_body(const steady_outgoing *outgoing)
 /* Escapes all but the unreserved characters, whichever were escaped before. */
 static void append_canonical(struct sy_buffer *to, const char *text, size_t length, bool is_query)
 {
-    struct sy_buffer plain = {0};
-    for (size_t i = 0; i < length; i++)
-        sy_buffer_append(&plain, text[i] == '+' && !is_query ? "%2B" : text + i,
-                         text[i] == '+' && !is_query ? 3 : 1);
     struct sy_buffer decoded = {0};
-    if (plain.failed || !sy_url_unescape(&decoded, plain.bytes, plain.length))
+    for (const char *at = text; at < text + length;) {
+        const bool is_plus = *at == '+' && !is_query; /* only in a query is it a space */
+        const char byte = sy_form_decode(&at, text + length);
+        sy_buffer_append(&decoded, is_plus ? "+" : &byte, 1);
+    }
+    if (decoded.failed)
         to->failed = true;
     else if (!is_query && strspn(sy_buffer_text(&decoded), ".") == decoded.length)
         sy_buffer_append(to, text, length); /* escaped dots must not become a step up */
     else
         sy_url_escape(to, decoded.bytes, decoded.length);
-    sy_buffer_free(&plain);
     sy_buffer_free(&decoded);
 }
 

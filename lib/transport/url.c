@@ -190,20 +190,3 @@ bool sy_url_escape(struct sy_buffer *buffer, const char *text, size_t length)
     }
     return !buffer->failed;
 }
-
-bool sy_url_unescape(struct sy_buffer *buffer, const char *text, size_t length)
-{
-    const size_t start = buffer->length;
-    if (!sy_buffer_append(buffer, text, length) || length == 0)
-        return !buffer->failed;
-    char *copy = buffer->bytes + start;
-    for (char *plus = strchr(copy, '+'); plus; plus = strchr(plus, '+'))
-        *plus = ' ';
-    int plain_length = 0;
-    char *plain = curl_easy_unescape(NULL, copy, 0, &plain_length);
-    sy_buffer_truncate(buffer, start);
-    buffer->failed = !plain;
-    sy_buffer_append(buffer, plain, (size_t)plain_length);
-    curl_free(plain);
-    return !buffer->failed;
-}

@@ -32,7 +32,4 @@ void sy_url_release(struct sy_url *url);
 /* Appends text with everything but unreserved characters percent-encoded. */
 bool sy_url_escape(struct sy_buffer *buffer, const char *text, size_t length);
 
-/* Appends what a name or value in a query stands for. */
-bool sy_url_unescape(struct sy_buffer *buffer, const char *text, size_t length);
-
 #endif

@@ -1,5 +1,6 @@
 #include "transport/url.h"
 
+#include "base/text.h"
 #include "support/disk.h"
 #include "support/test.h"
 
@@ -107,7 +108,9 @@ TEST(escaped_bytes_are_unreserved_and_read_back_the_same)
         struct sy_buffer plain = {0};
         ck_assert(sy_url_escape(&escaped, bytes, length));
         ck_assert_ptr_null(strpbrk(sy_buffer_text(&escaped), "/?#&=+;:@[] \r\n"));
-        ck_assert(sy_url_unescape(&plain, escaped.bytes, escaped.length));
+        const char *end = sy_buffer_text(&escaped) + escaped.length;
+        for (const char *at = sy_buffer_text(&escaped); at < end;)
+            sy_buffer_append(&plain, (char[]){sy_form_decode(&at, end)}, 1);
         ck_assert(plain.length == length && memcmp(sy_buffer_text(&plain), bytes, length) == 0);
         sy_buffer_free(&escaped);
         sy_buffer_free(&plain);
