@@ -58,14 +58,14 @@ class Shop:
 
 
 class Case(unittest.TestCase):
-    def sweep(self, story, samples=True):
+    def sweep(self, story, sample=SAMPLE):
         """The story takes a shortage, and returns how many allocations it came to."""
         count = story(str(PLENTY))
         self.assertGreater(count, 20)
         seeded = random.Random(os.environ.get("TEST_SEED", "1"))
         shortages = [f"{nth}{lasts}" for nth, lasts in itertools.product(range(1, count + 1), ("", "+"))]
         if "EVERY_ALLOCATION" not in os.environ:
-            shortages = seeded.sample(shortages, SAMPLE) if samples else shortages[::2]
+            shortages = seeded.sample(shortages, sample)
         for shortage in shortages:
             with self.subTest(shortage):
                 story(shortage)
@@ -141,7 +141,7 @@ class Case(unittest.TestCase):
         return count
 
     def test_a_row_is_read_exactly_or_the_lack_of_memory_is_named(self):
-        self.sweep(self.plan, samples=False)
+        self.sweep(self.plan, sample=200)
 
     def test_a_batch_pays_once_and_tells_the_truth(self):
         self.sweep(self.batches)

@@ -27,6 +27,16 @@ class Reading(Case):
 
     def test_an_empty_file_is_a_finished_batch(self):
         self.assertEqual(self.send("\n"), [])
+        self.assertIn("rows.jsonl is empty", self.run_.stderr)
+        self.assertIn("standard input is empty", self.batch(None, "--dry-run", file="-").stderr)
+
+    def test_meta_is_copied_as_typed_and_never_sent(self):
+        metas = ['{"zip": "01234", "amount": 19.90, "url": [1E+2]}', "null", "123456789012345678901"]
+        process = self.start("".join(f'{{"meta": {meta}, "url": "{self.api.url()}"}}\n'
+                                     for meta in [*metas, "[1,\r2]"]), "--concurrency", 1)
+        for line, meta in zip(process.communicate()[0].splitlines(), [*metas, "[1, 2]"], strict=True):
+            self.assertIn(f'"meta":{meta},"outcome":"succeeded"', line.decode())
+        self.assertEqual({(r.method, r.target, r.body) for r in self.api.requests}, {("GET", "/", b"")})
 
     def test_numbers_arrive_as_typed(self):
         numbers = "19.99,19.90,0.1234567890123456789,123456789012345678901234567890,-0,1E+2"
@@ -125,6 +135,11 @@ class Refusing(Case):
             (b'{"url": "/", "json": 1}', 'needs a unique "id"'),
             (b'{"url": "/", "id": 8, "json": 2, "headers": {"idempotency-key": "k"}}',
              "duplicate idempotency key: line 1"),
+            (b'{"url": "/", "id": 8, "json": 2, "headers": {"PayPal-Request-Id": "k"}}',
+             "duplicate idempotency key: line 1"),
+            (b'{"url": "/", "id": ["hush"]}', '"id" must be a string or a number'),
+            (b'{"url": "/", "id": "hush\\u0000"}', '"id" holds a NUL'),
+            (b'{"url": "/", "queue": "hush"}', '"queue" is for a worker'),
             (b"hush", "not a JSON object"),
         ]:
             with self.subTest(line[:80]):
@@ -163,6 +178,11 @@ class Refusing(Case):
         rows = [{"id": n, "url": "/", "json": {"once": "k", "n": n}} for n in range(2)]
         self.assertIn("duplicate idempotency key", self.refuse(rows, "--key-field", "once"))
 
+    def test_so_must_one_that_a_provider_takes_from_the_body(self):
+        rows = [{"id": n, "url": "https://connect.squareup.com/v2/payments",
+                 "json": {"idempotency_key": "k", "n": n}} for n in range(2)]
+        self.assertIn("duplicate idempotency key", self.refuse(rows, "--dry-run"))
+
     def test_bad_usage_is_named(self):
         rows = charges(self.api, 2)
         self.assertIn("missing.jsonl", self.refuse(None, file="missing.jsonl"))
@@ -178,3 +198,28 @@ class Refusing(Case):
         row, env = {"url": self.api.url(), "body": "x" * 600_000}, {"TMPDIR": "/nonexistent"}
         self.assertIn("TMPDIR", self.refuse([row] * 4, "--no-journal", env=env))
         self.batch([row], "--no-journal", env=env)
+
+
+class Credentials(Case):
+    def test_one_credential_is_not_given_to_several_origins(self):
+        first, second = self.server(), self.server()
+        rows = [{"url": first.url()}, {"url": first.url("/b")}, {"url": second.url()}]
+        for flags in (("--bearer", "hush"), ("-u", "me:hush"), ("-H", "X-Api-Key: hush"),
+                      ("-b", "a=hush"), ("--bearer-env", "TOKEN")):
+            with self.subTest(flags):
+                stderr = self.batch(rows, *flags, status=2, env={"TOKEN": "hush"}).stderr
+                self.assertRegex(stderr, "line 3.*--base-url")
+                self.assertNotIn("hush", stderr)
+        self.assertEqual(first.requests + second.requests, [])
+        self.batch(rows, "--bearer", "hush", "--base-url", first.url())
+        self.assertEqual([r.headers["Authorization"] for r in first.requests + second.requests],
+                         ["Bearer hush", "Bearer hush", None])
+        self.batch(rows, "-H", "X-Team: a", "--proxy", "")
+
+    def test_an_origin_is_its_scheme_host_and_port_however_they_are_written(self):
+        for other, status in [("HTTPS://me:pw@API.example:443/b", 0), ("https://api.example?a", 0),
+                              ("http://api.example/", 2), ("https://api.example:80/", 2),
+                              ("https://api.example@other.example/", 2)]:
+            with self.subTest(other):
+                self.batch([{"url": "https://api.example/a"}, {"url": other}], "--dry-run",
+                           "--bearer", "hush", status=status)

@@ -1,6 +1,8 @@
 """The journal: running a batch again never pays twice."""
 import collections
+import contextlib
 import resource
+import sqlite3
 
 from case import Case, Gate, as_lines, charges
 from support.server import drop, hang, reply
@@ -16,6 +18,13 @@ class Reruns(Case):
         self.assertEqual(second.column("from_journal"), [None, None, True, True, True])
         for name in ("id", "body", "status", "idempotency_key"):
             self.assertEqual(second.column(name)[:1:-1], first.column(name))
+
+    def test_meta_and_scope_may_change_between_runs(self):
+        api = self.server()
+        [row] = charges(api, 1)
+        for name in "ab":
+            self.assertEqual(self.batch([row | {"meta": name, "scope": name}]).column("meta"), [name])
+        self.assertEqual(len(api.requests), 1)
 
     def test_a_changed_row_stops_the_new_ones_too(self):
         api = self.server()
@@ -120,6 +129,54 @@ class Reruns(Case):
         self.assertEqual(api.requests[1].headers["X-Api-Key"], "hush-2")
 
 
+class Copies(Case):
+    def copy(self, rows, *arguments, **options):
+        (self.folder / "rows (1).jsonl").write_bytes(as_lines(rows))
+        return self.batch(None, *arguments, file="rows (1).jsonl", **options)
+
+    def test_a_copy_with_one_known_write_is_refused_until_a_journal_is_named(self):
+        api = self.server()
+        rows = charges(api, 3)
+        self.batch(rows[2:], "--journal", "january")
+        before = (self.folder / "january").read_bytes()
+        for flags in ((), ("--dry-run",)):
+            self.assertRegex(self.copy(rows, *flags, status=2).stderr, "line 3 .* journal january,")
+        self.assertEqual(((self.folder / "january").read_bytes(), len(api.requests)), (before, 1))
+        self.assertEqual(list(self.folder.glob("*.journal")), [])
+        self.copy(rows, "--journal", "january")
+        self.assertEqual(len(api.requests), 3)
+        self.copy(rows, "--journal", "on-purpose")
+        self.assertEqual(len(api.requests), 6)
+
+    def test_a_copy_of_a_batch_that_is_running_or_was_killed_is_refused(self):
+        api = self.server(hang)
+        process = self.start(charges(api, 1))
+        api.await_requests(1)
+        self.assertIn("journal rows.jsonl.journal,", self.copy(charges(api, 1), status=2).stderr)
+        process.kill()
+        process.wait()
+        self.assertIn("journal rows.jsonl.journal,", self.copy(charges(api, 1), status=2).stderr)
+        self.assertEqual(len(api.requests), 1)
+
+    def test_shared_reads_reused_ids_and_foreign_files_are_no_sign_of_a_copy(self):
+        api = self.server()
+        read, [write] = {"id": "read", "url": api.url()}, charges(api, 1)
+        self.batch([read, write])
+        (self.folder / "notes.journal").write_text("Dear diary")
+        with contextlib.closing(sqlite3.connect(self.folder / "shop.db")) as shop:
+            shop.execute("CREATE TABLE orders (id)")
+        self.copy([read, write | {"json": "another"}])
+        self.assertEqual(len(api.requests), 4)
+
+    def test_a_journal_that_cannot_be_read_may_be_the_first_copys(self):
+        api = self.server()
+        self.batch(charges(api, 1))
+        self.journal.write_bytes(self.journal.read_bytes()[:200])
+        self.assertRegex(self.copy(charges(api, 1), status=2).stderr,
+                         "cannot tell .*rows.jsonl.journal")
+        self.assertEqual(len(api.requests), 1)
+
+
 class DryRuns(Case):
     def test_a_dry_run_sends_and_creates_nothing(self):
         api = self.server()
@@ -127,6 +184,16 @@ class DryRuns(Case):
         self.assertEqual(run.rows, [{"id": 1, "line": 1, "plan": "send", "method": "POST",
                                      "url": api.url("/a"), "body": "1"}])
         self.assertEqual((api.requests, list(self.folder.iterdir())), ([], [self.file]))
+
+    def test_a_dry_run_shows_each_body_without_its_secrets(self):
+        fields = {"amount": "19.90", "password": "hush", "ssn": "hush"}
+        run = self.batch([{"url": "/", "json": fields, "meta": [1]}, {"url": "/", "form": fields}],
+                         "--dry-run", "--no-journal", "--base-url", "https://api.example",
+                         "--secret-fields", "ssn")
+        self.assertEqual(run.column("body"),
+                         ['{"amount":"19.90","password":"REDACTED","ssn":"REDACTED"}',
+                          "amount=19.90&password=REDACTED&ssn=REDACTED"])
+        self.assertEqual(run.column("meta"), [[1], None])
 
     def test_a_dry_run_consults_the_journal_and_leaves_it_alone(self):
         api = self.server(reply(), drop)

@@ -1,12 +1,12 @@
 """A batch under way: its output, signals, and origins that hold it up."""
 import base64
+import contextlib
 import json
 import os
 import pty
 import random
 import signal
 import subprocess
-import time
 
 from case import ENVIRONMENT, STEADY, Case, Gate, charges
 from support.server import drop, hang, refusing_url, reply
@@ -89,6 +89,48 @@ class Output(Case):
         api.await_requests(20)
         self.assertEqual(self.finish(process).count("succeeded"), 20)
 
+    def test_calls_go_on_while_a_terminal_is_not_read(self):
+        api = self.server(reply(200, "x" * 20_000))
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        self.start(charges(api, 20), "--concurrency", 1, stdout=terminal, stderr=terminal)
+        os.close(terminal)
+        api.await_requests(20)
+        read_until(screen, b"20 succeeded")
+
+    def test_calls_go_on_while_the_log_is_not_read_and_it_never_cuts_into_a_result(self):
+        for stderr in (subprocess.PIPE, subprocess.STDOUT):
+            api = self.server(reply(200, "x" * 9000, {f"X-{n}": "x" * 1000 for n in range(9)}))
+            process = self.start(charges(api, 20), "-v", "--no-journal", "--concurrency", 1,
+                                 stderr=stderr)
+            api.await_requests(20)
+            lines = process.communicate()[0].splitlines()
+            self.assertEqual([json.loads(line)["line"] for line in lines if line.startswith(b"{")],
+                             list(range(1, 21)))
+
+    def test_few_rows_are_sent_while_nobody_reads_but_retries_go_on(self):
+        api, slow = self.server(reply(200, "x" * 100_000)), self.server(drop, reply())
+        process = self.start([{"url": slow.url()}] + [{"url": api.url()}] * 300,
+                             "--base-delay", "1s", "--jitter", "none")
+        slow.await_requests(2)
+        # At most 1 MiB of output, 64 rows in flight and 4 MiB of replies behind them.
+        self.assertLessEqual(len(api.requests), 11 + 64 + 4 * 2**20 // 100_000 + 2)
+        self.assertEqual(self.finish(process).count("succeeded"), 301)
+
+    def test_each_line_of_the_log_names_its_row(self):
+        api = self.server(reply(503), reply())
+        rows = charges(api, 1) + [{"url": api.url()}]
+        log = self.batch(rows, "-v", "--server-dedupes", "--concurrency", 1).stderr.splitlines()
+        self.assertEqual({line.split(": ")[0] for line in log[:-1]}, {'id "order-0"', "line 2"})
+        self.assertIn('id "order-0": < 503', log)
+
+    def test_no_advice_leads_to_sending_an_unknown_row_again(self):
+        for flag in ("--no-journal", "--journal=j"):
+            run = self.batch(charges(self.server(drop), 1), flag, status=3)
+            advice = [line for line in run.stderr.splitlines() if "For example" not in line]
+            self.assertIn("may have been applied", advice[1])
+            self.assertNotRegex(" ".join(advice), "again|rerun|new id")
+
 
 class Signals(Case):
     def interrupt(self, process, number):
@@ -114,8 +156,11 @@ class Signals(Case):
         process = self.start(charges(api, 3), "--concurrency", 2)
         api.await_requests(2)
         self.interrupt(process, signal.SIGINT)
-        time.sleep(0.05)  # so that it is no echo of the first
-        process.send_signal(signal.SIGINT)
+        # A signal that comes at once is taken for an echo of the first.
+        while process.returncode is None:
+            process.send_signal(signal.SIGINT)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(0.01)
         run = self.finish(process, status=3)
         self.assertEqual(run.column("outcome"), ["unknown", "unknown", "failed"])
         self.assertEqual(run.column("stop"), ["cancelled"] * 3)
@@ -174,15 +219,33 @@ class Scheduling(Case):
         self.assertGreater(run.column("attempts").count(0), 2500)
 
     def test_a_rows_deadline_starts_when_it_is_sent(self):
-        def slow_at_first(_request):
-            time.sleep(0.3)
-            return reply()
-        api = self.server(slow_at_first, reply())
-        for flags, counts_queue in (((), False), (("--deadline-includes-queue",), True)):
-            api.requests.clear()
-            self.batch([{"url": api.url()}] * 2, "--concurrency", 1, "-m", "100s", *flags)
-            left_ms = int(api.requests[1].headers["X-Request-Timeout-Ms"])
-            self.assertEqual(left_ms <= 99_700, counts_queue)
+        for flags, attempts in (((), 1), (("--deadline-includes-queue",), 0)):
+            run = self.batch(charges(self.server(hang), 2), "--no-journal", "--concurrency", 1,
+                             "-m", "500ms", *flags, status=3)
+            self.assertEqual(run.rows[1]["attempts"], attempts)
+
+    def test_a_scope_that_is_held_back_does_not_hold_up_another(self):
+        api = self.server(lambda request: reply() if request.target == "/core" else
+                          reply(429, headers={"Retry-After": "20"}))
+        rows = [{"url": api.url(f"/{scope}"), "scope": scope}
+                for scope in ["search"] * 2000 + ["core"] * 50]
+        process = self.start(rows, "-m", "10m")
+        results = [json.loads(process.stdout.readline()) for _ in range(50)]
+        self.assertEqual({(r["line"] > 2000, r["outcome"]) for r in results}, {(True, "succeeded")})
+
+    def sent_order(self, count, is_bad):
+        api = self.server(lambda request: reply(500 if is_bad(int(request.target[1:])) else 200))
+        self.batch([{"url": api.url(f"/{n}")} for n in range(count)], "--no-breaker",
+                   "--concurrency", 1, "--max-attempts", 1, status=1)
+        return [int(request.target[1:]) for request in api.requests]
+
+    def test_stray_failures_leave_the_order_alone(self):
+        self.assertEqual(self.sent_order(200, lambda n: n % 5 < 2), list(range(200)))
+
+    def test_after_a_run_of_failures_rows_from_elsewhere_are_tried_and_each_only_once(self):
+        order = self.sent_order(400, lambda n: n < 390)
+        self.assertLess(order.index(399), order.index(50))
+        self.assertEqual(sorted(order), list(range(400)))
 
     def test_a_low_limit_on_pending_calls_only_slows_the_batch(self):
         self.assertEqual(self.batch(charges(self.server(), 9), "--max-calls", 2).count("succeeded"), 9)

@@ -1,5 +1,6 @@
 """Every C and shell block of the manual, run against a server that goes wrong. See recipes.py."""
 
+import csv
 import functools
 import json
 import shutil
@@ -282,6 +283,36 @@ class Commands(RecipeCase):
         for _run in range(2):
             self.assertNotIn('"outcome"', self.shell(f"set -e\n{code}"))
         self.assertEqual(ledger.charges.total(), 2)
+
+    @recipe("mlr --icsv")
+    def test_a_spreadsheets_cells_are_sent_and_kept_as_they_were_typed(self, code):
+        (self.folder / "orders.csv").write_text(
+            '\ufefforder,name,amount,zip\r\n007,"Zoë, ""Z""",19.90,01234\r\n'
+            "1e3,0x1F,12345678901234567890.10,\r\n")
+        api = self.serve(BUSY, reply())
+        self.shell(f"set -e\n{code}")
+        self.assertEqual({request.body for request in api.requests},
+                         {b'{"amount":19.90,"zip":"01234"}',
+                          b'{"amount":12345678901234567890.10,"zip":""}'})
+        results = map(json.loads, (self.folder / "results.jsonl").read_text().splitlines())
+        self.assertEqual({result["id"]: list(result["meta"].values()) for result in results},
+                         {"007": ["007", 'Zoë, "Z"', "19.90", "01234"],
+                          "1e3": ["1e3", "0x1F", "12345678901234567890.10", ""]})
+
+    @recipe("--ocsv")
+    def test_results_go_back_beside_their_cells_and_no_reply_is_a_formula(self, code):
+        replies = {"=1+1": "'=1+1", " @A1": "' @A1", "-1;+2\n=3": "'-1;'+2\n'=3", "007": "007",
+                   '\t"=1': '\t\'"=1', '{"a":-1}': '{"a":-1}', "": ""}
+        bodies = list(replies)
+        self.serve(lambda request: reply(200, bodies[int(request.target[1:])]))
+        (self.folder / "rows.jsonl").write_text("".join(
+            json.dumps({"url": f"http://api.example/{n}", "meta": {"zip": f"0{n}", "sum": "1.50"}})
+            + "\n" for n in range(len(bodies))))
+        self.shell(f"set -e\nsteady batch rows.jsonl | tac > results.jsonl\n{code}")
+        with open(self.folder / "results.csv", newline="", encoding="utf-8") as table:
+            self.assertEqual(list(csv.DictReader(table)), [
+                {"zip": f"0{n}", "sum": "1.50", "call_outcome": "succeeded", "call_reply": cell}
+                for n, cell in enumerate(replies.values())])
 
     @recipe("steady journal resolve rows.jsonl.journal")
     def test_a_dead_letter_is_sent_again_only_once_it_is_resolved(self, code):
