@@ -61,9 +61,38 @@ typedef bool steady_write_fn(const void *bytes, size_t length, void *user);
  * retry resumes under a strong ETag, or does not happen. Other replies stay in the result. */
 void steady_request_set_output(steady_request *request, steady_write_fn *write, void *user);
 
+/* Lets a retry start over where it cannot resume. The function gets the output's user, and discards
+ * all that the output has taken. */
+void steady_request_set_output_rewind(steady_request *request, steady_rewind_fn *rewind);
+
 /* Streams a 2xx reply's body to a file. A regular file is replaced only on success, keeping its
  * mode and links; a device or pipe is written to like a callback. */
 void steady_request_set_output_file(steady_request *request, const char *path);
+
+/* A reply's status line and headers, lent until the function that is given them returns. */
+typedef struct steady_head steady_head;
+
+/* Sees the head of every reply before its body: of each attempt, and each redirect. False fails the
+ * call. */
+typedef bool steady_head_fn(const steady_head *head, void *user);
+
+/* Sets the head callback. */
+void steady_request_set_head_callback(steady_request *request, steady_head_fn *see, void *user);
+
+/* The reply's status. */
+int steady_head_status(const steady_head *head);
+
+/* Its status line, such as "HTTP/1.1 200 OK". */
+const char *steady_head_status_line(const steady_head *head);
+
+/* Its headers. */
+const steady_headers *steady_head_headers(const steady_head *head);
+
+/* The URL that it answers, not redacted. */
+const char *steady_head_url(const steady_head *head);
+
+/* How many redirects its attempt had followed before it. */
+size_t steady_head_redirects(const steady_head *head);
 
 /* Bytes moved so far in one direction; total is -1 if unknown. A retry may set done back. */
 typedef void steady_progress_fn(bool uploading, int64_t done, int64_t total, void *user);

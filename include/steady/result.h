@@ -59,7 +59,7 @@ steady_fault steady_result_fault(const steady_result *result);
 /* One line for a person: what happened and what to do next. It holds no secrets. */
 const char *steady_result_message(const steady_result *result);
 
-/* The status of the last complete reply, or 0 if none arrived. */
+/* The status of the last reply that was complete or was streamed to an output, or 0. */
 int steady_result_status(const steady_result *result);
 
 /* That reply's status line, such as "HTTP/1.1 200 OK", or "". */

@@ -1,5 +1,7 @@
 #include "attempt/attempt.h"
 
+#include "attempt/clock.h"
+#include "attempt/download.h"
 #include "attempt/outgoing.h"
 #include "attempt/receive.h"
 #include "attempt/work.h"
@@ -27,6 +29,25 @@ void sy_attempt_clear(struct sy_attempt *attempt)
     sy_url_release(attempt->receipt_url);
 }
 
+/* libcurl does not say how far it is with a body in memory, so one that may take long is handed
+ * over in pieces. A signature by libcurl needs it whole. */
+static void feed_large_body(struct sy_attempt *attempt)
+{
+    enum {
+        LARGE_BYTES = 1024 * 1024
+    };
+    const struct sy_settings *settings = attempt->plan->settings;
+    steady_outgoing *outgoing = &attempt->exchange.outgoing;
+    attempt->unread = NULL;
+    if (!outgoing->body || outgoing->body_length < LARGE_BYTES || outgoing->aws_sigv4 ||
+        settings->mock)
+        return;
+    attempt->unread = outgoing->body;
+    attempt->unread_length = (size_t)outgoing->body_length;
+    attempt->exchange.is_bulk = true;
+    outgoing->body = NULL;
+}
+
 bool sy_attempt_send(struct sy_attempt *attempt, struct sy_url *url, int64_t now_us)
 {
     const struct sy_plan *plan = attempt->plan;
@@ -46,6 +67,7 @@ bool sy_attempt_send(struct sy_attempt *attempt, struct sy_url *url, int64_t now
         .connect_timeout_us = settings->connect_timeout_us,
         .send_by_us = sy_send_by_us(&attempt->call),
         .is_bulk = plan->request->body.stream || sy_plan_has_output(plan),
+        .wants_new_connection = attempt->is_second,
         .reply = calloc(1, sizeof *exchange->reply),
     };
     if (!exchange->reply)
@@ -56,23 +78,15 @@ bool sy_attempt_send(struct sy_attempt *attempt, struct sy_url *url, int64_t now
         attempt->is_started = true;
         attempt->callbacks->on_start(attempt, &exchange->outgoing, now_us);
     }
+    feed_large_body(attempt);
+    attempt->is_uploading = exchange->outgoing.has_body && !exchange->outgoing.body;
     return attempt->loop->driver->start(attempt->loop, exchange);
-}
-
-static void on_timeout(struct sy_timer *timer)
-{
-    struct sy_attempt *attempt = SY_OWNER(timer, struct sy_attempt, timer);
-    sy_exchange_fail(&attempt->exchange, STEADY_FAULT_TIMEOUT, "no reply within attempt-timeout");
-    attempt->callbacks->on_end(attempt);
 }
 
 void sy_attempt_start(struct sy_attempt *attempt, struct sy_url *url, int64_t now_us)
 {
-    const int64_t ends_us = sy_add(now_us, attempt->plan->settings->attempt_timeout_us);
-    attempt->ends_us = ends_us < attempt->call.deadline_us ? ends_us : SY_NEVER;
+    sy_attempt_start_clock(attempt, now_us);
     if (url) {
-        attempt->timer.fire = on_timeout;
-        sy_timer_set(attempt->loop, &attempt->timer, attempt->ends_us);
         attempt->saw_other = attempt->drops_body = attempt->call.safety.is_fetching_receipt;
         if (sy_attempt_send(attempt, url, now_us))
             return;
@@ -89,6 +103,8 @@ void sy_attempt_stop(struct sy_attempt *attempt)
     struct sy_plan_extras *extras = attempt->plan->extras;
     if (attempt->exchange.transfer)
         attempt->loop->driver->abort(attempt->loop, &attempt->exchange);
+    sy_attempt_end_body(attempt);
+    sy_download_let_go(attempt);
     sy_timer_set(attempt->loop, &attempt->timer, SY_NEVER);
     sy_link_remove(&attempt->release.link);
     if (extras && extras->hold.attempt == attempt)

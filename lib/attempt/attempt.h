@@ -13,6 +13,10 @@ struct sy_attempt_callbacks {
     void (*on_release)(struct sy_attempt *attempt);
     /* It is about to leave. outgoing is NULL for work. */
     void (*on_start)(struct sy_attempt *attempt, const steady_outgoing *outgoing, int64_t now_us);
+    /* A body that an auto deadline does not count has begun to move, or has ended. */
+    void (*on_body)(struct sy_attempt *attempt, bool is_moving, int64_t now_us);
+    /* A 2xx has begun that may take long. */
+    void (*on_long_reply)(struct sy_attempt *attempt);
     /* It is over, and waits to be judged and cleared. */
     void (*on_end)(struct sy_attempt *attempt);
     /* Asked where the loop cannot get to its timers and mail: CANCELLED, TIMEOUT or NONE. */
@@ -29,11 +33,14 @@ struct sy_attempt {
     size_t number;
     struct sy_call_facts call; /* a copy; a redirect may change what is safe */
     bool has_left_origin;
+    bool is_second; /* beside one that is silent */
 
     bool is_started;
     struct sy_task release;
     struct sy_timer timer;
-    int64_t ends_us; /* by attempt-timeout, if that comes before the deadline */
+    int64_t ends_us;      /* by attempt-timeout */
+    int64_t idle_ends_us; /* by idle-timeout; SY_NEVER unless a body is on its way */
+    bool stops_deadline;  /* that body does */
 
     /* Of the redirects so far. */
     int64_t redirects;
@@ -47,8 +54,12 @@ struct sy_attempt {
     /* Of the current exchange. */
     uint64_t bearer_number; /* of the token that it carries, or 0 */
     struct sy_buffer keyed_body;
+    const char *unread; /* the rest of a body in memory that is fed piece by piece */
+    size_t unread_length;
+    bool is_uploading;
     struct sy_inflater *inflater;
     bool is_streaming; /* the reply's body goes to the caller's output */
+    bool keeps_start;  /* of that body, for rules and the classifier */
     bool has_received;
     bool is_whole; /* the reply was, when it was judged */
     int64_t decoded_bytes;
@@ -62,6 +73,7 @@ struct sy_attempt_end {
     struct sy_classification classification;
     struct sy_observation observation;
     int64_t hint_us;
+    bool has_advanced; /* a stream that can go on from there */
 };
 
 /* True if the attempt has to wait for on_release. */
@@ -70,16 +82,30 @@ bool sy_attempt_hold(struct sy_attempt *attempt);
 /* Sends it, or runs its work, for which url is NULL. on_end may run from inside. */
 void sy_attempt_start(struct sy_attempt *attempt, struct sy_url *url, int64_t now_us);
 
+/* Takes in a deadline that has moved. */
+void sy_attempt_set_deadline(struct sy_attempt *attempt, const struct sy_call_facts *call);
+
+/* Whether it has sent all that it has to, and had no byte of reply. */
+static inline bool sy_attempt_is_silent(const struct sy_attempt *attempt)
+{
+    const struct sy_reply *reply = attempt->exchange.reply;
+    return reply && !reply->status_line[0] && !attempt->is_uploading;
+}
+
+/* What the head of a 2xx says about its origin. */
+struct sy_observation sy_attempt_observe_head(const struct sy_attempt *attempt);
+
 /* Ends whatever it has running, without a callback. */
 void sy_attempt_stop(struct sy_attempt *attempt);
 
 /* Fills in the record of an attempt that has stopped, all but its times, and classifies it. The
  * classifier is asked only about one that ran its course. The record borrows the reply. */
 struct sy_attempt_end sy_attempt_judge(struct sy_attempt *attempt, steady_attempt *record,
-                                       bool ran_its_course);
+                                       bool ran_its_course, int64_t now_us);
 
-/* After that: gives the result the attempt's URL, and its last complete reply if it had one. */
-void sy_attempt_hand_over(struct sy_attempt *attempt, steady_attempt *record,
+/* After that: gives the result the attempt's URL, and the last reply that was complete or streamed.
+ */
+void sy_attempt_hand_over(struct sy_attempt *attempt, const steady_attempt *record,
                           const struct sy_attempt_end *end, steady_result *result);
 
 /* Frees what a stopped attempt holds. */

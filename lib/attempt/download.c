@@ -10,7 +10,9 @@
 
 struct sy_download {
     struct sy_outfile *file; /* NULL for a callback */
+    const struct sy_attempt *writer;
     int64_t delivered;
+    int64_t furthest;
     int64_t total;  /* -1 if unknown */
     int64_t repeat; /* bytes at the start of this reply that were delivered before */
     /* What the delivered bytes belong to; NULL if the rest cannot be asked for. */
@@ -66,10 +68,14 @@ bool sy_download_ask_for_rest(struct sy_attempt *attempt)
     return true;
 }
 
-static bool start_over(struct sy_download *download)
+static bool start_over(const struct sy_plan *plan)
 {
+    struct sy_download *download = download_of(plan);
+    const struct sy_extras *asked = plan->request->extras;
     forget_version(download);
-    if (download->delivered > 0 && !(download->file && sy_outfile_restart(download->file)))
+    if (download->delivered > 0 &&
+        !(download->file ? sy_outfile_restart(download->file)
+                         : asked->rewind_output && asked->rewind_output(asked->write_user)))
         return false;
     download->delivered = 0;
     return true;
@@ -145,12 +151,13 @@ bool sy_download_take_head(struct sy_attempt *attempt, int64_t length)
         return !(download->delivered > 0 && (status == 416 || status == 304)) ||
                give_up_resuming(attempt);
     attempt->is_streaming = true;
+    download->writer = attempt;
     if (asked_for_rest && resume(attempt, length))
         return true;
     if (status == 206 && !asked_for_rest && !steady_headers_get(&outgoing->headers, "Range"))
         return sy_exchange_fail(&attempt->exchange, STEADY_FAULT_MALFORMED,
                                 "the reply is a part, though the whole was asked for");
-    if ((status != 200 && asked_for_rest) || !start_over(download))
+    if ((status != 200 && asked_for_rest) || !start_over(attempt->plan))
         return give_up_resuming(attempt);
     download->repeat = 0;
     download->total = length;
@@ -211,6 +218,26 @@ bool sy_download_commit(struct sy_attempt *attempt)
            sy_exchange_fail_with(&attempt->exchange, error);
 }
 
+bool sy_download_is_taken(const struct sy_plan *plan)
+{
+    return download_of(plan) && download_of(plan)->writer;
+}
+
+void sy_download_let_go(const struct sy_attempt *attempt)
+{
+    if (download_of(attempt->plan) && download_of(attempt->plan)->writer == attempt)
+        download_of(attempt->plan)->writer = NULL;
+}
+
+bool sy_download_has_advanced(const struct sy_plan *plan)
+{
+    struct sy_download *download = download_of(plan);
+    if (!download || !download->etag || download->delivered <= download->furthest)
+        return false;
+    download->furthest = download->delivered;
+    return true;
+}
+
 bool sy_download_can_repeat(const struct sy_plan *plan)
 {
     struct sy_download *download = download_of(plan);
@@ -218,7 +245,7 @@ bool sy_download_can_repeat(const struct sy_plan *plan)
         return true;
     const bool has_rest =
         download->etag && (download->total < 0 || download->delivered < download->total);
-    return has_rest || start_over(download);
+    return has_rest || start_over(plan);
 }
 
 void sy_download_close(const struct sy_plan *plan)

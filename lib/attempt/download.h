@@ -21,6 +21,13 @@ bool sy_download_write(struct sy_attempt *attempt, const void *bytes, size_t len
 bool sy_download_is_whole(struct sy_attempt *attempt);
 bool sy_download_commit(struct sy_attempt *attempt);
 
+/* The first attempt to get a 2xx has the output to itself, until it lets go. */
+bool sy_download_is_taken(const struct sy_plan *plan);
+void sy_download_let_go(const struct sy_attempt *attempt);
+
+/* Whether the download can be resumed, from further on than when this was last asked. */
+bool sy_download_has_advanced(const struct sy_plan *plan);
+
 /* Gets ready for another attempt. False if that would deliver bytes twice or mix two versions. */
 bool sy_download_can_repeat(const struct sy_plan *plan);
 

@@ -1,6 +1,7 @@
 /* Gathering a stopped attempt's facts, for the policy and the history. */
 #include "attempt/attempt.h"
 
+#include "attempt/clock.h"
 #include "attempt/download.h"
 #include "content/inflate.h"
 #include "content/problem.h"
@@ -43,7 +44,8 @@ static struct sy_attempt_facts gather_facts(const struct sy_attempt *attempt,
         return facts;
     const int64_t wall_us = attempt->loop->driver->wall_us(attempt->loop);
     facts.headers = &record->reply->headers;
-    if (attempt->is_whole && sy_inflater_is_complete(attempt->inflater))
+    if (attempt->is_whole && sy_inflater_is_complete(attempt->inflater) &&
+        (!attempt->is_streaming || attempt->decoded_bytes == (int64_t)record->reply->body.length))
         facts.body = &record->reply->body;
     end->hint_us = sy_retry_after_us(facts.headers, wall_us);
     end->observation.quota = sy_quota_parse(facts.headers, wall_us);
@@ -84,13 +86,25 @@ static void observe(const struct sy_attempt *attempt, const steady_attempt *reco
     observation->health = end->classification.health;
     observation->pushed_back = end->classification.pushed_back;
     observation->hint_us = end->hint_us;
-    if (settings->hedge_us == SY_AUTO && attempt->call.safety.is_read &&
+    if ((settings->hedge_us != SY_AUTO || attempt->call.safety.is_read) &&
         end->classification.retryability == SY_SUCCESS)
         observation->latency_us = record->elapsed_us;
 }
 
+struct sy_observation sy_attempt_observe_head(const struct sy_attempt *attempt)
+{
+    struct sy_observation observation = {.health = SY_HEALTH_ANSWERED,
+                                         .hint_us = SY_NO_HINT,
+                                         .quota.remaining = -1,
+                                         .latency_us = -1};
+    if (attempt->plan->settings->guard.throttle && !attempt->has_left_origin)
+        observation.quota = sy_quota_parse(&attempt->exchange.reply->headers,
+                                           attempt->loop->driver->wall_us(attempt->loop));
+    return observation;
+}
+
 struct sy_attempt_end sy_attempt_judge(struct sy_attempt *attempt, steady_attempt *record,
-                                       bool ran_its_course)
+                                       bool ran_its_course, int64_t now_us)
 {
     const struct sy_settings *settings = attempt->plan->settings;
     struct sy_attempt_end end = {
@@ -106,10 +120,13 @@ struct sy_attempt_end sy_attempt_judge(struct sy_attempt *attempt, steady_attemp
     if (end.classification.pushed_back)
         end.hint_us = sy_refusal_hint_us(end.hint_us, end.observation.quota);
     observe(attempt, record, &end);
+    if (sy_attempt_was_stalled(attempt, now_us))
+        end.observation.health = SY_HEALTH_UNKNOWN;
+    end.has_advanced = attempt->is_streaming && sy_download_has_advanced(attempt->plan);
     return end;
 }
 
-void sy_attempt_hand_over(struct sy_attempt *attempt, steady_attempt *record,
+void sy_attempt_hand_over(struct sy_attempt *attempt, const steady_attempt *record,
                           const struct sy_attempt_end *end, steady_result *result)
 {
     struct sy_exchange *exchange = &attempt->exchange;
@@ -119,7 +136,9 @@ void sy_attempt_hand_over(struct sy_attempt *attempt, steady_attempt *record,
         result->has_left_origin = attempt->has_left_origin;
         exchange->outgoing.url = NULL;
     }
-    if (record->reply && attempt->is_whole) {
+    if (attempt->is_streaming)
+        sy_buffer_free(&exchange->reply->body);
+    if (record->reply && (attempt->is_whole || attempt->is_streaming)) {
         sy_result_keep_reply(result, exchange->reply, end->hint_us);
         result->is_replayed = end->classification.is_replayed;
         exchange->reply = NULL;
@@ -129,5 +148,4 @@ void sy_attempt_hand_over(struct sy_attempt *attempt, steady_attempt *record,
     } else if (attempt->has_worked) {
         result->hint_us = end->hint_us;
     }
-    record->reply = NULL;
 }

@@ -1,7 +1,11 @@
 lib_libcore_la_SOURCES += lib/attempt/attempt.c
 lib_libcore_la_SOURCES += lib/attempt/attempt.h
+lib_libcore_la_SOURCES += lib/attempt/clock.c
+lib_libcore_la_SOURCES += lib/attempt/clock.h
 lib_libcore_la_SOURCES += lib/attempt/download.c
 lib_libcore_la_SOURCES += lib/attempt/download.h
+lib_libcore_la_SOURCES += lib/attempt/head.c
+lib_libcore_la_SOURCES += lib/attempt/head.h
 lib_libcore_la_SOURCES += lib/attempt/judge.c
 lib_libcore_la_SOURCES += lib/attempt/outgoing.c
 lib_libcore_la_SOURCES += lib/attempt/outgoing.h

@@ -39,7 +39,7 @@ static const char *objection(const struct sy_attempt *attempt, const struct sy_u
     if ((outgoing->has_body || !sy_method_is_read(outgoing->method)) &&
         is_elsewhere(attempt, target))
         return "a write or a body never leaves its origin";
-    if (outgoing->has_body && !outgoing->body &&
+    if (outgoing->has_body && plan->request->body.stream &&
         !sy_body_rewind(&plan->request->body, &plan->extras->upload))
         return "the body cannot be read again";
     if (sy_rests_on_key(&attempt->call) && !dedupes_at(plan, target))
@@ -49,7 +49,7 @@ static const char *objection(const struct sy_attempt *attempt, const struct sy_u
 
 static void turn_to_receipt(struct sy_attempt *attempt, struct sy_url *target)
 {
-    sy_call_turn_to_receipt(&attempt->call, attempt->plan->settings->min_attempt_us);
+    sy_call_turn_to_receipt(&attempt->call);
     attempt->receipt_is_elsewhere = attempt->has_left_origin;
     sy_url_release(attempt->receipt_url);
     attempt->receipt_url = sy_url_retain(target);

@@ -15,6 +15,9 @@
 #define SY_SECOND INT64_C(1000000)
 #define SY_NEVER INT64_MAX
 
+/* A timer that is later than this was held up by this process, not by the load. */
+#define SY_STALL_US (250 * SY_MILLISECOND)
+
 /* For a pointer that is const only because it may stand for a shared constant, or because another
  * library's reader takes no const. */
 static inline void *sy_unconst(const void *pointer)

@@ -39,12 +39,22 @@ static void arm(struct sy_call *call)
         sy_timer_set(call->client->loop, &call->timer, at_us);
 }
 
-static void start_deadline(struct sy_call *call, int64_t from_us)
+/* After a change of the deadline. */
+static void pass_deadline_on(struct sy_call *call)
 {
-    const struct sy_extras *asked = call->plan.request->extras;
-    sy_call_start_deadline(&call->facts, from_us,
-                           asked->has_deadline ? asked->deadline_us : SY_NEVER,
-                           call->plan.settings->min_attempt_us);
+    for (struct sy_running *running = call->running; running; running = running->next)
+        sy_attempt_set_deadline(&running->attempt, &call->facts);
+    arm(call);
+}
+
+static bool forgive_stall(struct sy_call *call, int64_t now_us)
+{
+    if (!sy_call_was_stalled(call, now_us))
+        return false;
+    sy_call_renew_deadline(&call->facts, now_us);
+    sy_call_start_deadline(&call->facts, now_us);
+    pass_deadline_on(call);
+    return true;
 }
 
 /* The end. */
@@ -153,14 +163,20 @@ static void take_redirects(struct sy_call *call, const struct sy_attempt *attemp
     call->facts.safety.dedupes = call->facts.safety.dedupes && attempt->call.safety.dedupes;
     if (!attempt->receipt_url)
         return;
-    sy_call_turn_to_receipt(&call->facts, call->plan.settings->min_attempt_us);
+    sy_call_turn_to_receipt(&call->facts);
     call->has_left_origin = attempt->receipt_is_elsewhere;
     sy_url_release(call->url);
     call->url = sy_url_retain(attempt->receipt_url);
 }
 
+enum closing {
+    RAN_ITS_COURSE,
+    INTERRUPTED,
+    OUTRUN
+};
+
 /* Takes an attempt's end into the call, the history and its origin's guard. */
-static struct sy_attempt_end close_attempt(struct sy_running *running, bool ran_its_course,
+static struct sy_attempt_end close_attempt(struct sy_running *running, enum closing closing,
                                            int64_t now_us)
 {
     struct sy_call *call = running->call;
@@ -170,24 +186,29 @@ static struct sy_attempt_end close_attempt(struct sy_running *running, bool ran_
         on_attempt_start(attempt, NULL, now_us);
     steady_attempt *record = record_of(running);
     record->elapsed_us = now_us - call->submitted_us - record->started_us;
-    const struct sy_attempt_end end = sy_attempt_judge(attempt, record, ran_its_course);
+    const struct sy_attempt_end end =
+        sy_attempt_judge(attempt, record, closing == RAN_ITS_COURSE, now_us);
     take_redirects(call, attempt);
     call->facts.may_be_applied =
         sy_may_be_applied(call->facts.may_be_applied, end.classification.effect);
     sy_announce(call, &(steady_event){
                           .type = STEADY_EVENT_ATTEMPT_ENDED, .now_us = now_us, .attempt = record});
-    sy_attempt_hand_over(attempt, record, &end, &call->result);
+    if (closing != OUTRUN)
+        sy_attempt_hand_over(attempt, record, &end, &call->result);
+    record->reply = NULL;
     sy_slot_record(&running->slot, call->waiter.rules, &end.observation, now_us);
     return end;
 }
 
-static void abandon_attempts(struct sy_call *call, steady_fault fault, const char *why,
+static void abandon_attempts(struct sy_call *call, enum closing closing, steady_fault fault,
                              int64_t now_us)
 {
+    const char *why = fault == STEADY_FAULT_TIMEOUT ? "cut off by the deadline" : "cancelled";
     for (struct sy_running *running = call->running, *next = NULL; running; running = next) {
         next = running->next;
-        sy_exchange_fail(&running->attempt.exchange, fault, "%s", why);
-        close_attempt(running, false, now_us);
+        sy_exchange_fail(&running->attempt.exchange, fault, "%s",
+                         closing == OUTRUN ? "the other attempt won" : why);
+        close_attempt(running, closing, now_us);
         free_running(running);
     }
 }
@@ -198,21 +219,22 @@ static void interrupt(struct sy_call *call, steady_fault fault)
     const int64_t now_us = sy_loop_now_us(call->client->loop);
     if (call->running)
         call->result.fault = fault;
-    abandon_attempts(call, fault,
-                     fault == STEADY_FAULT_TIMEOUT ? "cut off by the deadline" : "cancelled",
-                     now_us);
+    abandon_attempts(call, INTERRUPTED, fault, now_us);
     finish(call, sy_stop_for_fault(fault), now_us);
 }
 
-static void back_off(struct sy_call *call, const struct sy_decision *decision, int64_t now_us)
+static void back_off(struct sy_call *call, const struct sy_decision *decision, bool goes_on,
+                     int64_t now_us)
 {
     const struct sy_extras *asked = call->plan.request->extras;
     set_state(call, SY_BACKING_OFF);
     call->facts.backoff_us = decision->backoff_us;
     call->facts.not_before_us = sy_add(now_us, decision->wait_us);
     sy_result_compact(&call->result);
-    sy_waiter_plan_next(&call->waiter, decision->is_paid ? SY_PAID_ATTEMPT : SY_UNPAID_RETRY,
-                        decision->is_paid);
+    const enum sy_purpose retry = decision->is_paid ? SY_PAID_ATTEMPT : SY_UNPAID_RETRY;
+    sy_waiter_plan_next(&call->waiter, goes_on ? SY_FIRST_ATTEMPT : retry, decision->is_paid);
+    if (goes_on)
+        call->uncounted_attempts = call->result.attempt_count;
     arm(call);
     if (asked->unapplied && !call->facts.may_be_applied)
         asked->unapplied(asked->hold_user);
@@ -231,7 +253,16 @@ static bool rewind_streams(struct sy_call *call)
 static void decide(struct sy_running *running, const struct sy_attempt_end *end, int64_t now_us)
 {
     struct sy_call *call = running->call;
+    const bool was_too_late =
+        record_of(running)->fault == STEADY_FAULT_TIMEOUT && !record_of(running)->sent;
+    const bool was_stalled = forgive_stall(call, now_us) && was_too_late;
+    if (sy_call_renews_deadline(call) ||
+        (end->has_advanced && call->plan.settings->deadline_us == SY_AUTO))
+        sy_call_renew_deadline(&call->facts, now_us);
+    if (!sy_call_renews_deadline(call))
+        sy_call_start_deadline(&call->facts, now_us);
     struct sy_retry_input input = sy_call_retry_input(running, end, now_us);
+    input.was_stalled = was_stalled;
     if (input.renews_token && call->client->bearer.number == running->attempt.bearer_number)
         call->client->bearer_is_fresh = false;
     /* Finding out rewinds them, which is left undone where no retry is in question. */
@@ -242,12 +273,12 @@ static void decide(struct sy_running *running, const struct sy_attempt_end *end,
     call->result.fault = record_of(running)->fault;
     free_running(running);
     if (decision.is_free) {
-        call->has_renewed_bearer = true;
+        call->has_renewed_bearer = call->has_renewed_bearer || input.renews_token;
         call->uncounted_attempts++;
         sy_waiter_plan_next(&call->waiter, SY_PAID_ATTEMPT, false);
         enqueue(call, now_us);
     } else if (decision.retries) {
-        back_off(call, &decision, now_us);
+        back_off(call, &decision, input.goes_on, now_us);
     } else {
         if (input.obstacle.until_us > call->facts.start_by_us)
             call->delayed_by = input.obstacle.verdict;
@@ -260,26 +291,35 @@ static void on_attempt_end(struct sy_attempt *attempt)
     struct sy_running *running = running_of(attempt);
     struct sy_call *call = running->call;
     const int64_t now_us = sy_loop_now_us(call->client->loop);
-    const struct sy_attempt_end end = close_attempt(running, true, now_us);
-    const bool is_final = record_of(running)->fault == STEADY_FAULT_NONE &&
-                          end.classification.retryability != SY_TRANSIENT;
+    const struct sy_attempt_end end = close_attempt(running, RAN_ITS_COURSE, now_us);
+    const bool is_final =
+        attempt->is_streaming || (record_of(running)->fault == STEADY_FAULT_NONE &&
+                                  sy_call_is_settled_by(&call->facts, &end.classification));
     if (call->running && !is_final) {
-        call->facts.not_before_us = sy_add(now_us, sy_max(end.hint_us, 0));
+        call->facts.not_before_us =
+            sy_max(call->facts.not_before_us, sy_add(now_us, sy_max(end.hint_us, 0)));
         free_running(running);
         return;
     }
-    abandon_attempts(call, STEADY_FAULT_CANCELLED, "the other attempt won", now_us);
+    abandon_attempts(call, OUTRUN, STEADY_FAULT_CANCELLED, now_us);
+    /* The server's word on the key covers the other attempt too. */
+    call->facts.may_be_applied =
+        sy_may_be_applied(call->facts.may_be_applied, end.classification.effect);
     decide(running, &end, now_us);
 }
 
 static void start_attempt(struct sy_running *running, int64_t now_us)
 {
     struct sy_call *call = running->call;
-    if (call->facts.key_expires_us == SY_NEVER)
+    /* The server need remember the key only from the first send that it may have applied. */
+    if (call->facts.key_expires_us == SY_NEVER || (!call->facts.may_be_applied && !running->next))
         call->facts.key_expires_us = sy_add(now_us, call->plan.settings->contract.key_retention_us);
-    running->second_at_us = sy_add(now_us, sy_call_second_delay_us(running, now_us));
+    running->second_at_us = sy_call_second_at_us(running, now_us);
     running->is_released = true;
     running->attempt.call = call->facts;
+    running->attempt.call.may_be_applied = call->facts.may_be_applied || running->next;
+    running->attempt.is_second = running->next && sy_attempt_is_silent(&running->next->attempt) &&
+                                 call->plan.settings->hedge_us == SY_NEVER;
     arm(call);
     sy_attempt_start(&running->attempt, call->url, now_us);
 }
@@ -287,14 +327,36 @@ static void start_attempt(struct sy_running *running, int64_t now_us)
 /* Time has passed since the admission, so what was checked then is checked again. */
 static void on_attempt_release(struct sy_attempt *attempt)
 {
-    struct sy_call *call = running_of(attempt)->call;
+    struct sy_running *running = running_of(attempt);
+    struct sy_call *call = running->call;
     const int64_t now_us = sy_loop_now_us(call->client->loop);
-    if (sy_call_is_cancelled(call))
+    forgive_stall(call, now_us);
+    if (sy_call_is_cancelled(call)) {
         interrupt(call, STEADY_FAULT_CANCELLED);
-    else if (now_us > sy_send_by_us(&call->facts))
+    } else if (now_us <= sy_send_by_us(&call->facts)) {
+        start_attempt(running, now_us);
+    } else if (running->next) {
+        sy_exchange_fail(&attempt->exchange, STEADY_FAULT_TIMEOUT, "held until it was too late");
+        on_attempt_end(attempt);
+    } else {
         interrupt(call, STEADY_FAULT_TIMEOUT);
-    else
-        start_attempt(running_of(attempt), now_us);
+    }
+}
+
+static void on_attempt_body(struct sy_attempt *attempt, bool is_moving, int64_t now_us)
+{
+    struct sy_call *call = running_of(attempt)->call;
+    (is_moving ? sy_call_stop_deadline : sy_call_start_deadline)(&call->facts, now_us);
+    pass_deadline_on(call);
+}
+
+/* So that a long stream neither keeps a circuit open nor counts as waiting for its origin. */
+static void on_attempt_long_reply(struct sy_attempt *attempt)
+{
+    struct sy_running *running = running_of(attempt);
+    const struct sy_observation observation = sy_attempt_observe_head(attempt);
+    sy_slot_record(&running->slot, running->call->waiter.rules, &observation,
+                   sy_loop_now_us(attempt->loop));
 }
 
 static steady_fault on_attempt_interruption(const struct sy_attempt *attempt)
@@ -304,8 +366,9 @@ static steady_fault on_attempt_interruption(const struct sy_attempt *attempt)
 
 static void begin_attempt(struct sy_running *running, int64_t now_us)
 {
-    static const struct sy_attempt_callbacks callbacks = {on_attempt_release, on_attempt_start,
-                                                          on_attempt_end, on_attempt_interruption};
+    static const struct sy_attempt_callbacks callbacks = {
+        on_attempt_release,    on_attempt_start, on_attempt_body,
+        on_attempt_long_reply, on_attempt_end,   on_attempt_interruption};
     struct sy_call *call = running->call;
     struct sy_attempt *attempt = &running->attempt;
     attempt->callbacks = &callbacks;
@@ -320,10 +383,8 @@ static void begin_attempt(struct sy_running *running, int64_t now_us)
     set_state(call, SY_RUNNING);
     call->delayed_by = SY_ADMITTED;
     call->facts.has_started = true;
-    if (call->facts.awaits_first_send) {
-        call->facts.awaits_first_send = false;
-        start_deadline(call, now_us);
-    }
+    call->facts.awaits_first_send = false;
+    sy_call_start_deadline(&call->facts, now_us);
     attempt->call = call->facts;
     if (sy_attempt_hold(attempt))
         arm(call);
@@ -390,6 +451,7 @@ static bool is_ready(struct sy_call *call, int64_t now_us)
 {
     steady_client *client = call->client;
     steady_stop stop = STEADY_STOP_DONE;
+    forgive_stall(call, now_us);
     if (sy_call_is_cancelled(call)) {
         interrupt(call, STEADY_FAULT_CANCELLED);
     } else if (sy_stops_in_turn(&call->facts, now_us, &stop) ||
@@ -437,18 +499,33 @@ static void on_turn(struct sy_waiter *waiter, int64_t now_us)
 
 const struct sy_schedule_callbacks sy_call_schedule_callbacks = {on_turn, on_obstacle};
 
+static void ask_for_second(struct sy_call *call, int64_t now_us)
+{
+    struct sy_running *running = call->running;
+    running->second_at_us = sy_call_second_due_us(running, now_us);
+    if (running->second_at_us <= now_us) {
+        running->second_at_us = SY_NEVER;
+        sy_waiter_ask_for_second(&call->waiter);
+    }
+    arm(call);
+}
+
 static void on_timer(struct sy_timer *timer)
 {
     struct sy_call *call = SY_OWNER(timer, struct sy_call, timer);
     const int64_t now_us = sy_loop_now_us(call->client->loop);
+    forgive_stall(call, now_us);
     if (now_us < sy_call_due_us(call)) {
         arm(call);
     } else if (call->state == SY_BACKING_OFF) {
         enqueue(call, now_us);
     } else if (call->running && call->running->second_at_us <= now_us) {
-        call->running->second_at_us = SY_NEVER;
-        sy_waiter_ask_for_second(&call->waiter);
-        arm(call);
+        ask_for_second(call, now_us);
+    } else if (call->running && sy_call_renews_deadline(call)) {
+        struct sy_attempt *attempt = &call->running->attempt;
+        arm(call); /* for an attempt beside this one */
+        sy_exchange_fail(&attempt->exchange, STEADY_FAULT_TIMEOUT, "cut off by the deadline");
+        on_attempt_end(attempt);
     } else {
         interrupt(call, STEADY_FAULT_TIMEOUT);
     }
@@ -507,7 +584,8 @@ void sy_call_accept(struct sy_call *call, bool is_blocking, steady_done_fn *done
     } else if (sy_call_is_cancelled(call)) {
         finish(call, sy_stop_for_fault(STEADY_FAULT_CANCELLED), call->submitted_us);
     } else {
-        start_deadline(call, call->submitted_us);
+        if (!call->facts.awaits_first_send && !sy_call_renews_deadline(call))
+            sy_call_start_deadline(&call->facts, call->submitted_us);
         enqueue(call, call->submitted_us);
     }
 }

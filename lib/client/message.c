@@ -67,6 +67,19 @@ static void say_unsafe(struct sy_buffer *line, const struct sy_call *call)
         sy_say_why_unsafe(line, &call->result, &call->facts.safety, sy_plan_is_work(&call->plan));
 }
 
+static void say_span(struct sy_buffer *line, const struct sy_call *call, const char *what,
+                     const char *advice)
+{
+    sy_buffer_append_text(line, what);
+    /* A request's own deadline is not the option's to change. */
+    if (call->facts.deadline_us != call->facts.limit_us || call->facts.awaits_first_send) {
+        sy_buffer_append_text(line, " (");
+        sy_append_millionths(line, (uint64_t)call->facts.span_us);
+        sy_buffer_printf(line, " s)%s with the deadline option, or -m", advice);
+    }
+    sy_buffer_append_text(line, ".");
+}
+
 static void say_deadline(struct sy_buffer *line, const struct sy_call *call)
 {
     const steady_result *result = &call->result;
@@ -82,12 +95,18 @@ static void say_deadline(struct sy_buffer *line, const struct sy_call *call)
     } else if (call->delayed_by == SY_HELD || call->delayed_by == SY_PACED) {
         sy_buffer_append_text(line, "The origin's rate limit leaves no turn within the deadline.");
     } else if (call->facts.awaits_first_send && ended_us <= call->facts.start_by_us) {
-        sy_buffer_append_text(line, "The origin has been down for a whole deadline.");
+        say_span(line, call, "The origin has given no good answer for a whole deadline",
+                 "; if it is only slow, allow more");
+    } else if (result->attempt_count > 0 &&
+               sy_add(result->elapsed_us, sy_max(result->hint_us, 0)) >
+                   call->plan.settings->retry_max_time_us &&
+               ended_us < call->facts.deadline_us) {
+        sy_buffer_append_text(line, "The time for retries is over (retry-max-time).");
     } else if (ended_us < call->facts.deadline_us) {
         sy_buffer_append_text(line, "Too little of the deadline is left for an attempt "
                                     "(min-attempt-time); a longer deadline would allow one.");
     } else {
-        sy_buffer_append_text(line, "The deadline has passed.");
+        say_span(line, call, "The deadline has passed", "; allow more");
     }
 }
 
@@ -97,7 +116,7 @@ static void say_stop(struct sy_buffer *line, const struct sy_call *call)
         [STEADY_STOP_PERMANENT] = "Repeating it as it is would not help.",
         [STEADY_STOP_ATTEMPTS] = "No attempt is left (max-attempts).",
         [STEADY_STOP_CIRCUIT_OPEN] = "The origin is failing, so its circuit is open.",
-        [STEADY_STOP_BUDGET] = "So many calls are failing that the retry budget is spent.",
+        [STEADY_STOP_BUDGET] = "The retry budget is spent (budget-reserve).",
         [STEADY_STOP_CANCELLED] = "The call was cancelled.",
     };
     const steady_stop stop = call->result.stop;

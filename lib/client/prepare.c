@@ -191,6 +191,10 @@ bool sy_prepare(steady_client *client, struct sy_prepared call, int64_t now_us,
     call.facts->safety = sy_retry_safety_of(call.result, request, settings, *call.url);
     call.facts->key_expires_us = sy_replay_expires_us(request, settings, now_us);
     call.facts->awaits_first_send = !settings->deadline_includes_queue;
-    call.facts->span_us = settings->deadline_us;
+    call.facts->span_us =
+        settings->deadline_us == SY_AUTO ? SY_AUTO_DEADLINE_US : settings->deadline_us;
+    call.facts->limit_us = request->extras->has_deadline ? request->extras->deadline_us : SY_NEVER;
+    call.facts->min_attempt_us = settings->min_attempt_us;
+    sy_call_renew_deadline(call.facts, now_us);
     return !settings->tracer || begin_trace(client->loop, &plan->extras->trace, error);
 }

@@ -34,23 +34,70 @@ static int64_t counted_attempts(const struct sy_call *call)
     return call->result.attempt_count - call->uncounted_attempts;
 }
 
-int64_t sy_call_second_delay_us(const struct sy_running *running, int64_t now_us)
+bool sy_call_renews_deadline(const struct sy_call *call)
+{
+    return call->plan.settings->deadline_per_attempt && call->plan.settings->deadline_us == SY_AUTO;
+}
+
+/* Only a call that is in no hurry, and a duration holds once anything has been sent. */
+bool sy_call_was_stalled(const struct sy_call *call, int64_t now_us)
+{
+    const struct sy_settings *settings = call->plan.settings;
+    if (settings->deadline_includes_queue || !call->facts.is_counting ||
+        now_us - SY_STALL_US <= call->facts.runs_out_us)
+        return false;
+    const struct sy_attempt *latest = call->running ? &call->running->attempt : NULL;
+    return settings->deadline_us == SY_AUTO ||
+           !(steady_result_was_sent(&call->result) ||
+             (latest && (latest->was_sent || latest->exchange.sent)));
+}
+
+static int64_t hedge_delay_us(const struct sy_running *running, int64_t now_us)
+{
+    const struct sy_plan *plan = &running->call->plan;
+    if (!running->call->facts.safety.is_read || plan->request->body.stream ||
+        plan->request->extras->hold)
+        return SY_NEVER;
+    return plan->settings->hedge_us == SY_AUTO
+               ? sy_group_usual_latency_us(&running->slot.origin->guard, now_us)
+               : plan->settings->hedge_us;
+}
+
+int64_t sy_call_second_at_us(const struct sy_running *running, int64_t now_us)
 {
     const struct sy_call *call = running->call;
-    const struct sy_plan *plan = &call->plan;
-    const struct sy_settings *settings = plan->settings;
-    if (settings->hedge_us == SY_NEVER || !call->facts.safety.is_read || running->next ||
-        plan->request->body.stream || sy_plan_has_output(plan) || plan->request->extras->hold ||
-        counted_attempts(call) >= settings->max_attempts)
+    if (running->next || sy_plan_is_work(&call->plan) ||
+        counted_attempts(call) >= call->plan.settings->max_attempts)
         return SY_NEVER;
-    return settings->hedge_us == SY_AUTO
-               ? sy_group_usual_latency_us(&running->slot.origin->guard, now_us)
-               : settings->hedge_us;
+    return sy_add(
+        now_us, sy_min(hedge_delay_us(running, now_us), sy_call_silence_us(&call->facts, now_us)));
+}
+
+int64_t sy_call_second_due_us(const struct sy_running *running, int64_t now_us)
+{
+    const struct sy_call *call = running->call;
+    const struct sy_attempt *attempt = &running->attempt;
+    const int64_t started_us =
+        call->submitted_us + call->result.attempts[attempt->number - 1].started_us;
+    if (attempt->is_streaming)
+        return SY_NEVER;
+    if (sy_add(started_us, hedge_delay_us(running, now_us)) <= now_us)
+        return now_us;
+    if (attempt->is_uploading)
+        return sy_add(now_us, sy_max(sy_call_silence_us(&call->facts, now_us), 1));
+    if (!sy_attempt_is_silent(attempt))
+        return SY_NEVER;
+    const int64_t usual_us = sy_group_usual_latency_us(&running->slot.origin->guard, now_us);
+    return usual_us == SY_NEVER ? now_us : sy_max(started_us + usual_us, now_us);
 }
 
 bool sy_call_may_start_second(const struct sy_call *call, int64_t now_us)
 {
-    return now_us <= call->facts.start_by_us && now_us >= call->facts.not_before_us &&
+    const struct sy_call_facts *facts = &call->facts;
+    return now_us <= facts->start_by_us && now_us >= facts->not_before_us &&
+           (facts->safety.is_read ||
+            sy_is_repeatable(&facts->safety, facts->key_expires_us, now_us)) &&
+           !call->running->attempt.is_streaming && !call->running->attempt.is_uploading &&
            !sy_call_is_cancelled(call);
 }
 
@@ -76,6 +123,8 @@ struct sy_retry_input sy_call_retry_input(const struct sy_running *running,
         .was_cut_off = record->fault == STEADY_FAULT_TIMEOUT && is_late,
         .renews_token = running->attempt.bearer_number && record->status == 401 &&
                         end->classification.effect == SY_REJECTED && !call->has_renewed_bearer,
+        .goes_on = end->has_advanced,
+        .retry_by_us = sy_add(call->submitted_us, settings->retry_max_time_us),
         .attempts = counted_attempts(call),
         .max_attempts = settings->max_attempts,
         .backoff = settings->backoff,

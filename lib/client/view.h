@@ -14,8 +14,16 @@ steady_fault sy_call_interruption(const struct sy_call *call);
 /* When its present state runs out. */
 int64_t sy_call_due_us(const struct sy_call *call);
 
-/* How long an attempt that starts now runs alone; SY_NEVER for as long as it takes. */
-int64_t sy_call_second_delay_us(const struct sy_running *running, int64_t now_us);
+/* Whether its deadline starts anew with each attempt. */
+bool sy_call_renews_deadline(const struct sy_call *call);
+
+/* Whether its deadline passed while our own process stood still, and it is to have another. */
+bool sy_call_was_stalled(const struct sy_call *call, int64_t now_us);
+
+/* When an attempt that starts now asks for a second beside it, or SY_NEVER. Once that time has
+ * come: now_us, a later time to ask again, or SY_NEVER. */
+int64_t sy_call_second_at_us(const struct sy_running *running, int64_t now_us);
+int64_t sy_call_second_due_us(const struct sy_running *running, int64_t now_us);
 bool sy_call_may_start_second(const struct sy_call *call, int64_t now_us);
 
 /* For the decision after this attempt; all but streams_repeat. */

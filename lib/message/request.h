@@ -29,7 +29,10 @@ struct sy_extras {
     char *tracestate;
     char *output_path;
     steady_write_fn *write;
+    steady_rewind_fn *rewind_output;
     void *write_user;
+    steady_head_fn *see_head;
+    void *head_user;
     steady_progress_fn *progress;
     void *progress_user;
     steady_hold_fn *hold;

@@ -168,6 +168,22 @@ void steady_request_set_output_file(steady_request *request, const char *path)
         set_output(request, path, NULL, NULL);
 }
 
+void steady_request_set_output_rewind(steady_request *request, steady_rewind_fn *rewind)
+{
+    struct sy_extras *extras = sy_request_edit_extras(request);
+    if (extras)
+        extras->rewind_output = rewind;
+}
+
+void steady_request_set_head_callback(steady_request *request, steady_head_fn *see, void *user)
+{
+    struct sy_extras *extras = sy_request_edit_extras(request);
+    if (extras) {
+        extras->see_head = see;
+        extras->head_user = user;
+    }
+}
+
 void steady_request_set_progress(steady_request *request, steady_progress_fn *progress, void *user)
 {
     struct sy_extras *extras = sy_request_edit_extras(request);

@@ -49,12 +49,16 @@ struct sy_settings {
     struct sy_backoff backoff;
     int64_t hedge_us; /* or SY_AUTO */
 
-    int64_t deadline_us;
+    int64_t deadline_us;     /* or SY_AUTO */
+    int64_t idle_timeout_us; /* or SY_AUTO */
+    int64_t retry_max_time_us;
     int64_t attempt_timeout_us;
     int64_t connect_timeout_us;
     int64_t min_attempt_us; /* or SY_AUTO */
     enum sy_deadline_header deadline_header;
     bool deadline_includes_queue;
+    bool deadline_includes_bodies;
+    bool deadline_per_attempt;
 
     enum sy_switch idempotent;
     bool read_only;

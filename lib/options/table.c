@@ -74,8 +74,21 @@ static const struct sy_option table[] = {
      .help = "Count every failure of the server or the connection as transient, unless a rule "
              "says otherwise. A write is still repeated only if that is safe."},
 
-    {"deadline", "DURATION", "30s", DURATION(deadline_us, 0), .topic = deadlines,
-     .help = "The time for the whole call: every attempt, body and wait."},
+    {"deadline", "DURATION|auto|none", "auto", DURATION(deadline_us, 0),
+     .traits = SY_TAKES_NONE | SY_TAKES_AUTO, .topic = deadlines,
+     .help = "The time for the whole call: every attempt, body and wait. With auto, that is 30s, "
+             "not counting the time that a streamed body takes."},
+    {"deadline-includes-bodies", NULL, "true", BOOL(deadline_includes_bodies), .topic = deadlines,
+     .help = "An auto deadline counts the time that a body held in memory takes."},
+    {"deadline-per-attempt", NULL, "false", BOOL(deadline_per_attempt), .topic = deadlines,
+     .help = "An auto deadline starts anew with each attempt, and counts no wait."},
+    {"retry-max-time", "DURATION|none", "none", DURATION(retry_max_time_us, 0),
+     .traits = SY_TAKES_NONE, .topic = deadlines,
+     .help = "An attempt that ends later than this after the submission is the last."},
+    {"idle-timeout", "DURATION|auto|none", "auto", DURATION(idle_timeout_us, SY_MILLISECOND),
+     .traits = SY_TAKES_NONE | SY_TAKES_AUTO, .topic = deadlines,
+     .help = "Ends an attempt whose body has stopped moving. With auto, that is 30s unless the "
+             "deadline is a duration."},
     {"attempt-timeout", "DURATION|none", "none", DURATION(attempt_timeout_us, SY_MILLISECOND),
      .traits = SY_TAKES_NONE, .topic = deadlines,
      .help = "The time for one attempt, so that a stalled one leaves time to retry."},

@@ -4,14 +4,21 @@
 
 #include "policy/classify.h"
 
+#define SY_AUTO_DEADLINE_US (30 * SY_SECOND)
+
 struct sy_call_facts {
     struct sy_retry_safety safety;
     bool may_be_applied;
     bool has_started;       /* an attempt */
     bool awaits_first_send; /* to start its deadline */
-    int64_t span_us;        /* of that deadline */
-    int64_t deadline_us;
-    int64_t start_by_us;    /* the deadline, less "min-attempt-time" */
+    bool is_counting;       /* its deadline */
+    int64_t span_us;        /* the whole deadline */
+    int64_t left_us;        /* of that, when it last stopped counting */
+    int64_t runs_out_us;    /* while it counts */
+    int64_t limit_us;       /* the request's own deadline, which never stands still */
+    int64_t min_attempt_us; /* the option; negative for its default */
+    int64_t deadline_us;    /* as things stand */
+    int64_t start_by_us;    /* the last moment at which an attempt is worth starting */
     int64_t key_expires_us; /* when the server may forget the key */
     int64_t not_before_us;  /* the end of a backoff, or of a wait that was asked for */
     int64_t backoff_us;     /* the latest */
@@ -38,13 +45,21 @@ static inline int64_t sy_send_by_us(const struct sy_call_facts *call)
                                  : call->start_by_us;
 }
 
-/* Sets the deadline, counted from from_us and no later than limit_us, and with it the latest start
- * of an attempt. min_attempt_us is the option, negative for its default. */
-void sy_call_start_deadline(struct sy_call_facts *call, int64_t from_us, int64_t limit_us,
-                            int64_t min_attempt_us);
+/* The deadline counts from now on, stands still, or stands still with all of it left. */
+void sy_call_start_deadline(struct sy_call_facts *call, int64_t now_us);
+void sy_call_stop_deadline(struct sy_call_facts *call, int64_t now_us);
+void sy_call_renew_deadline(struct sy_call_facts *call, int64_t now_us);
 
 /* A 303 says that the write has been made. From here on only the GET for its receipt is repeated.
  */
-void sy_call_turn_to_receipt(struct sy_call_facts *call, int64_t min_attempt_us);
+void sy_call_turn_to_receipt(struct sy_call_facts *call);
+
+/* How long a silent attempt runs alone: a third of the deadline, if repeating is safe. */
+int64_t sy_call_silence_us(const struct sy_call_facts *call, int64_t now_us);
+
+/* Whether one of two attempts that run side by side has made the other needless. A write's refusal
+ * has not: the other may yet be applied. */
+bool sy_call_is_settled_by(const struct sy_call_facts *call,
+                           const struct sy_classification *attempt);
 
 #endif

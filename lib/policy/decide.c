@@ -16,8 +16,9 @@ static struct sy_decision plan_wait(const struct sy_retry_input *input)
 {
     const struct sy_call_facts *call = &input->call;
     struct sy_decision plan = {.retries = true, .reason = STEADY_WAIT_BACKOFF};
-    plan.backoff_us =
-        sy_backoff_us(&input->backoff, input->attempts - 1, call->backoff_us, input->random);
+    plan.backoff_us = input->goes_on ? sy_backoff_us(&input->backoff, 0, 0, input->random)
+                                     : sy_backoff_us(&input->backoff, input->attempts - 1,
+                                                     call->backoff_us, input->random);
     plan.wait_us = plan.backoff_us;
     /* An attempt that ran beside this one may have been asked for a longer wait. */
     const int64_t left_us = call->not_before_us - input->now_us;
@@ -47,7 +48,7 @@ struct sy_decision sy_decide(const struct sy_retry_input *input)
         return stop(STEADY_STOP_DONE);
     if (input->was_cancelled)
         return stop(STEADY_STOP_CANCELLED);
-    if (input->renews_token && input->streams_repeat)
+    if ((input->renews_token || input->was_stalled) && input->streams_repeat)
         return (struct sy_decision){.retries = true, .is_free = true};
     if (input->was_cut_off)
         return stop(STEADY_STOP_DEADLINE);
@@ -63,7 +64,7 @@ struct sy_decision sy_decide(const struct sy_retry_input *input)
     if (!is_safe(input, is_in_time ? retry_at_us : input->now_us))
         return stop(STEADY_STOP_UNSAFE);
 
-    if (input->attempts >= input->max_attempts)
+    if (input->attempts >= input->max_attempts && !input->goes_on)
         return stop(STEADY_STOP_ATTEMPTS);
 
     /* In time? An origin that is held, or whose circuit we would wait for, lengthens the wait. */
@@ -71,8 +72,13 @@ struct sy_decision sy_decide(const struct sy_retry_input *input)
     if (!is_in_time || (!is_shut_out && input->obstacle.until_us > start_by_us))
         return stop(STEADY_STOP_DEADLINE);
 
+    if (!input->goes_on && sy_add(input->now_us, sy_max(input->hint_us, 0)) > input->retry_by_us)
+        return stop(STEADY_STOP_DEADLINE);
+
     if (is_shut_out)
         return stop(STEADY_STOP_CIRCUIT_OPEN);
+    if (input->goes_on)
+        return retry;
 
     /* Affordable? Asked last, so that only a retry which passed every other gate pays. */
     const bool may_wait = input->wait_for_ready && input->budget_may_grow;

@@ -14,11 +14,14 @@ struct sy_retry_input {
     bool was_cancelled;
     bool was_cut_off;    /* by the deadline */
     bool renews_token;   /* a 401 to a bearer token that the call may replace, once */
+    bool was_stalled;    /* our own process stood still until it was too late to send */
+    bool goes_on;        /* it advanced a stream, whose rest counts as a new call */
     bool streams_repeat; /* an upload can be read again, and a download can go on or start over */
     int64_t attempts;
     int64_t max_attempts;
     struct sy_backoff backoff;
-    int64_t hint_us; /* negative if none */
+    int64_t hint_us;     /* negative if none */
+    int64_t retry_by_us; /* from "retry-max-time" */
     int64_t now_us;
     double random; /* uniform in [0, 1) */
 

@@ -6,9 +6,6 @@
 #include "base/list.h"
 #include "os/mailbox.h"
 
-/* A timer that is later than this was held up by this process, not by the load. */
-#define SY_STALL_US (250 * SY_MILLISECOND)
-
 struct sy_exchange;
 struct sy_loop;
 

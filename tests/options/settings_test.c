@@ -27,7 +27,7 @@ TEST(the_defaults_are_the_safe_ones)
     ck_assert_int_eq(settings.max_attempts, 3);
     ck_assert_int_eq(settings.backoff.base_us, 100 * SY_MILLISECOND);
     ck_assert_int_eq(settings.backoff.max_us, 3 * SY_SECOND);
-    ck_assert_int_eq(settings.deadline_us, 30 * SY_SECOND);
+    ck_assert_int_eq(settings.deadline_us, SY_AUTO);
     ck_assert_int_eq(settings.attempt_timeout_us, SY_NEVER);
     ck_assert_int_eq(settings.hedge_us, SY_NEVER);
     ck_assert_int_eq(settings.max_response_size, 64 << 20);

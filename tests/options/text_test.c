@@ -53,7 +53,7 @@ static const char *const refused[][2] = {
     {"deadline", "1.2.3"},
     {"deadline", "."},
     {"deadline", "nan"},
-    {"deadline", "none"},
+    {"base-delay", "none"},
     {"deadline", "99999999999999999999999h"},
     {"deadline", NULL},
     {"attempt-timeout", "0"},

@@ -13,6 +13,7 @@ static struct sy_retry_input input = {
     .max_attempts = 3,
     .backoff = {100 * SY_MILLISECOND, 3 * SY_SECOND, SY_JITTER_NONE},
     .hint_us = -1,
+    .retry_by_us = SY_NEVER,
     .now_us = NOW_US,
     .call.start_by_us = NOW_US + 30 * SY_SECOND,
     .call.key_expires_us = SY_NEVER,

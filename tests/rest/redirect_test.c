@@ -182,7 +182,8 @@ static size_t wander(const char *location, steady_stop stop)
     steady_mock_step_reply(step, 302, NULL, 0);
     steady_mock_step_header(step, "Location", location);
     steady_mock_step_delay_ms(step, 400);
-    steady_options *options = OPTIONS("follow-redirects", "true", "deadline", "1s");
+    steady_options *options =
+        OPTIONS("follow-redirects", "true", "deadline", "1s", "max-attempts", "1");
     steady_options_set_mock(options, mock);
     steady_result *result = send_once(client_of(options), new_get("https://shop.test/"));
     ck_assert_int_eq(steady_result_stop(result), stop);
