@@ -19,10 +19,11 @@ for name in dup3 epoll_create1 epoll_ctl epoll_wait eventfd eventfd_read eventfd
     AC_CHECK_FUNC([$name], [], [AC_MSG_ERROR([lib/os needs $name, which this system lacks])])
 done
 for name in CLOCK_BOOTTIME F_OFD_SETLK FALLOC_FL_KEEP_SIZE MADV_WIPEONFORK MAP_ANONYMOUS O_PATH \
-    O_TMPFILE POLLRDHUP SOCK_CLOEXEC TEMP_FAILURE_RETRY; do
+    O_TMPFILE POLLRDHUP SOCK_CLOEXEC TCP_INFO TEMP_FAILURE_RETRY; do
     AC_CHECK_DECL([$name], [], [AC_MSG_ERROR([lib/os needs $name, which this system lacks])], [[
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <linux/tcp.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>

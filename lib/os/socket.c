@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <linux/tcp.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <stdio.h>
@@ -39,6 +40,13 @@ void sy_socket_name_peer(const struct sockaddr *address, char *text, size_t size
         (void)snprintf(text, size, "%s:%d", host, ntohs(v4->sin_port));
     if (address->sa_family == AF_INET6 && inet_ntop(AF_INET6, &v6->sin6_addr, host, sizeof host))
         (void)snprintf(text, size, "[%s]:%d", host, ntohs(v6->sin6_port));
+}
+
+uint64_t sy_socket_bytes_received(int fd)
+{
+    struct tcp_info info = {0};
+    socklen_t size = sizeof info;
+    return getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 ? info.tcpi_bytes_received : 0;
 }
 
 bool sy_socket_has_input(int fd)

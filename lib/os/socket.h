@@ -15,6 +15,9 @@ int sy_socket_port(int fd);
 /* Writes an IP address with its port, and for any other kind nothing. */
 void sy_socket_name_peer(const struct sockaddr *address, char *text, size_t size);
 
+/* How many bytes have ever arrived on a TCP socket, or 0 if that is not known. */
+uint64_t sy_socket_bytes_received(int fd);
+
 bool sy_socket_peer_has_closed(int fd);
 
 /* Whether there are bytes to read, or their end. */

@@ -23,6 +23,12 @@ static void skip_address(struct sy_transfer *transfer, int64_t now_us)
     transfer->run.skipped_address = true;
     sy_timer_set(sy_loop_of(transfer), &transfer->timer,
                  sy_min(now_us + wait_us, transfer->progress.connect_by_us));
+    /* An older libcurl sets no timer to go on to the next address. Ending a pause does. */
+    if (transfer->pool->pools->curl_version < 0x080300) {
+        transfer->run.is_paused =
+            curl_easy_pause(transfer->handle.easy, CURLPAUSE_RECV) == CURLE_OK;
+        sy_task_schedule(sy_loop_of(transfer), &transfer->unpause);
+    }
     errno = 0;
 }
 
@@ -42,6 +48,7 @@ static curl_socket_t on_open_socket(void *user, curlsocktype purpose, struct cur
         timings->dns_us += now_us - run->lookup_us;
     run->lookup_us = 0;
     pool->origin.needs_lookup = false;
+    sy_handle_use_dns_cache(&transfer->handle, true);
     char peer[SY_PEER_SIZE];
     sy_socket_name_peer(&address->addr, peer, sizeof peer);
     if (!transfer->progress.tries_every_address && sy_origin_avoids(&pool->origin, peer, now_us)) {
@@ -113,21 +120,23 @@ static bool take_connection(struct sy_transfer *transfer, struct sy_socket *sock
         return false;
     }
     transfer->run.fd = socket ? socket->fd : -1;
-    if (socket)
-        memcpy(timings->peer, socket->peer, sizeof timings->peer);
+    if (!socket)
+        return true;
+    memcpy(timings->peer, socket->peer, sizeof timings->peer);
+    if (socket->is_http1 && transfer->exchange->outgoing.url->is_https &&
+        transfer->pool->pools->curl_version >= 0x080000)
+        transfer->run.received_before = sy_socket_bytes_received(socket->fd);
     return true;
 }
 
-/* On a reused connection, only libcurl 8 says that a stream was refused, only a write needs to
- * know, and the error buffer tells of a request for HTTP/1.1. A hook may have its own use for
- * libcurl's messages. */
+/* A read on a reused connection can be repeated anyway, and so need not pay for listening. A hook
+ * may have its own use for libcurl's messages. */
 static bool needs_log(const struct sy_transfer *transfer)
 {
     const struct sy_pool *pool = transfer->pool;
     const enum sy_method method = transfer->exchange->outgoing.method;
     return pool->protocol != SY_ONE_AT_A_TIME && !sy_connection_of(transfer)->hook &&
-           (transfer->run.opened_socket ||
-            (pool->pools->curl_version >= 0x080000 && method != SY_GET && method != SY_HEAD));
+           (transfer->run.opened_socket || (method != SY_GET && method != SY_HEAD));
 }
 
 /* Runs just before each send, which makes it the one true source of "sent". When a reused

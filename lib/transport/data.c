@@ -1,5 +1,6 @@
 #include "transport/data.h"
 
+#include "os/socket.h"
 #include "transport/protocol.h"
 
 /* The application may fork in a callback. The child then returns into libcurl, which must not
@@ -54,6 +55,11 @@ static bool take_status_line(struct sy_transfer *transfer)
     const int64_t now_us = sy_loop_now_us(sy_loop_of(transfer));
     const bool is_http1 = exchange->reply->status_line[sizeof "HTTP/" - 1] == '1';
     struct sy_socket *socket = sy_sockets_find(&transfer->pool->pools->sockets, transfer->run.fd);
+    /* libcurl 8 has TLS read ahead, where stray bytes cannot be seen before the send. */
+    if (transfer->run.received_before > 0 &&
+        transfer->run.received_before == sy_socket_bytes_received(transfer->run.fd))
+        return sy_exchange_fail(exchange, STEADY_FAULT_LOST,
+                                "the connection held stray bytes from before the request");
     if (socket) {
         socket->answered_us = now_us;
         socket->is_http1 = is_http1;

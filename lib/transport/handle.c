@@ -196,12 +196,17 @@ static CURLcode set_credentials(struct sy_handle *handle, const steady_outgoing 
                : code;
 }
 
+void sy_handle_use_dns_cache(const struct sy_handle *handle, bool uses_it)
+{
+    curl_easy_setopt(handle->easy, CURLOPT_DNS_CACHE_TIMEOUT, uses_it ? (long)DNS_CACHE_S : 0L);
+}
+
 static void suit_origin(struct sy_handle *handle, const struct sy_exchange *exchange,
                         const struct sy_origin *origin, int64_t now_us)
 {
     CURL *easy = handle->easy;
     /* From 8.16 on, the cache also holds failures. */
-    curl_easy_setopt(easy, CURLOPT_DNS_CACHE_TIMEOUT, origin->needs_lookup ? 0L : DNS_CACHE_S);
+    sy_handle_use_dns_cache(handle, !origin->needs_lookup);
     handle->is_held_to_http1 = origin->requires_http1;
     if (handle->is_held_to_http1)
         curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);

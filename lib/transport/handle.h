@@ -26,6 +26,9 @@ CURLcode sy_handle_open(struct sy_handle *handle, const struct sy_connection *co
 CURLcode sy_handle_load(struct sy_handle *handle, const struct sy_exchange *exchange,
                         const struct sy_origin *origin, int64_t expected_bytes, int64_t now_us);
 
+/* Without the cache, libcurl also empties it as the transfer ends. */
+void sy_handle_use_dns_cache(const struct sy_handle *handle, bool uses_it);
+
 void sy_handle_close(struct sy_handle *handle);
 
 #endif

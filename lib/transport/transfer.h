@@ -29,7 +29,8 @@ struct sy_transfer_run {
     int64_t lookup_us; /* when it began, or 0 */
     int64_t opened_us;
     int64_t sent_us;
-    int fd; /* of its connection, or -1 */
+    uint64_t received_before; /* on its connection, if stray bytes could be hidden; or 0 */
+    int fd;                   /* of its connection, or -1 */
     int socket_error;
     bool opened_socket;
     bool skipped_address;

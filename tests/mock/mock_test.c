@@ -393,3 +393,61 @@ TEST(without_memory_a_script_gives_its_whole_reply_or_says_so)
         }
     }
 }
+
+TEST(each_origin_has_a_script_of_its_own)
+{
+    set_up("GET");
+    steady_mock_step_origin(add_reply(200, "b1"), "https://B.test:443/any");
+    add_reply(200, "other");
+    steady_mock_step_origin(add_reply(200, "b2"), "https://b.test");
+    static const char *const turns[][2] = {{"https://a.test/", "other"},
+                                           {"https://b.test/x", "b1"},
+                                           {"http://b.test/", "other"},
+                                           {"https://b.test/y", "b2"},
+                                           {"https://b.test/z", "b2"}};
+    for (size_t i = 0; i < sizeof turns / sizeof *turns; i++) {
+        steady_request_set_url(request, turns[i][0]);
+        ck_assert_int_eq(send_request(), STEADY_SUCCEEDED);
+        ck_assert_str_eq(steady_result_body(result, NULL), turns[i][1]);
+    }
+}
+
+TEST(a_step_tied_to_a_bad_url_says_so)
+{
+    set_up("GET");
+    steady_mock_step_origin(add_reply(200, ""), "b.test");
+    ck_assert_int_eq(send_request(), STEADY_FAILED);
+    assert_contains(steady_result_message(result), "b.test");
+}
+
+static bool note_piece(const void *bytes, size_t length, void *user)
+{
+    char *notes = user;
+    (void)sprintf(notes + strlen(notes), "%.*s@%.0f ", (int)length, (const char *)bytes,
+                  steady_mock_now_ms(mock));
+    return true;
+}
+
+static const struct {
+    bool fails;
+    steady_mock_failure failure;
+    steady_fault fault;
+} stream_ends[] = {{false, 0, STEADY_FAULT_NONE},
+                   {true, STEADY_MOCK_TRUNCATE, STEADY_FAULT_TRUNCATED},
+                   {true, STEADY_MOCK_HANG, STEADY_FAULT_TIMEOUT}};
+
+TEST_EACH(a_stream_comes_in_timed_pieces_and_then_ends_breaks_or_hangs, stream_ends)
+{
+    set_up("POST");
+    char notes[64] = "";
+    steady_request_set_output(request, note_piece, notes);
+    steady_mock_step *step = add_reply(200, "a");
+    steady_mock_step_delay_ms(step, 5);
+    steady_mock_step_piece(step, 100, "bb", 2);
+    steady_mock_step_piece(step, 1000, "c", 1);
+    if (stream_ends[row].fails)
+        steady_mock_step_fail(step, stream_ends[row].failure);
+    send_request();
+    ck_assert_str_eq(notes, "a@5 bb@105 c@1105 ");
+    ck_assert_int_eq(steady_result_fault(result), stream_ends[row].fault);
+}

@@ -152,3 +152,53 @@ TEST_ROWS(with_few_descriptors_there_is_an_error_or_a_client_whose_calls_end, 8)
     trial_end(&trial);
     ck_assert_int_eq(count_descriptors(), open);
 }
+
+static const struct {
+    const char *method, *reply;
+} untrustworthy[] = {
+    {"HEAD", "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"},
+    {"GET", "HTTP/1.1 204 No Content\r\nTransfer-Encoding: chunked\r\n\r\n"},
+    {"GET", "HTTP/1.1 204 No Content\r\nContent-Length: 4\r\n\r\n"},
+    {"GET", "HTTP/1.1 304 Not Modified\r\nTransfer-Encoding: chunked\r\n\r\n"},
+};
+
+TEST_EACH(a_connection_is_left_if_a_reply_without_a_body_announced_one, untrustworthy)
+{
+    struct trial trial =
+        trial_begin(SERVER({.kind = STEP_RAW, .body = untrustworthy[row].reply}, {0}),
+                    untrustworthy[row].method, "");
+    trial_send(&trial);
+    assert_succeeded(&trial);
+    trial_send(&trial);
+    ck_assert_uint_eq(server_request(trial.server, 1)->connection, 1);
+    trial_end(&trial);
+}
+
+enum {
+    POOLED = 20
+};
+
+/* The first calls open a connection each, which a middlebox then forgets. */
+static struct step forget_pool(const struct http_request *request, size_t index, void *user)
+{
+    (void)user;
+    return (struct step){.kind = index >= POOLED && request->connection < POOLED ? STEP_RESET
+                                                                                 : STEP_REPLY};
+}
+
+TEST(after_one_reset_the_other_idle_connections_are_left)
+{
+    struct trial trial =
+        trial_begin(server_start_handler(forget_pool, NULL), "GET", "concurrency=20");
+    for (int call = 0; call < POOLED; call++)
+        trial_submit(&trial);
+    steady_client_run(trial.client);
+    ck_assert_uint_eq(server_connection_count(trial.server), POOLED);
+    trial_send(&trial);
+    assert_ended(&trial, "succeeded done none 2");
+    for (int call = 0; call < POOLED; call++)
+        trial_submit(&trial);
+    steady_client_run(trial.client);
+    assert_received(&trial, 2 * POOLED + 2);
+    trial_end(&trial);
+}

@@ -1,4 +1,5 @@
 /* The deadline ends whatever would go on for ever. A miss shows as a test that times out. */
+#include "transport/fake_system.h"
 #include "transport/trial.h"
 
 #include <stdlib.h>
@@ -6,7 +7,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define SHORT_DEADLINE "deadline=80ms min-attempt-time=0"
 #define OK "HTTP/1.1 200 OK\r\n"
 
 static const struct step stalls[] = {
@@ -22,17 +22,16 @@ static const struct step stalls[] = {
 
 TEST_EACH(the_deadline_ends_a_stall_or_a_drip, stalls)
 {
-    struct trial trial = trial_begin(SERVER(stalls[row]), "POST", SHORT_DEADLINE);
-    trial_send(&trial);
-    /* On a busy machine the time can run out before anything is sent. */
-    const steady_attempt *attempt = trial_last_attempt(&trial);
-    if (attempt && steady_attempt_was_sent(attempt)) {
-        assert_ended(&trial, "unknown deadline timeout 1");
-        server_await(trial.server, 1);
-    } else {
-        assert_ended(&trial, "failed deadline timeout *");
-        assert_received(&trial, 0);
-    }
+    struct trial trial = trial_begin(SERVER(stalls[row]), "POST", "deadline=20m");
+    trial_submit(&trial);
+    trial_run_until_received(&trial, 1);
+    for (int turn = 0; turn < 20; turn++)
+        steady_client_run_once(trial.client, 1);
+    ck_assert_uint_eq(trial.completions, 0);
+    let_time_pass_s(1200);
+    steady_client_run(trial.client);
+    assert_ended(&trial, "unknown deadline timeout 1");
+    assert_received(&trial, 1);
     trial_end(&trial);
 }
 

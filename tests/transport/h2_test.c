@@ -55,14 +55,16 @@ TEST(a_refused_stream_was_not_sent_so_a_post_is_repeated)
 
 TEST(a_stream_that_a_goaway_disowns_is_repeated_where_libcurl_says_so)
 {
-    const bool says_so = curl_version_info(CURLVERSION_NOW)->version_num >= 0x081700;
+    const unsigned version = curl_version_info(CURLVERSION_NOW)->version_num;
     struct h2_server *server = H2_SERVER(H2_REPLY, H2_GOAWAY_BEFORE, H2_REPLY);
     struct trial trial = trial_begin_at(h2_url(server), "POST", H2);
     trial_send(&trial);
     trial_send(&trial);
-    if (says_so)
+    /* Which release between these two began to say so is not known. */
+    if (version >= 0x081700)
         assert_ended(&trial, "succeeded done none 2");
-    ck_assert_int_ne(steady_result_outcome(trial.result), STEADY_FAILED);
+    if (version < 0x080000)
+        assert_ended(&trial, "unknown unsafe lost 1");
     ck_assert_uint_eq(h2_request_count(server), 1 + steady_result_attempt_count(trial.result));
     trial_end(&trial);
     h2_stop(server);

@@ -8,12 +8,13 @@ tests_transport_suite_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_transport_suite_LDADD = $(TRANSPORT_LDADD)
 tests_transport_suite_SOURCES =
 tests_transport_suite_SOURCES += tests/transport/connection_test.c
-tests_transport_suite_SOURCES += tests/transport/deadline_test.c
+tests_transport_suite_SOURCES += tests/transport/exchange_test.c
 tests_transport_suite_SOURCES += tests/transport/fork_test.c
 tests_transport_suite_SOURCES += tests/transport/h2_server.c
 tests_transport_suite_SOURCES += tests/transport/h2_server.h
 tests_transport_suite_SOURCES += tests/transport/h2_test.c
 tests_transport_suite_SOURCES += tests/transport/loop_test.c
+tests_transport_suite_SOURCES += tests/transport/options_test.c
 tests_transport_suite_SOURCES += tests/transport/reply_test.c
 tests_transport_suite_SOURCES += tests/transport/request_test.c
 tests_transport_suite_SOURCES += tests/transport/resend_test.c
@@ -31,4 +32,12 @@ CHECK_SUITES += tests/transport/system
 tests_transport_system_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_transport_system_LDADD = $(TRANSPORT_LDADD) -ldl
 tests_transport_system_SOURCES =
+tests_transport_system_SOURCES += tests/transport/deadline_test.c
+tests_transport_system_SOURCES += tests/transport/fake_system.c
+tests_transport_system_SOURCES += tests/transport/fake_system.h
 tests_transport_system_SOURCES += tests/transport/system_test.c
+
+EXTRA_DIST += tests/transport/tls_server.py
+if HAVE_SQLITE
+PYTHON_TESTS += tests/transport/recovery_test.py
+endif

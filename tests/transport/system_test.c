@@ -1,66 +1,25 @@
-/* A resolver that hangs or fails, and a wall clock that jumps. This program's own getaddrinfo and
- * clocks take the place of libc's, also for libcurl, so no name ever reaches a name server. */
+/* A resolver that hangs or fails, clocks that jump, and a process that is stopped. */
+#include "transport/fake_system.h"
 #include "transport/trial.h"
 
-#include <dlfcn.h>
 #include <netdb.h>
-#include <stdatomic.h>
+#include <poll.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
-static struct {
-    atomic_int lookups;
-    atomic_int error; /* or 0 */
-    atomic_bool hangs;
-} resolver;
-
-static atomic_long wall_shift_s;
-
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved names */
-int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
-                struct addrinfo **addresses)
+static struct trial begin_by_name_at(struct server *server, const char *options)
 {
-    (void)name;
-    const bool hangs = resolver.hangs;
-    const int error = resolver.error;
-    resolver.lookups++;
-    if (error)
-        return error;
-    if (hangs)
-        pause();
-    int (*real)(const char *, const char *, const struct addrinfo *, struct addrinfo **) = NULL;
-    *(void **)&real = dlsym(RTLD_NEXT, "getaddrinfo");
-    return real("127.0.0.1", service, hints, addresses);
-}
-
-int clock_gettime(clockid_t clock, struct timespec *now)
-{
-    const int status = (int)syscall(SYS_clock_gettime, clock, now);
-    if (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE)
-        now->tv_sec += wall_shift_s;
-    return status;
-}
-
-time_t time(time_t *result)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    if (result)
-        *result = now.tv_sec;
-    return now.tv_sec;
-}
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
-
-static struct trial begin_by_name(const char *options)
-{
-    struct trial trial = trial_begin(SERVER({0}), "POST", options);
+    struct trial trial = trial_begin(server, "POST", options);
     char url[64];
     (void)snprintf(url, sizeof url, "http://payments.test%s",
                    strrchr(server_url(trial.server, "/"), ':'));
     steady_request_set_url(trial.request, url);
     return trial;
+}
+
+static struct trial begin_by_name(const char *options)
+{
+    return begin_by_name_at(SERVER({0}), options);
 }
 
 static const int resolver_errors[] = {EAI_AGAIN, EAI_NONAME};
@@ -71,6 +30,7 @@ TEST_EACH(a_failed_lookup_is_transient_and_sends_nothing, resolver_errors)
     struct trial trial = begin_by_name("");
     trial_send(&trial);
     assert_ended(&trial, "failed attempts resolve 3");
+    ck_assert_int_eq(resolver.lookups, 3);
     assert_received(&trial, 0);
     trial_end(&trial);
 }
@@ -149,5 +109,87 @@ TEST(a_date_to_retry_at_is_read_on_the_wall_clock_as_it_is_now)
     trial_send(&trial);
     assert_ended(&trial, "failed deadline none 1");
     ck_assert_double_eq_tol(steady_result_retry_after_ms(trial.result), 86400e3, 3600e3);
+    trial_end(&trial);
+}
+
+static const struct step failures[] = {{.kind = STEP_RESET}, {.kind = STEP_HANG}};
+
+TEST_EACH(a_name_is_looked_up_again_after_a_reset_or_a_time_out, failures)
+{
+    struct trial trial =
+        begin_by_name_at(SERVER(failures[row], {0}), "idempotent attempt-timeout=10s");
+    trial_submit(&trial);
+    while (server_request_count(trial.server) == 0)
+        steady_client_run_once(trial.client, 1);
+    let_time_pass_s(failures[row].kind == STEP_HANG ? 10 : 0);
+    steady_client_run(trial.client);
+    ck_assert_int_eq(steady_result_outcome(trial.result), STEADY_SUCCEEDED);
+    ck_assert_int_eq(resolver.lookups, 2);
+    trial_end(&trial);
+}
+
+TEST(each_attempt_that_cannot_connect_looks_the_name_up_again)
+{
+    struct trial trial = begin_by_name("");
+    server_refuse(trial.server);
+    trial_send(&trial);
+    assert_ended(&trial, "failed attempts connect 3");
+    ck_assert_int_eq(resolver.lookups, 3);
+    trial_end(&trial);
+}
+
+TEST(a_connection_in_steady_use_is_left_after_five_minutes)
+{
+    struct trial trial = begin_by_name("");
+    for (size_t call = 0; call < 8; call++, let_time_pass_s(70)) {
+        trial_send(&trial);
+        assert_succeeded(&trial);
+        ck_assert_uint_eq(server_request(trial.server, call)->connection, call * 70 >= 300);
+    }
+    ck_assert_int_eq(resolver.lookups, 2);
+    trial_end(&trial);
+}
+
+TEST(a_stop_while_connecting_is_not_held_against_the_server)
+{
+    resolver.hangs = true;
+    struct trial trial = begin_by_name("deadline=1h");
+    trial_submit(&trial);
+    while (resolver.lookups == 0)
+        steady_client_run_once(trial.client, 1);
+    resolver.hangs = false;
+    let_time_pass_s(60);
+    steady_client_run(trial.client);
+    assert_succeeded(&trial);
+    trial_end(&trial);
+}
+
+static atomic_bool may_reply;
+
+/* After a small reply the transport's buffer is small, so the second takes many reads. */
+static struct step reply_small_then_large(const struct http_request *request, size_t index,
+                                          void *user)
+{
+    (void)request;
+    while (index > 0 && !may_reply)
+        poll(NULL, 0, 1);
+    return (struct step){.kind = index ? STEP_RAW : STEP_REPLY, .body = index ? user : NULL};
+}
+
+TEST_ROWS(a_reply_that_arrived_during_a_stop_beats_the_deadline, 2)
+{
+    static char reply[20100] = "HTTP/1.1 200 OK\r\nContent-Length: 20000\r\n\r\n";
+    memset(reply + strlen(reply), 'x', 20000);
+    struct trial trial =
+        trial_begin(server_start_handler(reply_small_then_large, reply), "POST", "deadline=30s");
+    trial_send(&trial);
+    trial_submit(&trial);
+    trial_run_until_received(&trial, 2);
+    may_reply = true;
+    poll(&(struct pollfd){.fd = steady_client_fd(trial.client), .events = POLLIN}, 1, -1);
+    let_time_pass_s(60);
+    interrupts_next_wait = row == 1;
+    steady_client_run(trial.client);
+    assert_succeeded(&trial);
     trial_end(&trial);
 }
