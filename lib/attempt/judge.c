@@ -7,10 +7,11 @@
 #include "content/problem.h"
 #include "policy/retry_after.h"
 
-static char *servers_words(const struct sy_exchange *exchange)
+static char *servers_words(const struct sy_exchange *exchange, const struct sy_settings *settings)
 {
     struct sy_buffer words = {0};
-    if (!sy_problem_describe(&words, &exchange->reply->body, &exchange->outgoing))
+    if (!sy_problem_describe(&words, &exchange->reply->body, &exchange->outgoing,
+                             settings->secret_fields))
         words.failed = true;
     return sy_buffer_take(&words);
 }
@@ -31,7 +32,7 @@ static void write_record(struct sy_attempt *attempt, steady_attempt *record)
     record->reply = record->status ? exchange->reply : NULL;
     take_fault(exchange, record);
     if (!record->detail && record->status >= 400 && record->fault == STEADY_FAULT_NONE)
-        record->detail = servers_words(exchange);
+        record->detail = servers_words(exchange, attempt->plan->settings);
 }
 
 static struct sy_attempt_facts gather_facts(const struct sy_attempt *attempt,

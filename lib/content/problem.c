@@ -82,7 +82,7 @@ static void note_secrets(struct sy_secrets *secrets, const steady_outgoing *sent
 }
 
 bool sy_problem_describe(struct sy_buffer *text, const struct sy_buffer *body,
-                         const steady_outgoing *sent)
+                         const steady_outgoing *sent, const char *secret_fields)
 {
     if (body->length > MAX_BODY_BYTES)
         return false;
@@ -92,7 +92,8 @@ bool sy_problem_describe(struct sy_buffer *text, const struct sy_buffer *body,
         gather(&words, first_element(root));
     struct sy_secrets secrets = {.is_for_log = true};
     struct sy_buffer safe = {0};
-    if (words.length > 0)
+    if (words.length > 0 &&
+        sy_buffer_append_text(&secrets.secret_fields, secret_fields ? secret_fields : ""))
         note_secrets(&secrets, sent);
     const bool described = words.length > 0 && sy_secrets_redact(&secrets, words.bytes, &safe) &&
                            sy_buffer_append_printable(text, sy_buffer_text(&safe), SHOWN_BYTES);

@@ -6,8 +6,9 @@
 
 /* Appends, as one short printable line, the words of an application/problem+json body or of a
  * provider's JSON error. Credentials, secret headers and fields, and query values that were sent
- * are hidden if the server echoes them. False if the body has no such words. */
+ * are hidden if the server echoes them. False if the body has no such words. secret_fields is that
+ * option, or NULL. */
 bool sy_problem_describe(struct sy_buffer *text, const struct sy_buffer *body,
-                         const steady_outgoing *sent);
+                         const steady_outgoing *sent, const char *secret_fields);
 
 #endif

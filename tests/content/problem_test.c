@@ -8,15 +8,15 @@ static void assert_words(const char *json, const char *expected)
 {
     steady_outgoing sent = {.url =
                                 sy_url_parse("http://a.test/?limit=1000&q=a%20b%2Fc", NULL, NULL),
-                            .body = "client_secret=b0dy&to=Anna",
-                            .body_length = 26,
+                            .body = "client_secret=b0dy&to=Anna&ssn=1234",
+                            .body_length = 35,
                             .basic_credentials = "me:pa55 word"};
     sy_headers_add(&sent.headers, "Authorization", "Bearer sk_live_1");
     sy_headers_add(&sent.headers, "Cookie", "theme=c00kie; id=YWJjZA==");
     sy_headers_add(&sent.headers, "Accept", "application/json");
     const struct sy_buffer body = {.bytes = sy_unconst(json), .length = strlen(json)};
     struct sy_buffer text = {0};
-    ck_assert(sy_problem_describe(&text, &body, &sent) == (expected != NULL));
+    ck_assert(sy_problem_describe(&text, &body, &sent, "ssn") == (expected != NULL));
     ck_assert_pstr_eq(text.bytes, expected);
     sy_buffer_free(&text);
     sy_headers_free(&sent.headers);
@@ -41,7 +41,7 @@ static const struct {
     {"{\"message\":\"theme c00kie, YWJjZA==, \\u0070a55 word\"}",
      "theme REDACTED, REDACTED==, REDACTED"},
     {"{\"message\":\"limit 1000, q a b/c or a%20b%2Fc\"}", "limit 1000, q REDACTED or REDACTED"},
-    {"{\"message\":\"b0dy is not Anna's\"}", "REDACTED is not Anna's"},
+    {"{\"message\":\"b0dy or 1234 is not Anna's\"}", "REDACTED or REDACTED is not Anna's"},
     {"\xEF\xBB\xBF{\"message\":\"No.\",\"n\":1e999,\"s\":\"\\ud83d\"}", "No."},
     {"{\"message\":\"Basic auth failed: Basic bWU6cGE1NSB3b3Jk.\"}",
      "Basic auth failed: Basic REDACTED."},
