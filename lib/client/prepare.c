@@ -5,6 +5,7 @@
 #include "message/key.h"
 #include "message/safety.h"
 #include "options/options.h"
+#include "options/profile.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -158,6 +159,17 @@ static void choose_identity(const steady_client *client, struct sy_plan *plan,
         plan->bearer = &client->bearer;
 }
 
+/* Through a gateway, the URL names the gateway and the Host header names the provider. */
+static void heed_host_header(const steady_client *client, struct sy_plan *plan)
+{
+    const char *host = steady_headers_get(&plan->request->headers, "Host");
+    if (!host && !steady_headers_get(&plan->request->extras->omitted, "Host"))
+        host = steady_headers_get(plan->clients_headers, "Host");
+    if (host && plan->settings->profile == SY_PROFILE_AUTO)
+        plan->settings = sy_settings_for_host(client->options, plan->request->extras->options, host,
+                                              plan->extras ? plan->extras->settings : NULL);
+}
+
 static bool begin_trace(struct sy_loop *loop, struct sy_trace *trace, steady_error **error)
 {
     uint64_t random[3];
@@ -184,6 +196,7 @@ bool sy_prepare(steady_client *client, struct sy_prepared call, int64_t now_us,
         plan->settings = sy_settings_at(client->options, request->extras->options, *call.url,
                                         plan->extras ? plan->extras->settings : NULL);
         choose_identity(client, plan, *call.url);
+        heed_host_header(client, plan);
     }
     const struct sy_settings *settings = plan->settings;
     if (!sy_key_choose(call.result, request, settings, *call.url, client->loop, error))

@@ -142,6 +142,32 @@ TEST(a_base_url_and_a_requests_own_options_still_get_the_hosts_profile)
            "succeeded done 200 after 2");
 }
 
+TEST(a_host_header_names_the_provider_behind_a_gateway)
+{
+    for (int is_clients = 0; is_clients < 2; is_clients++) {
+        steady_options *options = OPTIONS("base-url", "http://gateway.example");
+        steady_request *request = new_charge("/v2/checkout/orders");
+        steady_request_set_idempotency_key(request, "order-7");
+        if (is_clients)
+            steady_options_set_header(options, "Host", "API-M.PayPal.com:443");
+        else
+            steady_request_set_header(request, "Host", "api-m.paypal.com");
+        expect(send_once(mocked(options, lost_once), request), "succeeded done 200 after 2");
+        assert_contains(seen, "PayPal-Request-Id: order-7\n");
+    }
+    steady_options *options = OPTIONS("base-url", "http://gateway.example");
+    steady_options_set_header(options, "Host", "api.stripe.com");
+    expect(send_once(mocked(options, lost_once), new_charge(OTHER)), "unknown unsafe 0 after 1");
+}
+
+TEST(a_decline_is_seen_in_a_reply_that_goes_to_a_file)
+{
+    const struct answer refused[] = {{200, .body = "{\"resultCode\":\"Refused\"}"}, {0}};
+    steady_request *request = new_charge(ADYEN);
+    steady_request_set_output_file(request, "/dev/null");
+    expect(send_once(mocked(OPTIONS(NULL), refused), request), "failed permanent 200 after 1");
+}
+
 TEST(a_stored_error_is_marked_in_a_copy_too)
 {
     const struct answer answers[] = {{500, .header = "Idempotent-Replayed"}, {0}};
