@@ -4,36 +4,33 @@
 
 #include <string.h>
 
-/* How the messages go on after "HTTP/2 stream 1". */
+/* How the messages go on after "HTTP/2 stream 1". REFUSED_STREAM is left out on purpose: HAProxy
+ * also sends it when a backend dies after it has acted. */
 static const struct {
     const char *words;
-    bool was_refused;
-    bool requires_http1;
-} stream_endings[] = {
-    {" refused by server", true, false},
-    {" was not closed cleanly: HTTP_1_1_REQUIRED", true, true},
-    {" reset by server (error 0xd ", true, true},
+    bool was_turned_away;
+} demands_for_http1[] = {
+    {" was not closed cleanly: HTTP_1_1_REQUIRED", true},
+    {" reset by server (error 0xd ", true},
     /* After a GOAWAY, which may have covered the stream. */
-    {" reset by curl (error 0xd ", false, true},
+    {" reset by curl (error 0xd ", false},
 };
 
 void sy_curl_log_read(struct sy_curl_log *log, const char *message, size_t length)
 {
     static const char stream[] = "HTTP/2 stream ";
-    if (length == 0 || (*message != 'H' && *message != 'R'))
+    if (length == 0 || *message != 'H')
         return;
     char text[80];
     sy_copy_text(text, sizeof text, message, length);
-    if (sy_has_prefix(text, "REFUSED_STREAM, "))
-        log->was_refused = true;
     if (!sy_has_prefix(text, stream))
         return;
     const char *rest = text + strlen(stream);
     rest += strspn(rest, "0123456789");
-    for (size_t i = 0; i < SY_COUNT(stream_endings); i++) {
-        if (sy_has_prefix(rest, stream_endings[i].words)) {
-            log->was_refused = stream_endings[i].was_refused;
-            log->requires_http1 = stream_endings[i].requires_http1;
+    for (size_t i = 0; i < SY_COUNT(demands_for_http1); i++) {
+        if (sy_has_prefix(rest, demands_for_http1[i].words)) {
+            log->was_turned_away = demands_for_http1[i].was_turned_away;
+            log->requires_http1 = true;
         }
     }
 }

@@ -8,8 +8,8 @@
 /* Words that are not recognised leave these false, which is the cautious answer. */
 struct sy_curl_log {
     bool is_listening;
-    bool was_refused;    /* an HTTP/2 server has said that it did not process the stream */
-    bool requires_http1; /* it has asked for HTTP/1.1 */
+    bool requires_http1;  /* an HTTP/2 server has asked for HTTP/1.1 */
+    bool was_turned_away; /* it has done so for this very stream, which it has not processed */
     /* Before 8.1, libcurl joins a folded first header to the last header of the handle's previous
      * reply, which it has freed. Such a line is stopped. */
     bool stops_folds;

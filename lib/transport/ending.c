@@ -56,8 +56,8 @@ bool sy_ending_wants_more_time(struct sy_transfer *transfer)
                             "no connection within connect-timeout");
 }
 
-/* A refused stream was not processed (RFC 9113, 8.7). To change the protocol is part of connecting,
- * so that takes no attempt, unless the body must be read again. */
+/* To change the protocol is part of connecting, so it takes no attempt, unless the body must be
+ * read again. */
 static bool changes_protocol(struct sy_transfer *transfer)
 {
     struct sy_exchange *exchange = transfer->exchange;
@@ -67,17 +67,14 @@ static bool changes_protocol(struct sy_transfer *transfer)
         transfer->pool->origin.requires_http1 = true;
         sy_protocol_note(transfer->pool, false);
     }
-    if (!log->was_refused)
+    if (!log->was_turned_away)
         return false;
     exchange->sent = false;
-    if (log->requires_http1 && !transfer->handle.is_held_to_http1 &&
-        !transfer->progress.has_read_body) {
+    if (!transfer->handle.is_held_to_http1 && !transfer->progress.has_read_body) {
         allow_time_to_connect(transfer);
         return true;
     }
-    return sy_exchange_fail(exchange, STEADY_FAULT_CONNECT, "the server %s",
-                            log->requires_http1 ? "requires HTTP/1.1"
-                                                : "refused the HTTP/2 stream, unprocessed");
+    return sy_exchange_fail(exchange, STEADY_FAULT_CONNECT, "the server requires HTTP/1.1");
 }
 
 static void explain(const struct sy_transfer *transfer, CURLcode code, int os_error)

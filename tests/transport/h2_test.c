@@ -2,16 +2,15 @@
 #include "transport/h2_server.h"
 #include "transport/trial.h"
 
-#include <curl/curl.h>
-
 #define H2 "http-version=2-prior-knowledge "
 #define H2_SERVER(...)                            \
     h2_start((const enum h2_step[]){__VA_ARGS__}, \
              sizeof((const enum h2_step[]){__VA_ARGS__}) / sizeof(enum h2_step))
 
+/* HAProxy refuses a stream whose backend has acted and then died, so that proves nothing. */
 static const enum h2_step losses[] = {
-    H2_RESET_STREAM,   H2_GOAWAY_AND_CLOSE,  H2_CLOSE,
-    H2_PART_AND_RESET, H2_PART_AND_NO_ERROR, H2_PART_AND_CLOSE,
+    H2_REFUSE_STREAM, H2_GOAWAY_BEFORE,  H2_RESET_STREAM,      H2_GOAWAY_AND_CLOSE,
+    H2_CLOSE,         H2_PART_AND_RESET, H2_PART_AND_NO_ERROR, H2_PART_AND_CLOSE,
 };
 
 TEST_EACH(a_lost_post_is_unknown_and_not_sent_again, losses)
@@ -37,35 +36,6 @@ TEST_EACH(a_lost_read_is_retried_and_every_send_is_an_attempt, losses)
     assert_ended(&trial, "succeeded done none 3");
     ck_assert_str_eq(steady_result_body(trial.result, NULL), "paid");
     ck_assert_uint_eq(h2_request_count(server), 3);
-    trial_end(&trial);
-    h2_stop(server);
-}
-
-TEST(a_refused_stream_was_not_sent_so_a_post_is_repeated)
-{
-    struct h2_server *server = H2_SERVER(H2_REFUSE_STREAM, H2_REPLY);
-    struct trial trial = trial_begin_at(h2_url(server), "POST", H2);
-    trial_send(&trial);
-    assert_ended(&trial, "succeeded done none 2");
-    ck_assert(!steady_attempt_was_sent(steady_result_attempt(trial.result, 0)));
-    ck_assert_uint_eq(h2_request_count(server), 2);
-    trial_end(&trial);
-    h2_stop(server);
-}
-
-TEST(a_stream_that_a_goaway_disowns_is_repeated_where_libcurl_says_so)
-{
-    const unsigned version = curl_version_info(CURLVERSION_NOW)->version_num;
-    struct h2_server *server = H2_SERVER(H2_REPLY, H2_GOAWAY_BEFORE, H2_REPLY);
-    struct trial trial = trial_begin_at(h2_url(server), "POST", H2);
-    trial_send(&trial);
-    trial_send(&trial);
-    /* Which release between these two began to say so is not known. */
-    if (version >= 0x081700)
-        assert_ended(&trial, "succeeded done none 2");
-    if (version < 0x080000)
-        assert_ended(&trial, "unknown unsafe lost 1");
-    ck_assert_uint_eq(h2_request_count(server), 1 + steady_result_attempt_count(trial.result));
     trial_end(&trial);
     h2_stop(server);
 }

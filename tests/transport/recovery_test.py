@@ -84,6 +84,18 @@ class Http2(Transport):
         self.batch(server.url, 20, "--concurrency", 4, "--attempt-timeout", "500ms", method="GET")
         self.assertEqual(server.connections, 2)
 
+    def test_a_second_attempt_has_a_new_connection_and_the_first_stays_open(self):
+        company = threading.Event()
+
+        def talk(connection, number):
+            for stream in streams(connection):
+                if number > 0:
+                    company.set()
+                elif company.wait():
+                    connection.sendall(ok(stream))
+        history = self.call("-m", 3, self.listen(talk, HTTP2).url)
+        self.assertEqual([attempt["status"] for attempt in history], [200, None])
+
     def test_a_demand_for_http_1_1_is_obeyed_and_each_write_arrives_once(self):
         for answered in (0, 3):
             arrived = []
