@@ -58,6 +58,18 @@ class Payments:
                 self.pay(ends=UNKNOWN, charges=1)
                 self.assertEqual((self.report["status"], self.report["attempts"]), (status, 1))
 
+    def test_a_reply_lost_on_a_reused_connection_is_unknown_in_either_http(self):
+        """HAProxy then sends no error page. It hangs up, or says that it refused the stream."""
+        self.start(IGNORES_KEYS)
+        self.ledger.faults_of = lambda order: [charged(drop)] if order.endswith("lost") else []
+        for version in "1.1", "2":
+            rows = [{"url": self.gateway.tls_url, "json": [f"order-{version[0]}{fate}"]}
+                    for fate in ("paid", "lost")]
+            rows = self.batch(rows, "--no-journal", "--concurrency", 1, f"--http{version}",
+                              "--cacert", gateways.certificate(), status=UNKNOWN)
+            self.assertEqual([row["outcome"] for row in rows], ["succeeded", "unknown"])
+        self.assertEqual(list(self.ledger.charges.values()), [1] * 4)
+
     def test_no_flag_for_retrying_repeats_a_plain_post(self):
         self.start(IGNORES_KEYS, charged(drop), setup=self.Gateway.ERROR_PAGE)
         self.pay("--retry", 3, "--retry-all-errors", "-L", ends=UNKNOWN, charges=1)
@@ -93,19 +105,6 @@ class Payments:
         self.start(STRIPE, charged(drop), reply(429), setup=self.Gateway.RETRIES)
         self.pay(ends=SUCCEEDED, charges=1)
 
-    def test_a_reply_whose_body_would_have_said_in_flight_is_no_proof_without_it(self):
-        packed = gzip.compress(b'{"details": [{"issue": "ORDER_COMPLETION_IN_PROGRESS"}]}')
-        for name, unreadable in [
-                ("cut", raw(b'HTTP/1.1 422 Status\r\nContent-Length: 100\r\n\r\n{"details"')),
-                ("packed", reply(422, packed, {"Content-Encoding": "gzip"}))]:
-            with self.subTest(name):
-                self.start(PAYPAL, charged(drop), *[unreadable] * 9, setup=self.Gateway.RETRIES)
-                self.pay("-H", "Accept-Encoding: gzip", ends=UNKNOWN, charges=1)
-
-    def test_an_endpoint_that_the_provider_does_not_dedupe_is_not_repeated_under_any_key(self):
-        self.start(replace(PAYPAL, path="/v1/payments/payouts", key_of=lambda _: None), charged(drop))
-        self.pay("--idempotency-key", "order-7", ends=UNKNOWN, charges=1)
-
     def test_a_key_that_stays_in_use_is_unknown(self):
         for provider in STRIPE, ADYEN, PAYPAL:
             with self.subTest(provider.host):
@@ -133,14 +132,6 @@ class Payments:
                 self.start(provider, charged(drop), setup=self.Gateway.ERROR_PAGE)
                 self.pay(card=BAD_CARD, ends=FAILED, charges=0)
                 self.assertEqual(self.report["attempts"], 2)
-
-    def test_a_key_that_paid_for_another_body_is_not_failed(self):
-        for provider in STRIPE, SQUARE, HONOURS_KEYS:
-            with self.subTest(provider.host):
-                self.start(provider, charged(drop), *[reply(502)] * 2)
-                self.pay("--idempotency-key", "order-7", ends=UNKNOWN, charges=1)
-                self.pay("--idempotency-key", "order-7", "--first-sent", int(time.time()) - 1,
-                         card="tok_other", ends=UNKNOWN, charges=1)
 
     def start_with_mixed_faults(self, provider, setup):
         """A third of the orders meet faults, on connections that the others have used."""
@@ -170,7 +161,51 @@ class Payments:
 
 
 class Nginx(Payments, Case):
+    """Also what depends on the provider alone, for which one gateway will do."""
+
     Gateway = gateways.Nginx
+
+    def test_a_decline_is_seen_wherever_the_body_goes(self):
+        self.start(ADYEN)
+        for way in ("-o", "receipt"), ("-N",), ("-i",):
+            with self.subTest(way[0]):
+                self.pay(*way, card=BAD_CARD, ends=FAILED, charges=0)
+
+    def test_an_endpoint_that_the_provider_does_not_dedupe_is_not_repeated_under_any_key(self):
+        self.start(replace(PAYPAL, path="/v1/payments/payouts", key_of=lambda _: None), charged(drop))
+        self.pay("--idempotency-key", "order-7", ends=UNKNOWN, charges=1)
+
+    def test_a_provider_that_only_the_host_header_names_is_not_paid_twice(self):
+        self.start(replace(PAYPAL, host=HONOURS_KEYS.host), charged(drop))
+        self.pay("-H", f"Host: {PAYPAL.host}", "--idempotency-key", "order-7", ends=SUCCEEDED, charges=1)
+
+    def test_a_key_that_paid_for_another_body_is_not_failed(self):
+        for provider in STRIPE, SQUARE, HONOURS_KEYS:
+            with self.subTest(provider.host):
+                self.start(provider, charged(drop), *[reply(502)] * 2)
+                self.pay("--idempotency-key", "order-7", ends=UNKNOWN, charges=1)
+                self.pay("--idempotency-key", "order-7", "--first-sent", int(time.time()) - 1,
+                         card="tok_other", ends=UNKNOWN, charges=1)
+
+    def test_a_reply_whose_body_would_have_said_in_flight_is_no_proof_without_it(self):
+        packed = gzip.compress(b'{"details": [{"issue": "ORDER_COMPLETION_IN_PROGRESS"}]}')
+        for name, unreadable in [
+                ("cut", raw(b'HTTP/1.1 422 Status\r\nContent-Length: 100\r\n\r\n{"details"')),
+                ("packed", reply(422, packed, {"Content-Encoding": "gzip"}))]:
+            with self.subTest(name):
+                self.start(PAYPAL, charged(drop), *[unreadable] * 9, setup=self.Gateway.RETRIES)
+                self.pay("-H", "Accept-Encoding: gzip", ends=UNKNOWN, charges=1)
+
+    def test_a_redirect_to_an_endpoint_that_does_not_dedupe_ends_the_keys_protection(self):
+        self.start(replace(PAYPAL, key_of=lambda _: None),
+                   reply(307, headers={"Location": "/v1/payments/payouts"}), charged(drop))
+        self.pay("-L", ends=UNKNOWN, charges=1)
+
+    def test_a_write_whose_key_header_is_left_out_is_not_repeated(self):
+        for provider, header in (STRIPE, "Idempotency-Key:"), (PAYPAL, "PayPal-Request-Id:"):
+            with self.subTest(provider.host):
+                self.start(provider, charged(drop))
+                self.pay("-H", header, ends=UNKNOWN, charges=1)
 
     def test_rules_cover_for_error_pages_that_forge_a_4xx(self):
         for setup, status in (self.Gateway.MISSING_PAGE, 404), (self.Gateway.STATIC_PAGE, 405):
@@ -182,3 +217,10 @@ class Nginx(Payments, Case):
 
 class HAProxy(Payments, Case):
     Gateway = gateways.HAProxy
+
+    def test_a_refused_stream_is_no_proof_even_on_a_new_connection(self):
+        self.start(IGNORES_KEYS, reply(), charged(drop), setup="http-reuse always")
+        for status in SUCCEEDED, UNKNOWN:
+            self.steady("--cacert", gateways.certificate(), "--json", "{}", self.gateway.tls_url,
+                        status=status)
+        self.assertEqual((self.report["status"], self.ledger.charges.total()), (None, 1))

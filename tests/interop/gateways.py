@@ -1,26 +1,42 @@
 """nginx and HAProxy in front of a server, each set up in the ways that operators commonly do.
 
-A gateway listens on loopback, and on a Unix socket for calls that name a provider's host."""
+A gateway listens on loopback, with and without TLS and HTTP/2, and on a Unix socket for calls that
+name a provider's host."""
+import functools
+import subprocess
+
 from interop import free_ports, listening, need_program, scratch_folder, start_server
 
 MAINTENANCE_PAGE = ("HTTP/1.1 503 Service Unavailable\r\nRetry-After: 0\r\n"
                     "Content-Type: text/html\r\nContent-Length: 9\r\n\r\nBack soon")
 
 
+@functools.cache
+def certificate():
+    """A file with a certificate for loopback that signs itself, and its key."""
+    path = scratch_folder() / "both.pem"
+    subprocess.run([need_program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=gateway", "-addext",
+                    "subjectAltName=IP:127.0.0.1", "-keyout", path, "-out", path],
+                   check=True, capture_output=True)
+    return path
+
+
 class Gateway:
     def __init__(self, server, setup=""):
         self.folder = scratch_folder()
-        [self.port] = free_ports(1)
+        self.port, tls_port = free_ports(2)
         self.socket = self.folder / "socket"
         self.url = f"http://127.0.0.1:{self.port}"
+        self.tls_url = f"https://127.0.0.1:{tls_port}"
         (self.folder / "maintenance.http").write_text(MAINTENANCE_PAGE, newline="")
         text = self.CONFIGURATION.replace("SETUP", setup)
-        for name, value in ("FOLDER", self.folder), ("PORT", self.port), \
-                           ("UPSTREAM", "%s:%d" % server.server_address):
+        for name, value in dict(FOLDER=self.folder, PORT=self.port, SECURE=tls_port, PEM=certificate(),
+                                UPSTREAM="%s:%d" % server.server_address).items():
             text = text.replace(name, str(value))
         (self.folder / "conf").write_text(text)
         start_server([need_program(self.PROGRAM), *self.FLAGS, self.folder / "conf"],
-                     lambda: self.socket.exists() and listening(self.port)())
+                     listening(tls_port))
 
 
 class Nginx(Gateway):
@@ -34,7 +50,8 @@ class Nginx(Gateway):
             fastcgi_temp_path FOLDER/temp; uwsgi_temp_path FOLDER/temp; scgi_temp_path FOLDER/temp;
             upstream shop { server UPSTREAM max_fails=0; server UPSTREAM max_fails=0; }
             server {
-                listen unix:FOLDER/socket; listen 127.0.0.1:PORT;
+                listen unix:FOLDER/socket; listen 127.0.0.1:PORT; listen 127.0.0.1:SECURE ssl http2;
+                ssl_certificate PEM; ssl_certificate_key PEM;
                 root FOLDER;
                 location / { proxy_pass http://shop; SETUP }
                 location /pages/ { alias FOLDER/; }
@@ -63,6 +80,7 @@ class HAProxy(Gateway):
             timeout server 60s
             bind unix@FOLDER/socket
             bind 127.0.0.1:PORT
+            bind 127.0.0.1:SECURE ssl crt PEM alpn h2,http/1.1
             server one UPSTREAM
             SETUP
         """.rstrip(" ")

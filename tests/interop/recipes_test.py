@@ -253,7 +253,7 @@ class Commands(RecipeCase):
         self.shell(f"set -e\n{code}\n{code.splitlines()[-1]}")
         self.assertEqual(ledger.charges, {"order": 1, "order-1": 1, "order-2": 1})
 
-    @recipe("-d source=tok_visa https://api.stripe.com")
+    @recipe("-d currency=usd -d source=tok_visa")
     def test_a_profile_waits_out_a_key_in_use(self, code):
         ledger = self.ledger(charged(drop, busy_for=1), provider=STRIPE)
         self.shell(code)
@@ -267,6 +267,15 @@ class Commands(RecipeCase):
         self.assertEqual(ledger.charges.total(), 1)
         self.assertEqual(json.loads((self.folder / "charge.json").read_text())["attempts"], 2)
         self.assertEqual((self.folder / "image.iso").read_text(), "iso")
+
+    @recipe("result.code=DENIED")
+    def test_rules_repeat_a_refusal_and_fail_a_denial(self, code):
+        (self.folder / "order.json").write_text("{}")
+        ledger = self.ledger(reply(503), provider=IGNORES_KEYS)
+        self.shell(code)
+        ledger.fail(reply(503), json_reply(200, {"result": {"code": "DENIED"}}))
+        self.shell(code, status=1)
+        self.assertEqual(ledger.charges.total(), 1)
 
     @recipe("--first-sent")
     def test_a_second_run_settles_an_unknown_or_leaves_it_unknown(self, code):

@@ -28,5 +28,5 @@ TEST(random_calls_keep_every_promise)
            census.error_pages_after_a_charge, census.refusals_after_a_charge, census.keys_in_flight,
            census.overlapping_writes);
     ck_assert(census.error_pages_after_a_charge && census.refusals_after_a_charge &&
-              census.keys_in_flight);
+              census.keys_in_flight && census.overlapping_writes);
 }
