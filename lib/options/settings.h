@@ -93,7 +93,11 @@ struct sy_settings {
     void *sign_user;
     steady_tracer *tracer;
 
+    const char *queue; /* never NULL */
+    int64_t retry_for_us;
+
     /* Only a client has these. */
+    int64_t lease_us;
     int64_t concurrency; /* or SY_AUTO */
     int64_t max_calls;
     const char *group_path;

@@ -33,6 +33,7 @@ static const char load[] = "Protecting the server";
 static const char requests[] = "Requests and replies";
 static const char credentials[] = "Credentials";
 static const char connections[] = "Connections";
+static const char journals[] = "Journals and workers";
 
 static const struct sy_text_rule header_name = {sy_is_token, .expected = "a header's name"};
 static const struct sy_text_rule rule_list = {.check = sy_rules_check};
@@ -221,6 +222,14 @@ static const struct sy_option table[] = {
      .help = "Connect to this Unix socket instead of the URL's host."},
     {"http-version", "auto|1.1|2-prior-knowledge", "auto", CHOICE(connection.http_version),
      .topic = connections, .help = "The protocol. With auto, HTTP/2 where TLS negotiates it."},
+
+    {"queue", "NAME", "default", TEXT(queue), .topic = journals,
+     .help = "The journal's queue that calls are put in, and that a worker or a resume serves."},
+    {"lease", "DURATION", "30s", DURATION(lease_us, 100 * SY_MILLISECOND),
+     .traits = SY_IS_CLIENT_ONLY, .topic = journals,
+     .help = "How long the calls of a process that has died wait for another, in PostgreSQL."},
+    {"retry-for", "DURATION", "1d", DURATION(retry_for_us, 0), .topic = journals,
+     .help = "How long a worker goes on trying a call that ends for a passing reason."},
 };
 
 _Static_assert(sizeof(enum sy_jitter) == sizeof(int), "a choice is stored as an int");
