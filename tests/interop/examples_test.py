@@ -61,8 +61,8 @@ class Checkout(Case):
         self.ledger = self.enterContext(Ledger(provider=STRIPE))
 
     def checkout(self, *then, card="tok_visa", status=0):
-        return self.run_program(need_example("checkout"), self.ledger.url(""), "order-7", 1999, card,
-                                *then, status=status, env={"STRIPE_KEY": "sk_test_1"}).decode()
+        return self.run_program(need_example("checkout"), self.ledger.url(""), "order-7", 1999,
+                                card, *then, status=status, env={"STRIPE_KEY": "sk_1"}).decode()
 
     def test_a_charged_order_stays_pending_through_reruns_that_are_turned_away(self):
         self.ledger.fail(charged(drop), reply(401))

@@ -172,12 +172,14 @@ class Nginx(Payments, Case):
                 self.pay(*way, card=BAD_CARD, ends=FAILED, charges=0)
 
     def test_an_endpoint_that_the_provider_does_not_dedupe_is_not_repeated_under_any_key(self):
-        self.start(replace(PAYPAL, path="/v1/payments/payouts", key_of=lambda _: None), charged(drop))
+        payouts = replace(PAYPAL, path="/v1/payments/payouts", key_of=lambda _: None)
+        self.start(payouts, charged(drop))
         self.pay("--idempotency-key", "order-7", ends=UNKNOWN, charges=1)
 
     def test_a_provider_that_only_the_host_header_names_is_not_paid_twice(self):
         self.start(replace(PAYPAL, host=HONOURS_KEYS.host), charged(drop))
-        self.pay("-H", f"Host: {PAYPAL.host}", "--idempotency-key", "order-7", ends=SUCCEEDED, charges=1)
+        self.pay("-H", f"Host: {PAYPAL.host}", "--idempotency-key", "order-7",
+                 ends=SUCCEEDED, charges=1)
 
     def test_a_key_that_paid_for_another_body_is_not_failed(self):
         for provider in STRIPE, SQUARE, HONOURS_KEYS:

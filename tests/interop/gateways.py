@@ -31,8 +31,9 @@ class Gateway:
         self.tls_url = f"https://127.0.0.1:{tls_port}"
         (self.folder / "maintenance.http").write_text(MAINTENANCE_PAGE, newline="")
         text = self.CONFIGURATION.replace("SETUP", setup)
-        for name, value in dict(FOLDER=self.folder, PORT=self.port, SECURE=tls_port, PEM=certificate(),
-                                UPSTREAM="%s:%d" % server.server_address).items():
+        words = {"FOLDER": self.folder, "PORT": self.port, "SECURE": tls_port, "PEM": certificate(),
+                 "UPSTREAM": "%s:%d" % server.server_address}
+        for name, value in words.items():
             text = text.replace(name, str(value))
         (self.folder / "conf").write_text(text)
         start_server([need_program(self.PROGRAM), *self.FLAGS, self.folder / "conf"],

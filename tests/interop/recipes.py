@@ -72,9 +72,9 @@ SHELL = """
 sleep() { :; }
 steady() {
     set -- "${@/https:/http:}"
-    case $1 in
-    status | simulate) "$STEADY" "$@" ;;
-    journal) if [ "$2" = retry ]; then "$STEADY" "$@" --unix-socket socket; else "$STEADY" "$@"; fi ;;
+    case "$1 $2" in
+    "journal retry") "$STEADY" "$@" --unix-socket socket ;;
+    journal* | status* | simulate*) "$STEADY" "$@" ;;
     *) "$STEADY" "$@" --unix-socket socket ;;
     esac
 }

@@ -174,7 +174,8 @@ class Services(RecipeCase):
     @recipe("steady_deadline_from_header")
     def test_a_callers_deadline_bounds_every_attempt(self, code):
         call = self.wrap(act=f"""
-            const char *names[] = {{"X-Request-Timeout-Ms", "Accept"}}, *values[] = {{argv[3], "*/*"}};
+            const char *names[] = {{"X-Request-Timeout-Ms", "Accept"}};
+            const char *values[] = {{argv[3], "*/*"}};
             const size_t header_count = 2;
             {code} {SEND}""")
         server = self.serve(drop, reply())
@@ -184,9 +185,10 @@ class Services(RecipeCase):
 
     @recipe("steady_result_forbids_retry")
     def test_a_layer_that_may_have_charged_tells_its_caller_not_to_retry(self, code):
-        call = self.wrap("""#define set_status(reply, status) printf("%d\\n", status)
-                            #define set_header(reply, name, value) printf("%s: %s\\n", name, value)""",
-                         act=code + "steady_result_free(result);")
+        call = self.wrap("""
+            #define set_status(reply, status) printf("%d\\n", status)
+            #define set_header(reply, name, value) printf("%s: %s\\n", name, value)
+            """, act=code + "steady_result_free(result);")
         ledger = self.ledger(LOST, provider=IGNORES_KEYS)
         self.assertEqual(call("POST", "/charges"), "503\nX-Should-Retry: false\n")
         self.assertEqual(ledger.charges.total(), 1)
@@ -213,7 +215,8 @@ class Services(RecipeCase):
 
     @recipe("Usage: lock FOLDER")
     def test_work_is_retried_only_where_that_can_help(self, code):
-        lock = self.build(code.replace('"8");', '"8"); steady_request_set_option(request, "base-delay", "0");'))
+        no_waits = 'steady_request_set_option(request, "base-delay", "0");'
+        lock = self.build(code.replace('"8");', '"8");' + no_waits))
         lock("lock")
         self.assertIn("on attempt 8", lock("lock", status=1))
         self.assertNotIn("on attempt", lock("missing/lock", status=1))
@@ -262,7 +265,8 @@ class Commands(RecipeCase):
     @recipe("--report charge.json")
     def test_a_read_a_charge_and_a_download_each_survive_a_lost_reply(self, code):
         ledger = self.ledger(provider=STRIPE)
-        ledger.faults_of = lambda _: [drop, reply(), LOST, charged(reply()), drop, reply(200, "iso")]
+        ledger.faults_of = lambda _: [drop, reply(), LOST, charged(reply()),
+                                      drop, reply(200, "iso")]
         self.shell(f"set -e\n{code}")
         self.assertEqual(ledger.charges.total(), 1)
         self.assertEqual(json.loads((self.folder / "charge.json").read_text())["attempts"], 2)
@@ -335,10 +339,11 @@ class Commands(RecipeCase):
     @recipe("--secret-fields")
     def test_a_secret_field_is_sent_on_every_attempt_and_never_stored(self, code):
         ledger = self.ledger(BUSY, provider=IGNORES_KEYS)
-        row = {"id": "order-7", "url": "http://pay.example/", "json": {"ssn": "078-05", "pin": "560001"}}
+        row = {"id": "order-7", "url": "http://pay.example/",
+               "json": {"ssn": "078-05", "pin": "560001"}}
         (self.folder / "rows.jsonl").write_text(json.dumps(row))
         self.shell(code)
-        self.assertEqual([json.loads(request.body) for request in ledger.requests], [row["json"]] * 2)
+        self.assertEqual([json.loads(sent.body) for sent in ledger.requests], [row["json"]] * 2)
         stored = (self.folder / "rows.jsonl.journal").read_bytes()
         self.assertNotIn(b"078-05", stored)
 
@@ -346,7 +351,8 @@ class Commands(RecipeCase):
     def test_each_kind_of_walk_gets_every_page_once(self, code):
         def page(request):
             if parse_qs(urlsplit(request.target).query):
-                return json_reply(200, {"data": [{"id": "b"}], "has_more": False, "meta": {"next": None}})
+                return json_reply(200, {"data": [{"id": "b"}], "has_more": False,
+                                        "meta": {"next": None}})
             return json_reply(200, {"data": [{"id": "a"}], "has_more": True, "meta": {"next": "2"}},
                               {"Link": "<?page=2>; rel=next"})
         self.serve(*[page, drop, page] * 3)

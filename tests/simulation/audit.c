@@ -42,8 +42,8 @@ static bool is_write(const struct order *order)
 
 static bool is_safe_to_repeat(const struct order *order)
 {
-    return order->method &&
-           (!is_write(order) || order->says_it_dedupes || strcmp(order->method, "PUT") == 0);
+    return order->method && (!is_write(order) || order->was_sent_to_receipt ||
+                             order->says_it_dedupes || strcmp(order->method, "PUT") == 0);
 }
 
 void audit_start(struct order *order)
@@ -95,8 +95,11 @@ static void audit_end(struct order *order, const steady_attempt *attempt)
     const double not_before_ms = hint ? now_ms(order) + 1000 * strtod(hint, NULL) : 0;
     if (not_before_ms > order->not_before_ms)
         order->not_before_ms = not_before_ms;
-    order->was_told_no |= is_permanent(attempt);
     order->heard_decline |= strcmp(steady_attempt_body(attempt, NULL), DECLINE) == 0;
+    /* An error cannot speak for a write's other attempt, which runs on and then decides. */
+    const bool is_last_word = order->open_attempts == 0 || !is_write(order) ||
+                              order->heard_decline || steady_attempt_status(attempt) == 200;
+    order->was_told_no |= is_last_word && is_permanent(attempt);
 }
 
 static bool circuit_is_closed(const struct order *order, const steady_event *event)

@@ -88,6 +88,7 @@ void serve(const steady_outgoing *request, steady_mock_step *step, void *user)
         if (goes_wrong && chance(80))
             lose_answer(order, &answer, step);
     }
+    order->was_sent_to_receipt |= answer.status == 303;
     const char *body = answer.body ? answer.body : "{\"receipt\":1}";
     steady_mock_step_reply(step, answer.status, body, strlen(body));
     steady_mock_step_delay_ms(step, delay_ms);

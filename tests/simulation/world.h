@@ -66,7 +66,8 @@ struct order {
     /* The server's books. */
     int charges;
     bool is_declined;
-    double busy_until_ms; /* the charge is in flight until then */
+    bool was_sent_to_receipt; /* by a 303, after which attempts only read */
+    double busy_until_ms;     /* the charge is in flight until then */
     char key[KEY_SIZE];
 
     /* The application's. */
