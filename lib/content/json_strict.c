@@ -101,7 +101,12 @@ static bool close_object(struct sy_buffer *stack, steady_error **error)
 
 static bool push(struct sy_buffer *stack, struct name name, steady_error **error)
 {
-    return sy_buffer_append(stack, &name, sizeof name) || sy_fail_no_memory(error);
+    if (stack->capacity - stack->length <= sizeof name &&
+        !sy_buffer_reserve(stack, FEW_NAMES * sizeof name))
+        return sy_fail_no_memory(error);
+    memcpy(stack->bytes + stack->length, &name, sizeof name);
+    stack->length += sizeof name;
+    return true;
 }
 
 bool sy_json_append_strict(struct sy_buffer *copy, steady_json value, steady_error **error)

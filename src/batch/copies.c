@@ -89,6 +89,18 @@ static bool check_other_journal(struct batch *batch, const char *path)
     return is_clear && !table_has_failed(batch->table);
 }
 
+static bool check_file(struct batch *batch, const char *folder, const char *name)
+{
+    char *path = NULL;
+    if (asprintf(&path, "%s%s", folder, name) < 0)
+        return complain_no_memory();
+    const bool may_be_journal =
+        is_database(path) || (is_named_as_a_journal(path) && access(path, R_OK) != 0);
+    const bool is_clear = !may_be_journal || check_other_journal(batch, path);
+    free(path);
+    return is_clear;
+}
+
 bool batch_check_copies(struct batch *batch)
 {
     const char *slash = strrchr(batch->journal_path, '/');
@@ -96,22 +108,16 @@ bool batch_check_copies(struct batch *batch)
         strndup(batch->journal_path, slash ? (size_t)(slash + 1 - batch->journal_path) : 0);
     if (!folder)
         return complain_no_memory();
-    DIR *listing = opendir(*folder ? folder : ".");
-    bool is_clear = listing || complain_errno("cannot look for other journals beside %s; name its "
-                                              "own with --journal",
-                                              batch->path);
-    for (const struct dirent *file = NULL; listing && is_clear && (file = readdir(listing));) {
-        char *path = NULL;
-        if (asprintf(&path, "%s%s", folder, file->d_name) < 0) {
-            is_clear = complain_no_memory();
-            break;
-        }
-        if (is_database(path) || (is_named_as_a_journal(path) && access(path, R_OK) != 0))
-            is_clear = check_other_journal(batch, path);
-        free(path);
+    struct dirent **files = NULL;
+    const int count = scandir(*folder ? folder : ".", &files, NULL, alphasort);
+    bool is_clear = count >= 0 || complain_errno("cannot look for other journals beside %s; name "
+                                                 "its own with --journal",
+                                                 batch->path);
+    for (int i = 0; i < count; i++) {
+        is_clear = is_clear && check_file(batch, folder, files[i]->d_name);
+        free(files[i]);
     }
-    if (listing)
-        closedir(listing);
+    free(files);
     free(folder);
     return is_clear;
 }

@@ -20,6 +20,7 @@ struct loader {
     struct batch *batch;
     struct splitter splitter;
     uint64_t bytes;
+    bool has_scopes;
     char first_origin[ORIGIN_SIZE];
 };
 
@@ -37,6 +38,8 @@ static const char *other_format(const char *line, size_t length)
     if (*line == '[')
         return "this looks like a JSON array; write one object a line, for instance with "
                "jq -c '.[]'";
+    if (*line == '{' && memmem(line, length, "}\r{", 3))
+        return "its rows end in CR alone; save the file with LF or CRLF line ends";
     if (*line == '{' && line[length - 1] == ',')
         return "text follows the object, or it is cut short; write each row on one line, with no "
                "comma after it";
@@ -78,6 +81,7 @@ static bool keep(struct loader *loader, const struct row *row)
         batch->second_origin_line = row->line;
     if (!batch->first_write_line && row->is_write)
         batch->first_write_line = row->line;
+    loader->has_scopes |= *row->scope != '\0';
     return table_add(batch->table, row);
 }
 
@@ -137,5 +141,5 @@ bool batch_load(struct batch *batch)
     free(room);
     return is_read && batch->bad_lines == 0 &&
            (batch->is_from_pipe || check_unchanged(batch->path, &status)) &&
-           table_index(batch->table);
+           table_index(batch->table, !batch->second_origin_line && !loader.has_scopes);
 }

@@ -17,8 +17,10 @@ bool printer_open(struct printer *printer, int fd)
                                 .may_block = !is_known || isatty(fd) || S_ISFIFO(status.st_mode) ||
                                              S_ISSOCK(status.st_mode)};
     /* A terminal that is ready may have room for less than a line. */
-    const char *terminal = ttyname(fd);
-    const int own = terminal ? open(terminal, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+    char terminal[PATH_MAX];
+    const int own = ttyname_r(fd, terminal, sizeof terminal) == 0
+                        ? open(terminal, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+                        : -1;
     printer->owns_fd = own >= 0;
     printer->fd = own >= 0 ? own : fd;
     printer->stream = open_memstream(&printer->text, &printer->length);

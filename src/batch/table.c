@@ -10,18 +10,15 @@
 /* The pages stay in memory until there are 8 MB of them. The body comes last, so that a scan of
  * the other columns does not read it. */
 static const char schema[] =
-    "PRAGMA page_size = 16384; PRAGMA cache_size = -8000; PRAGMA journal_mode = OFF; BEGIN;"
+    "PRAGMA page_size = 16384; PRAGMA cache_size = -8000; PRAGMA journal_mode = MEMORY; BEGIN;"
     "CREATE TABLE rows (line INTEGER PRIMARY KEY, is_write, origin, scope, id, key, typed_id,"
     "meta, head, body)";
-
-/* Sorting once is much cheaper than keeping an index in order. */
-static const char indexes[] = "CREATE INDEX queues ON rows (origin, scope);"
-                              "CREATE INDEX ids ON rows (id) WHERE id NOT NULL";
 
 enum statement {
     ADD,
     FLAWS,
     QUEUES,
+    ONLY_QUEUE,
     ALL_ROWS,
     ID_ROW,
     QUEUE_ROWS,
@@ -36,7 +33,7 @@ static const char *const texts[STATEMENTS] = {
     [ADD] = "INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     /* A server would answer the second row under one key with the first row's success. */
     [FLAWS] = "SELECT max(line), 'duplicate id: line ' || min(line) || ' has the same' FROM rows "
-              "WHERE id NOT NULL GROUP BY id HAVING count(*) > 1 UNION ALL "
+              "WHERE ?3 AND id NOT NULL GROUP BY id HAVING count(*) > 1 UNION ALL "
               "SELECT max(line), 'duplicate idempotency key: line ' || min(line) || "
               "' has the same' FROM rows NOT INDEXED WHERE key NOT NULL GROUP BY origin, key "
               "HAVING count(*) > 1 UNION ALL "
@@ -45,6 +42,8 @@ static const char *const texts[STATEMENTS] = {
               "is run again; --no-journal does without' END FROM rows "
               "WHERE ?1 AND coalesce(length(CAST(id AS BLOB)) > ?2, is_write) ORDER BY 1 LIMIT 10",
     [QUEUES] = "SELECT min(line), max(line), count(*) FROM rows GROUP BY origin, scope ORDER BY 1",
+    [ONLY_QUEUE] = ("SELECT line, (SELECT max(line) FROM rows), (SELECT count(*) FROM rows) "
+                    "FROM rows ORDER BY line LIMIT 1"),
     [ALL_ROWS] = "SELECT * FROM rows ORDER BY line",
     [ID_ROW] = "SELECT * FROM rows WHERE id = ?",
     [QUEUE_ROWS] = ("SELECT * FROM rows WHERE " IN_QUEUE " AND line >= ? ORDER BY line"),
@@ -57,6 +56,8 @@ struct table {
     sqlite3 *db;
     sqlite3_stmt *statements[STATEMENTS];
     sqlite3_stmt *selection;
+    bool has_one_queue;
+    bool has_repeated_id;
     bool has_failed;
 };
 
@@ -66,6 +67,11 @@ static bool check(struct table *table, int code)
         table->has_failed = !complain("cannot keep the rows in a temporary file in TMPDIR: %s",
                                       sqlite3_errstr(code));
     return !table->has_failed;
+}
+
+static int execute(struct table *table, const char *sql)
+{
+    return sqlite3_exec(table->db, sql, NULL, NULL, NULL);
 }
 
 /* NULL after trouble, which SQLite's functions refuse harmlessly. */
@@ -92,7 +98,7 @@ struct table *table_new(void)
     }
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (check(table, sqlite3_open_v2("", &table->db, flags, NULL)) &&
-        check(table, sqlite3_exec(table->db, schema, NULL, NULL, NULL)))
+        check(table, execute(table, schema)))
         return table;
     table_free(table);
     return NULL;
@@ -128,9 +134,15 @@ bool table_add(struct table *table, const struct row *row)
     return check(table, sqlite3_reset(add));
 }
 
-bool table_index(struct table *table)
+/* Sorting once is much cheaper than keeping an index in order. */
+bool table_index(struct table *table, bool has_one_queue)
 {
-    return check(table, sqlite3_exec(table->db, indexes, NULL, NULL, NULL));
+    const int code = execute(table, "CREATE UNIQUE INDEX ids ON rows (id) WHERE id NOT NULL");
+    table->has_repeated_id = code == SQLITE_CONSTRAINT;
+    table->has_one_queue = has_one_queue;
+    return (table->has_repeated_id || check(table, code)) &&
+           (has_one_queue ||
+            check(table, execute(table, "CREATE INDEX queues ON rows (origin, scope)")));
 }
 
 /* Without memory a column reads as NULL, which must not pass for a row that has no id. */
@@ -148,6 +160,7 @@ bool table_next_flaw(struct table *table, bool has_journal, int64_t *line, const
     if (!sqlite3_stmt_busy(flaws)) {
         sqlite3_bind_int(flaws, 1, has_journal);
         sqlite3_bind_int(flaws, 2, STEADY_JOURNAL_ID_MAX);
+        sqlite3_bind_int(flaws, 3, table->has_repeated_id);
     }
     if (!step(table, flaws))
         return false;
@@ -158,7 +171,7 @@ bool table_next_flaw(struct table *table, bool has_journal, int64_t *line, const
 
 bool table_next_queue(struct table *table, struct queue *queue)
 {
-    sqlite3_stmt *queues = prepared(table, QUEUES);
+    sqlite3_stmt *queues = prepared(table, table->has_one_queue ? ONLY_QUEUE : QUEUES);
     if (!step(table, queues))
         return false;
     *queue = (struct queue){sqlite3_column_int64(queues, 0), sqlite3_column_int64(queues, 1),

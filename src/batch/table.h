@@ -37,7 +37,7 @@ bool table_has_failed(const struct table *table);
 bool table_add(struct table *table, const struct row *row);
 
 /* Ends the adding. */
-bool table_index(struct table *table);
+bool table_index(struct table *table, bool has_one_queue);
 
 /* The next row, by its line, that clashes with an earlier one or has no id fit for the journal. */
 bool table_next_flaw(struct table *table, bool has_journal, int64_t *line, const char **cause);

@@ -151,6 +151,7 @@ class Refusing(Case):
             (json.dumps(rows), "JSON array"), (json.dumps(rows, indent=1), "JSON array"),
             (json.dumps(rows[0], indent=1), "on one line"), ("id,url\n1,/\n", "CSV"),
             ('"id";"url"\n', "CSV"), (as_lines(rows).decode().encode("utf-16"), "UTF-16"),
+            (as_lines(rows).replace(b"\n", b"\r"), "CR alone"),
         ]:
             with self.subTest(cause):
                 self.assertRegex(self.refuse(content), f"^.*line 1: .*{cause}.*\n.*nothing was sent\n$")
