@@ -109,6 +109,45 @@ static const char secret_names[][LISTED_SIZE] = {
     "xgoogsignature",
 };
 
+/* In a query these too are credentials, as in "?key=". Fingerprints depend on this list as well. */
+static const char query_names[][LISTED_SIZE] = {
+    "accesskeyid",
+    "appkey",
+    "assertion",
+    "auth",
+    "authkey",
+    "authorization",
+    "awsaccesskeyid",
+    "bearer",
+    "bearertoken",
+    "clientkey",
+    "consumersecret",
+    "cookie",
+    "credential",
+    "csrf",
+    "csrftoken",
+    "hmac",
+    "jwt",
+    "key",
+    "oauthsignature",
+    "oauthtoken",
+    "pass",
+    "passcode",
+    "securitykey",
+    "securitytoken",
+    "session",
+    "sessionkey",
+    "sign",
+    "signature",
+    "subscriptionkey",
+    "token",
+    "transactionkey",
+    "xamzcredential",
+    "xgoogcredential",
+    "xsrf",
+    "xsrftoken",
+};
+
 /* Where Stripe, PayPal, Braintree, Adyen and Checkout.com keep a card's "number". */
 static const char card_names[][LISTED_SIZE] = {"card", "creditcard", "paymentmethod", "source"};
 
@@ -179,6 +218,15 @@ bool sy_field_is_secret(const struct sy_secrets *secrets, char parent[SY_SECRET_
         memcpy(parent, word, strlen(word) + 1);
     }
     return false;
+}
+
+bool sy_parameter_is_credential(const struct sy_secrets *secrets, const char *name, size_t length)
+{
+    const char *end = name + length;
+    char word[SY_SECRET_NAME_SIZE];
+    return next_word(&name, end, word) && name == end &&
+           is_among(word, query_names, SY_COUNT(query_names)) &&
+           !is_listed(&secrets->public_fields, "", word);
 }
 
 bool sy_parameter_is_paging(const char *parameter, const char *end)

@@ -10,6 +10,9 @@
 bool sy_field_is_secret(const struct sy_secrets *secrets, char parent[SY_SECRET_NAME_SIZE],
                         const char *name, size_t length);
 
+/* Whether a name that is ordinary in a body, such as "key", is a credential's in a query. */
+bool sy_parameter_is_credential(const struct sy_secrets *secrets, const char *name, size_t length);
+
 /* Whether "name=value" only chooses a page, so that a log can show it. */
 bool sy_parameter_is_paging(const char *parameter, const char *end);
 

@@ -22,7 +22,9 @@ static bool is_secret_field(struct sy_secret_scan *scan, const char *name, const
         scan->name[length++] = sy_form_decode(&name, end);
     scan->name[length] = '\0';
     char parent[SY_SECRET_NAME_SIZE] = "";
-    return sy_field_is_secret(scan->secrets, parent, scan->name, length);
+    return sy_field_is_secret(scan->secrets, parent, scan->name, length) ||
+           (scan->format == SY_SCAN_QUERY &&
+            sy_parameter_is_credential(scan->secrets, scan->name, length));
 }
 
 static bool next_in_form(struct sy_secret_scan *scan)
@@ -108,7 +110,8 @@ static bool next_in_json(struct sy_secret_scan *scan)
 
 bool sy_secret_next(struct sy_secret_scan *scan)
 {
-    return (scan->format == SY_SCAN_FORM && next_in_form(scan)) ||
+    return ((scan->format == SY_SCAN_QUERY || scan->format == SY_SCAN_FORM) &&
+            next_in_form(scan)) ||
            (scan->format == SY_SCAN_JSON && next_in_json(scan)) ||
            (scan->format == SY_SCAN_PARTS && next_in_parts(scan));
 }
@@ -118,7 +121,7 @@ void sy_secret_scan_query(struct sy_secret_scan *scan, const struct sy_secrets *
 {
     query = length > 0 ? query : "";
     *scan = (struct sy_secret_scan){
-        .format = SY_SCAN_FORM, .secrets = secrets, .at = query, .end = query + length};
+        .format = SY_SCAN_QUERY, .secrets = secrets, .at = query, .end = query + length};
 }
 
 /* JSON is known by its look, since curl's -d calls it a form. A multipart body's first line with
@@ -138,7 +141,7 @@ void sy_secret_scan_body(struct sy_secret_scan *scan, const struct sy_secrets *s
     } else if (first == STEADY_JSON_OBJECT || first == STEADY_JSON_ARRAY ||
                sy_mentions(type, "json")) {
         scan->format = SY_SCAN_JSON;
-    } else if (!sy_mentions(type, "x-www-form-urlencoded")) {
-        scan->format = SY_SCAN_NOTHING;
+    } else {
+        scan->format = sy_mentions(type, "x-www-form-urlencoded") ? SY_SCAN_FORM : SY_SCAN_NOTHING;
     }
 }

@@ -58,6 +58,7 @@ struct sy_secret_scan {
 
     enum {
         SY_SCAN_NOTHING,
+        SY_SCAN_QUERY,
         SY_SCAN_FORM,
         SY_SCAN_JSON,
         SY_SCAN_PARTS

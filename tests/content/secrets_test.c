@@ -56,6 +56,24 @@ TEST_EACH(a_field_is_secret_by_its_whole_name, bodies)
     sy_secrets_free(&secrets);
 }
 
+TEST(a_query_has_more_secret_names_than_a_body)
+{
+    static const char query[] = "key=77&Token=77&subscription-key=77&session=1&signature=77&"
+                                "page_token=1&sort_key=1&filter[key]=1&key.id=1&api_key=77";
+    struct sy_secrets secrets = {0};
+    sy_buffer_append_text(&secrets.public_fields, "session");
+    struct sy_secret_scan scan;
+    int count = 0;
+    for (sy_secret_scan_query(&scan, &secrets, query, strlen(query)); sy_secret_next(&scan);
+         count++)
+        ck_assert_mem_eq(scan.value, "77", 2);
+    ck_assert_int_eq(count, 5);
+    sy_secret_scan_body(&scan, &secrets, FORM, query, strlen(query));
+    ck_assert(sy_secret_next(&scan));
+    ck_assert_str_eq(scan.name, "api_key");
+    sy_secrets_free(&secrets);
+}
+
 TEST(a_body_is_shown_without_its_secrets)
 {
     static const char body[] = "{\"cvc\":123, \"password\":\"a\\\"b\",\"off_session\":true}";
