@@ -15,7 +15,8 @@ PKG_INSTALLDIR
 
 dnl All that lib/os uses beyond POSIX.1-2008. The rest of lib/ uses nothing beyond it.
 for name in dup3 epoll_create1 epoll_ctl epoll_wait eventfd eventfd_read eventfd_write \
-    explicit_bzero fallocate flock getrandom madvise memmem memrchr sendfile strcasestr; do
+    explicit_bzero fallocate flock getrandom madvise memmem memrchr sendfile strcasestr \
+    basename strerror_r; do
     AC_CHECK_FUNC([$name], [], [AC_MSG_ERROR([lib/os needs $name, which this system lacks])])
 done
 for name in CLOCK_BOOTTIME F_OFD_SETLK FALLOC_FL_KEEP_SIZE MADV_WIPEONFORK MAP_ANONYMOUS O_PATH \
@@ -46,6 +47,11 @@ STEADY_OPTIONAL([LIBCRYPTO], [libcrypto], [the signing example])
 AC_ARG_VAR([PYTHON], [Python 3, for the API's man pages and the black-box tests])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
 AM_CONDITIONAL([HAVE_PYTHON], ["$PYTHON" -c '' 2>/dev/null])
+
+dnl Debian has no package of it. ./bootstrap installs conda-forge's where micromamba is present.
+AC_ARG_VAR([WEED], [SeaweedFS, for the test of AWS signatures])
+AC_PATH_PROG([WEED], [weed], [], [$PATH:${XDG_CACHE_HOME:-$HOME/.cache}/libsteady/seaweedfs/bin])
+AM_CONDITIONAL([HAVE_WEED], [test -n "$WEED"])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])

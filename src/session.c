@@ -24,6 +24,18 @@ static void log_headers(const char *label, char direction, const steady_headers 
     }
 }
 
+static void log_timings(const char *label, const steady_attempt *attempt)
+{
+    const char *peer = steady_attempt_peer(attempt);
+    char reply[64] = "no reply";
+    if (steady_attempt_first_byte_ms(attempt) > 0)
+        (void)snprintf(reply, sizeof reply, "first byte at %.1f ms",
+                       steady_attempt_first_byte_ms(attempt));
+    say("%s* %s%sDNS %.1f ms, connect %.1f ms, TLS %.1f ms, %s", label, peer, *peer ? ": " : "",
+        steady_attempt_dns_ms(attempt), steady_attempt_connect_ms(attempt),
+        steady_attempt_tls_ms(attempt), reply);
+}
+
 void log_labelled_event(const char *label, const steady_event *event)
 {
     char text[TEXT_SIZE];
@@ -36,7 +48,10 @@ void log_labelled_event(const char *label, const steady_event *event)
         log_headers(label, '>', steady_outgoing_headers(outgoing));
     }
     const steady_attempt *attempt = steady_event_attempt(event);
-    if (steady_event_kind(event) == STEADY_EVENT_ATTEMPT_ENDED && steady_attempt_status(attempt)) {
+    if (steady_event_kind(event) != STEADY_EVENT_ATTEMPT_ENDED)
+        return;
+    log_timings(label, attempt);
+    if (steady_attempt_status(attempt)) {
         say("%s< %d", label, steady_attempt_status(attempt));
         log_headers(label, '<', steady_attempt_headers(attempt));
     }

@@ -151,6 +151,18 @@ double steady_attempt_elapsed_ms(const steady_attempt *attempt);
 /* How long the call waited between the previous attempt and this one. */
 double steady_attempt_waited_ms(const steady_attempt *attempt);
 
+/* How long it took to look the name up, to connect, and to shake hands for TLS, until that ended or
+ * failed. Each is 0 on a reused connection, and is summed over redirects. */
+double steady_attempt_dns_ms(const steady_attempt *attempt);
+double steady_attempt_connect_ms(const steady_attempt *attempt);
+double steady_attempt_tls_ms(const steady_attempt *attempt);
+
+/* The time from its start until its last reply began, or 0 if none did. */
+double steady_attempt_first_byte_ms(const steady_attempt *attempt);
+
+/* The server or proxy that it last went to, like "192.0.2.1:443" or "[::1]:80", or "". */
+const char *steady_attempt_peer(const steady_attempt *attempt);
+
 /* Its reply's headers, inside a classifier or an attempt-ended event. Otherwise NULL. */
 const steady_headers *steady_attempt_headers(const steady_attempt *attempt);
 

@@ -60,6 +60,8 @@ bool sy_attempt_send(struct sy_attempt *attempt, struct sy_url *url, int64_t now
     attempt->bearer_number = 0;
     attempt->is_streaming = attempt->has_received = false;
     attempt->decoded_bytes = 0;
+    attempt->exchange_started_us = now_us;
+    const struct sy_timings earlier = exchange->timings;
     *exchange = (struct sy_exchange){
         .outgoing.url = sy_url_retain(url),
         .callbacks = &sy_receive_callbacks,
@@ -69,6 +71,9 @@ bool sy_attempt_send(struct sy_attempt *attempt, struct sy_url *url, int64_t now
         .is_bulk = plan->request->body.stream || sy_plan_has_output(plan),
         .wants_new_connection = attempt->is_second,
         .reply = calloc(1, sizeof *exchange->reply),
+        .timings = {.dns_us = earlier.dns_us,
+                    .connect_us = earlier.connect_us,
+                    .tls_us = earlier.tls_us},
     };
     if (!exchange->reply)
         return sy_exchange_fail_no_memory(exchange);

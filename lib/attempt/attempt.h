@@ -52,6 +52,7 @@ struct sy_attempt {
     bool receipt_is_elsewhere;
 
     /* Of the current exchange. */
+    int64_t exchange_started_us;
     uint64_t bearer_number; /* of the token that it carries, or 0 */
     struct sy_buffer keyed_body;
     const char *unread; /* the rest of a body in memory that is fed piece by piece */

@@ -35,6 +35,15 @@ static void write_record(struct sy_attempt *attempt, steady_attempt *record)
         record->detail = servers_words(exchange, attempt->plan->settings);
 }
 
+/* A hold or a redirect may have come between the attempt's start and its last exchange's. */
+static void write_timings(const struct sy_attempt *attempt, steady_attempt *record, int64_t now_us)
+{
+    if (sy_attempt_keep_timings(record, &attempt->exchange.timings) &&
+        record->timings->first_byte_us)
+        record->timings->first_byte_us +=
+            record->elapsed_us - (now_us - attempt->exchange_started_us);
+}
+
 static struct sy_attempt_facts gather_facts(const struct sy_attempt *attempt,
                                             const steady_attempt *record,
                                             struct sy_attempt_end *end)
@@ -113,6 +122,8 @@ struct sy_attempt_end sy_attempt_judge(struct sy_attempt *attempt, steady_attemp
         .observation = {.hint_us = SY_NO_HINT, .quota.remaining = -1, .latency_us = -1},
     };
     write_record(attempt, record);
+    if (attempt->exchange.outgoing.url)
+        write_timings(attempt, record, now_us);
     attempt->is_whole = record->fault == STEADY_FAULT_NONE;
     struct sy_attempt_facts facts = gather_facts(attempt, record, &end);
     if (settings->classify && ran_its_course && attempt->is_started)

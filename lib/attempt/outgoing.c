@@ -4,11 +4,13 @@
 #include "content/key_field.h"
 #include "message/key.h"
 #include "message/safety.h"
+#include "transport/sigv4.h"
 
 #include <string.h>
 
 enum {
-    USUAL_ADDED_BYTES = 200
+    USUAL_ADDED_BYTES = 200,
+    MOST_HASHED_BYTES = 16 * 1024 * 1024
 };
 
 static bool is_settled(const struct sy_attempt *attempt, const char *name)
@@ -42,6 +44,7 @@ static void add_credentials(struct sy_attempt *attempt)
         add_bearer(attempt, settings->bearer);
     } else if (settings->user) {
         attempt->exchange.outgoing.basic_credentials = settings->user;
+        attempt->exchange.outgoing.aws_sigv4 = settings->aws_sigv4;
     } else {
         add_bearer(attempt, plan->bearer->text);
         attempt->bearer_number = plan->bearer->number;
@@ -165,6 +168,42 @@ static bool set_body(struct sy_attempt *attempt)
     return true;
 }
 
+/* libcurl hashes only a body that is in memory, and only S3 does without the hash. */
+static bool load_body(struct sy_attempt *attempt)
+{
+    struct sy_exchange *exchange = &attempt->exchange;
+    struct sy_buffer *bytes = &attempt->keyed_body;
+    char piece[16 * 1024];
+    steady_error *error = NULL;
+    ptrdiff_t count = 0;
+    while (bytes->length <= MOST_HASHED_BYTES &&
+           (count = sy_body_read(&attempt->plan->request->body, &attempt->plan->extras->upload,
+                                 piece, sizeof piece, &error)) > 0)
+        if (!sy_buffer_append(bytes, piece, (size_t)count))
+            return sy_exchange_fail_no_memory(exchange);
+    if (error)
+        return sy_exchange_fail_with(exchange, error);
+    if (count != 0)
+        return sy_exchange_fail(exchange, STEADY_FAULT_INVALID,
+                                "aws-sigv4 cannot hash a body that pauses or passes 16 MiB: give "
+                                "its SHA-256 in X-Amz-Content-Sha256");
+    exchange->outgoing.body = sy_buffer_text(bytes);
+    exchange->outgoing.body_length = (int64_t)bytes->length;
+    return true;
+}
+
+static bool prepare_for_aws(struct sy_attempt *attempt)
+{
+    const struct sy_settings *settings = attempt->plan->settings;
+    const steady_outgoing *outgoing = &attempt->exchange.outgoing;
+    /* A login in the URL would go out as it is. */
+    if (settings->aws_sigv4 && !settings->user && !settings->bearer && !settings->anonymous)
+        return sy_exchange_fail(&attempt->exchange, STEADY_FAULT_INVALID,
+                                "aws-sigv4 needs the key in the option user, as ID:SECRET");
+    return !outgoing->aws_sigv4 || !outgoing->has_body || outgoing->body ||
+           !sy_sigv4_needs_body(outgoing) || load_body(attempt);
+}
+
 static bool sign(struct sy_attempt *attempt)
 {
     const struct sy_plan *plan = attempt->plan;
@@ -195,5 +234,5 @@ bool sy_outgoing_build(struct sy_attempt *attempt, int64_t now_us)
     add_headers(attempt, now_us);
     if (outgoing->headers.packed.failed)
         return sy_exchange_fail_no_memory(&attempt->exchange);
-    return set_body(attempt) && sign(attempt);
+    return set_body(attempt) && prepare_for_aws(attempt) && sign(attempt);
 }

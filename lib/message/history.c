@@ -1,6 +1,22 @@
 /* Reading a call's attempts, one by one. */
 #include "message/result.h"
 
+#include <stdlib.h>
+
+bool sy_attempt_keep_timings(steady_attempt *attempt, const struct sy_timings *timings)
+{
+    attempt->timings = timings ? malloc(sizeof *timings) : NULL;
+    if (attempt->timings)
+        *attempt->timings = *timings;
+    return attempt->timings || !timings;
+}
+
+const struct sy_timings *sy_attempt_timings(const steady_attempt *attempt)
+{
+    static const struct sy_timings none;
+    return attempt->timings ? attempt->timings : &none;
+}
+
 size_t steady_attempt_number(const steady_attempt *attempt)
 {
     return attempt->number;
@@ -49,6 +65,31 @@ double steady_attempt_elapsed_ms(const steady_attempt *attempt)
 double steady_attempt_waited_ms(const steady_attempt *attempt)
 {
     return sy_to_ms(attempt->waited_us);
+}
+
+double steady_attempt_dns_ms(const steady_attempt *attempt)
+{
+    return sy_to_ms(sy_attempt_timings(attempt)->dns_us);
+}
+
+double steady_attempt_connect_ms(const steady_attempt *attempt)
+{
+    return sy_to_ms(sy_attempt_timings(attempt)->connect_us);
+}
+
+double steady_attempt_tls_ms(const steady_attempt *attempt)
+{
+    return sy_to_ms(sy_attempt_timings(attempt)->tls_us);
+}
+
+double steady_attempt_first_byte_ms(const steady_attempt *attempt)
+{
+    return sy_to_ms(sy_attempt_timings(attempt)->first_byte_us);
+}
+
+const char *steady_attempt_peer(const steady_attempt *attempt)
+{
+    return sy_attempt_timings(attempt)->peer;
 }
 
 const steady_headers *steady_attempt_headers(const steady_attempt *attempt)

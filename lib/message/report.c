@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    TYPICAL_BYTES = 400
+    TYPICAL_BYTES = 500
 };
 
 static void put_status(struct sy_buffer *out, int status)
@@ -19,6 +19,18 @@ static void put_status(struct sy_buffer *out, int status)
         sy_json_put(out, "status", "null");
 }
 
+static void put_timings(struct sy_buffer *out, const struct sy_timings *timings)
+{
+    sy_json_put_ms(out, "dns_ms", timings->dns_us);
+    sy_json_put_ms(out, "connect_ms", timings->connect_us);
+    sy_json_put_ms(out, "tls_ms", timings->tls_us);
+    if (timings->first_byte_us)
+        sy_json_put_ms(out, "first_byte_ms", timings->first_byte_us);
+    else
+        sy_json_put(out, "first_byte_ms", "null");
+    sy_json_put_text(out, "peer", *timings->peer ? timings->peer : NULL);
+}
+
 static void put_attempt(struct sy_buffer *out, const steady_attempt *attempt)
 {
     sy_json_put(out, NULL, "{");
@@ -27,6 +39,7 @@ static void put_attempt(struct sy_buffer *out, const steady_attempt *attempt)
     sy_json_put_flag(out, "sent", attempt->sent);
     sy_json_put_ms(out, "waited_ms", attempt->waited_us);
     sy_json_put_ms(out, "elapsed_ms", attempt->elapsed_us);
+    put_timings(out, sy_attempt_timings(attempt));
     if (attempt->is_hedge)
         sy_json_put_flag(out, "hedge", true);
     if (attempt->fault)

@@ -99,8 +99,10 @@ void sy_result_compact(steady_result *result)
 
 void sy_result_clear(steady_result *result)
 {
-    for (size_t i = 0; i < result->attempt_count; i++)
+    for (size_t i = 0; i < result->attempt_count; i++) {
         free(result->attempts[i].detail);
+        free(result->attempts[i].timings);
+    }
     if (result->attempts != &result->only_attempt)
         free(result->attempts);
     if (result->key != result->short_key)
@@ -141,7 +143,9 @@ static bool copy_attempts(steady_result *copy, const steady_result *result)
         if (!sy_result_reserve_attempt(copy))
             return false;
         copy->attempts[copy->attempt_count++] = result->attempts[i];
-        if (!copy_text(&copy->attempts[i].detail, result->attempts[i].detail))
+        const struct sy_timings *timings = result->attempts[i].timings;
+        const bool has_timings = sy_attempt_keep_timings(&copy->attempts[i], timings);
+        if (!copy_text(&copy->attempts[i].detail, result->attempts[i].detail) || !has_timings)
             return false;
     }
     return true;

@@ -14,7 +14,8 @@ struct steady_attempt {
     steady_fault fault;
     int os_error;
     char *detail;
-    int64_t started_us; /* since the submission */
+    struct sy_timings *timings; /* NULL if there was no exchange, or memory ran out */
+    int64_t started_us;         /* since the submission */
     int64_t elapsed_us;
     int64_t waited_us;
     const struct sy_reply *reply; /* only while it is being judged */
@@ -55,6 +56,12 @@ bool sy_result_reserve_attempt(steady_result *result);
 /* Begins the record that was reserved, and returns its number. started_us is since the submission.
  */
 size_t sy_result_add_attempt(steady_result *result, bool is_second, int64_t started_us);
+
+/* Gives the record a copy of the timings, which may be NULL. False without memory. */
+bool sy_attempt_keep_timings(steady_attempt *attempt, const struct sy_timings *timings);
+
+/* The record's timings, or zeroed ones. */
+const struct sy_timings *sy_attempt_timings(const steady_attempt *attempt);
 
 /* Takes over an allocated reply in place of the last one, which it frees. */
 void sy_result_keep_reply(steady_result *result, struct sy_reply *reply, int64_t hint_us);

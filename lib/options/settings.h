@@ -80,6 +80,7 @@ struct sy_settings {
 
     const char *user;
     const char *bearer;
+    const char *aws_sigv4;
     bool anonymous; /* none of the client's headers, credentials, signer or token */
     const char *secret_fields;
     const char *public_fields;

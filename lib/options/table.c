@@ -3,6 +3,7 @@
 #include "options/options.h"
 #include "options/profile.h"
 #include "transport/resolve.h"
+#include "transport/sigv4.h"
 
 #include <string.h>
 
@@ -37,6 +38,8 @@ static const char journals[] = "Journals and workers";
 
 static const struct sy_text_rule header_name = {sy_is_token, .expected = "a header's name"};
 static const struct sy_text_rule rule_list = {.check = sy_rules_check};
+static const struct sy_text_rule aws_scope = {.accepts = sy_sigv4_is_valid,
+                                              .expected = "text like aws:amz:us-east-1:s3"};
 static const struct sy_text_rule address_list = {
     .accepts = sy_resolve_is_valid,
     .expected = "a list like \"api.example:443:10.0.0.1,10.0.0.2\", with spaces between"};
@@ -182,6 +185,9 @@ static const struct sy_option table[] = {
      .help = "Basic authentication."},
     {"bearer", "TOKEN", NULL, TEXT(bearer), .traits = SY_IS_SECRET, .topic = credentials,
      .help = "A bearer token."},
+    {"aws-sigv4", "aws:amz:REGION:SERVICE", NULL, TEXT(aws_sigv4), .rule = &aws_scope,
+     .topic = credentials,
+     .help = "Sign each attempt as AWS requires, with the key's id and secret in user."},
     {"anonymous", NULL, "false", BOOL(anonymous), .topic = credentials,
      .help = "Send none of the client's headers, credentials, signature or token."},
     {"secret-fields", "LIST", NULL, TEXT(secret_fields), .traits = SY_TAKES_EMPTY,

@@ -6,6 +6,7 @@
 #include "message/result.h"
 #include "telemetry/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum span_kind {
@@ -136,6 +137,26 @@ static const char *ending(const steady_attempt *attempt, char text[SY_INTEGER_SI
     return text;
 }
 
+static void add_timings(const struct call *call, const struct sy_timings *timings)
+{
+    if (timings->dns_us || timings->connect_us || timings->tls_us) {
+        add_ms(call, "steady.dns_ms", timings->dns_us);
+        add_ms(call, "steady.connect_ms", timings->connect_us);
+        add_ms(call, "steady.tls_ms", timings->tls_us);
+    }
+    if (timings->first_byte_us)
+        add_ms(call, "steady.first_byte_ms", timings->first_byte_us);
+    const char *colon = strrchr(timings->peer, ':');
+    if (!colon)
+        return;
+    char address[SY_PEER_SIZE];
+    const size_t brackets = *timings->peer == '[';
+    sy_copy_text(address, sizeof address, timings->peer + brackets,
+                 (size_t)(colon - timings->peer) - 2 * brackets);
+    add_text(call, "network.peer.address", address);
+    add_integer(call, "network.peer.port", strtol(colon + 1, NULL, 10));
+}
+
 static void put_attempt(const struct call *call, size_t index)
 {
     const steady_attempt *attempt = steady_result_attempt(call->event->result, index);
@@ -155,6 +176,7 @@ static void put_attempt(const struct call *call, size_t index)
                  steady_attempt_is_hedge(attempt) ? "hedge" : ending(previous, text));
         add_ms(call, "steady.retry.wait_ms", attempt->waited_us);
     }
+    add_timings(call, sy_attempt_timings(attempt));
     /* The conventions do not count a cancellation as an error. */
     if (fault == STEADY_FAULT_CANCELLED)
         add_flag(call, "steady.cancelled", true);

@@ -87,10 +87,13 @@ void sy_connect_measure(const struct sy_transfer *transfer, int64_t now_us)
     const struct sy_socket *socket = sy_sockets_find(&transfer->pool->pools->sockets, run->fd);
     const bool has_connected = connected_us > 0 || (socket && socket->wanted == SY_READABLE);
     const int64_t total_us = now_us - run->opened_us;
-    timings->connect_us = has_connected && transfer->exchange->outgoing.url->is_https
-                              ? sy_min(sy_max(connected_us - resolved_us, 0), total_us)
-                              : total_us;
-    timings->tls_us = total_us - timings->connect_us;
+    const int64_t connect_us = has_connected && transfer->exchange->outgoing.url->is_https
+                                   ? sy_min(sy_max(connected_us - resolved_us, 0), total_us)
+                                   : total_us;
+    timings->connect_us += connect_us;
+    timings->tls_us += total_us - connect_us;
+    if (has_connected)
+        transfer->pool->origin.connect_us = connect_us;
 }
 
 /* libcurl 8 trusts a connection that was used within the last second, and 7 takes stray bytes or
@@ -113,7 +116,6 @@ static bool take_connection(struct sy_transfer *transfer, struct sy_socket *sock
     struct sy_timings *timings = &transfer->exchange->timings;
     if (transfer->run.opened_socket) {
         sy_connect_measure(transfer, now_us);
-        transfer->pool->origin.connect_us = timings->connect_us;
         if (socket)
             socket->answered_us = now_us;
     } else if (socket && !may_reuse(transfer, socket, now_us)) {

@@ -40,7 +40,7 @@ enum {
     SY_READ_PAUSE = -2
 };
 
-/* The first three are the lengths of those steps, and 0 on a reused connection. */
+/* The transport adds the lengths of those steps to the first three, if it makes a connection. */
 struct sy_timings {
     int64_t dns_us;
     int64_t connect_us;

@@ -8,12 +8,16 @@ PYTHON_TESTS += tests/interop/postgresql_test.py
 PYTHON_TESTS += tests/interop/restart_test.py
 PYTHON_TESTS += tests/interop/stripe_test.py
 PYTHON_TESTS += tests/interop/tinyproxy_test.py
+if HAVE_WEED
+PYTHON_TESTS += tests/interop/seaweedfs_test.py
+endif
 if !COVERAGE
 PYTHON_TESTS += tests/interop/recipes_test.py
 endif
 endif
 EXTRA_DIST += tests/interop/gateways.py tests/interop/interop.py tests/interop/nginx.py
 EXTRA_DIST += tests/interop/recipes.py
+AM_TESTS_ENVIRONMENT += export WEED='$(WEED)';
 
 # The documents' programs are built as a user would build them: with no private flag or header.
 AM_TESTS_ENVIRONMENT += \

@@ -152,7 +152,7 @@ class Reads(RecipeCase):
         self.serve(page("a", True), reply(200, "<h1>Please log in</h1>"))
         self.assertEqual(walk("GET", "/").split()[-1], "failed")
 
-    @recipe("use_tls_1_3")
+    @recipe("CURLOPT_TCP_KEEPIDLE")
     def test_a_hook_leaves_the_safeguards_in_place(self, code):
         ledger = self.ledger(BUSY, LOST, provider=IGNORES_KEYS)
         self.assertEqual(self.wrap(*split(code))("POST", "/charges"), "unknown\n")
@@ -397,6 +397,15 @@ class Connections(RecipeCase):
             code = code.replace(theirs, ours)
         self.assertNotIn(".example", code)
         self.assertEqual(self.shell(code, detours=False), "CN=client by proxy by socket")
+
+    @recipe("--aws-sigv4")
+    def test_an_upload_to_s3_is_signed_at_each_attempt(self, code):
+        (self.folder / "report.pdf").write_text("pages")
+        server = self.serve(drop, reply())
+        self.shell(code, AWS_KEY="AKID:hush")
+        self.assertEqual([(request.body, request.headers["authorization"].split("/")[0])
+                          for request in server.requests],
+                         [(b"pages", "AWS4-HMAC-SHA256 Credential=AKID")] * 2)
 
     @recipe("openssl dgst -sha256")
     def test_the_pin_is_one_that_the_client_accepts(self, code):

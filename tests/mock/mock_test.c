@@ -451,3 +451,18 @@ TEST_EACH(a_stream_comes_in_timed_pieces_and_then_ends_breaks_or_hangs, stream_e
     ck_assert_str_eq(notes, "a@5 bb@105 c@1105 ");
     ck_assert_int_eq(steady_result_fault(result), stream_ends[row].fault);
 }
+
+TEST(the_first_byte_is_timed_from_the_attempts_start_across_redirects)
+{
+    set_up("GET");
+    steady_request_set_option(request, "follow-redirects", "true");
+    steady_mock_step *step = add_reply(302, "");
+    steady_mock_step_header(step, "Location", "/next");
+    steady_mock_step_delay_ms(step, 30);
+    step = add_reply(200, "a");
+    steady_mock_step_delay_ms(step, 40);
+    steady_mock_step_piece(step, 500, "b", 1);
+    send_request();
+    ck_assert_double_eq(steady_attempt_first_byte_ms(steady_result_attempt(result, 0)), 70);
+    ck_assert_double_eq(steady_attempt_elapsed_ms(steady_result_attempt(result, 0)), 570);
+}

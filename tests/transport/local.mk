@@ -40,4 +40,5 @@ tests_transport_system_SOURCES += tests/transport/system_test.c
 EXTRA_DIST += tests/transport/tls_server.py
 if HAVE_SQLITE
 PYTHON_TESTS += tests/transport/recovery_test.py
+PYTHON_TESTS += tests/transport/sigv4_test.py
 endif

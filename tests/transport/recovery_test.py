@@ -4,6 +4,7 @@ import json
 import socket
 import ssl
 import threading
+import time
 
 from command.case import CHARGE, Case
 from transport.tls_server import (GOAWAY, HTTP_1_1_REQUIRED, REFUSED_STREAM, Listener, answer_all,
@@ -166,6 +167,39 @@ class StrayBytes(Transport):
                     history = self.call(self.listen(talk, protocols).url, status=1)
                     statuses = [attempt["status"] for attempt in history if attempt["status"]]
                     self.assertEqual(statuses, [503, 402])
+
+
+class Timings(Transport):
+    """The server's waits are the least that each step can take."""
+
+    def test_the_handshake_and_the_server_are_told_apart(self):
+        server = self.listen(None, HTTP1)
+        context, server.context = server.context, None
+
+        def talk(connection, _number):
+            time.sleep(0.1)
+            with context.wrap_socket(connection, server_side=True) as secure:
+                for count, _ in enumerate(heads(secure)):
+                    time.sleep(0.05)
+                    secure.sendall(reply(200 if count else 503))
+        server.talk = talk
+        first, second = self.call("-v", server.url)
+        steps = [first[name] for name in ("dns_ms", "connect_ms", "tls_ms")]
+        self.assertGreater(first["connect_ms"], 0)
+        self.assertGreater(first["tls_ms"], 0)
+        self.assertGreaterEqual(first["first_byte_ms"], 150)
+        self.assertGreaterEqual(first["first_byte_ms"], sum(steps) + 50)
+        self.assertEqual([second[name] for name in ("dns_ms", "connect_ms", "tls_ms")], [0, 0, 0])
+        for attempt in first, second:
+            self.assertLessEqual(attempt["first_byte_ms"], attempt["elapsed_ms"])
+            self.assertEqual(attempt["peer"], f"127.0.0.1:{server.port}")
+        self.assertRegex(self.stderr, rf"127.0.0.1:{server.port}: DNS .* TLS .* first byte at")
+
+    def test_a_handshake_that_hangs_shows_as_tls(self):
+        url = self.listen(stay_silent).url.replace("http", "https")
+        (attempt,) = self.call("--connect-timeout", "400ms", "--max-attempts", 1, url, status=1)
+        self.assertGreater(attempt["tls_ms"], attempt["dns_ms"] + attempt["connect_ms"])
+        self.assertIsNone(attempt["first_byte_ms"])
 
 
 class Options(Transport):

@@ -193,3 +193,20 @@ TEST_ROWS(a_reply_that_arrived_during_a_stop_beats_the_deadline, 2)
     assert_succeeded(&trial);
     trial_end(&trial);
 }
+
+TEST(a_slow_lookup_shows_in_the_attempt_and_in_its_copy)
+{
+    resolver.hangs = true;
+    struct trial trial = begin_by_name("deadline=20s connect-timeout=none");
+    trial_submit(&trial);
+    while (resolver.lookups == 0)
+        steady_client_run_once(trial.client, 1);
+    let_time_pass_s(20);
+    steady_client_run(trial.client);
+    const steady_attempt *attempt = steady_result_attempt(trial.result, 0);
+    ck_assert_double_ge(steady_attempt_dns_ms(attempt), 20000);
+    ck_assert_double_eq(steady_attempt_connect_ms(attempt) + steady_attempt_tls_ms(attempt), 0);
+    ck_assert_double_eq(steady_attempt_first_byte_ms(attempt), 0);
+    ck_assert_str_eq(steady_attempt_peer(attempt), "");
+    trial_end(&trial);
+}
