@@ -15,7 +15,9 @@ static const struct {
     const char *value;
 } defaults[] = {
     {"concurrency", "auto"},
+    {"deadline-includes-bodies", "false"},
     {"deadline-includes-queue", "false"},
+    {"queue", "batch"},
     {"wait-for-ready", "true"},
 };
 

@@ -17,7 +17,7 @@ bool printer_open(struct printer *printer, int fd)
                                 .may_block = !is_known || isatty(fd) || S_ISFIFO(status.st_mode) ||
                                              S_ISSOCK(status.st_mode)};
     /* A terminal that is ready may have room for less than a line. */
-    char terminal[PATH_MAX];
+    char terminal[PATH_MAX] = "";
     const int own = ttyname_r(fd, terminal, sizeof terminal) == 0
                         ? open(terminal, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
                         : -1;

@@ -108,8 +108,11 @@ static void take_probe(struct windows *windows, struct window *window)
     table_remove(windows->table, row.line);
 }
 
-static void close_if_done(struct windows *windows, struct window *window)
+static void refill(struct windows *windows, struct window *window, struct room room)
 {
+    take_in_order(windows, window, room);
+    if (window->failures >= FAILURES_OF_A_RUN && !window->probe && may_take(windows, window))
+        take_probe(windows, window);
     if (window->is_open && window->queue.rows == 0 && window->pending.rows == 0) {
         window->is_open = false;
         windows->open--;
@@ -138,12 +141,8 @@ void windows_refill(struct windows *windows, size_t backlog)
     if (windows->open == 0)
         return;
     const struct room room = find_room(windows);
-    for (struct window *window = windows->each; window < windows->each + windows->used; window++) {
-        take_in_order(windows, window, room);
-        if (window->failures >= FAILURES_OF_A_RUN && !window->probe && may_take(windows, window))
-            take_probe(windows, window);
-        close_if_done(windows, window);
-    }
+    for (size_t i = 0; i < windows->used; i++)
+        refill(windows, &windows->each[i], room);
 }
 
 bool windows_are_done(const struct windows *windows)
@@ -193,5 +192,6 @@ void window_leave(struct windows *windows, const struct place *place, size_t rep
     windows->reply_bytes -= windows->reply_bytes / 16;
     if (reply_bytes > windows->reply_bytes)
         windows->reply_bytes = reply_bytes;
-    close_if_done(windows, window);
+    windows->backlog += reply_bytes;
+    refill(windows, window, find_room(windows));
 }

@@ -62,6 +62,8 @@ bool windows_are_done(const struct windows *windows);
 
 void window_enter(struct windows *windows, const struct place *place);
 void window_note_attempt(struct place *place, const steady_attempt *attempt);
+
+/* Also refills the window, since a whole one may end within one turn of the client. */
 void window_leave(struct windows *windows, const struct place *place, size_t reply_bytes);
 
 #endif

@@ -244,7 +244,8 @@ class Scheduling(Case):
 
     def test_after_a_run_of_failures_rows_from_elsewhere_are_tried_and_each_only_once(self):
         order = self.sent_order(400, lambda n: n < 390)
-        self.assertLess(order.index(399), order.index(50))
+        # It comes behind three failures and one window, of a row in flight and 32 + 3 spare.
+        self.assertLessEqual(order.index(399), 3 + 1 + 35)
         self.assertEqual(sorted(order), list(range(400)))
 
     def test_a_low_limit_on_pending_calls_only_slows_the_batch(self):
