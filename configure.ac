@@ -39,6 +39,8 @@ AC_DEFUN([STEADY_OPTIONAL], [
     AS_IF([test "$have_$1" = no], [AC_MSG_WARN([$2 was not found: leaving out $3])])
 ])
 STEADY_OPTIONAL([SQLITE], [sqlite3], [libsteady-journal and the steady command])
+AM_COND_IF([HAVE_SQLITE], [AC_CHECK_HEADER([xxhash.h], [],
+    [AC_MSG_ERROR([the journal needs xxhash.h, version 0.8 or later (Debian's libxxhash-dev)])])])
 STEADY_OPTIONAL([CHECK], [check], [the tests that are written in C])
 STEADY_OPTIONAL([LIBUV], [libuv], [the event loop example])
 STEADY_OPTIONAL([LIBPQ], [libpq], [the PostgreSQL example])

@@ -29,10 +29,21 @@ enum {
     STEADY_JOURNAL_AUTO_ACKNOWLEDGE = 8
 };
 
-/* Opens and locks a journal whose calls go through client, which may be NULL if none is checked or
- * sent. NULL if it is in use, damaged, newer or no journal; the file is then left as it was. */
-steady_journal *steady_journal_open(const char *path, steady_client *client, unsigned flags,
+/* Opens a journal: a file's path, or a postgres:// URL. Its calls go through client, which may be
+ * NULL if none is checked or sent. One process at a time can open a file with a client. NULL if it
+ * is in use, damaged, newer or no journal; it is then left as it was. */
+steady_journal *steady_journal_open(const char *location, steady_client *client, unsigned flags,
                                     steady_error **error);
+
+/* Whether a journal's location is a database's URL, which may hold a password, and not a path. */
+bool steady_journal_is_url(const char *location);
+
+/* The journal's path, or its URL without the password and the parameters. */
+const char *steady_journal_name(const steady_journal *journal);
+
+/* Creates a journal, or brings it to the present format. It is safe to run again. A database needs
+ * this, or the SQL of steady_journal_schema, before it can be opened. */
+bool steady_journal_init(const char *location, steady_error **error);
 
 /* Writes what is outstanding, completes every pending call and unlocks. Nothing more is sent: a
  * write in flight ends unknown, and a later resume takes up the unfinished calls. The client may be
@@ -55,9 +66,21 @@ typedef void steady_entry_fn(const steady_entry *entry, void *user);
  * gives the stored result, joins the running call, or takes up one that a crash interrupted. If it
  * returns true, done (which may be NULL) runs exactly once, later, while the client runs. False
  * means that this submission sends nothing: STEADY_FAULT_INVALID for a bad id or request, a
- * streamed body, or an id that is known with another request. It replaces the request's hold. */
+ * streamed body, or an id that is known with another request. PostgreSQL is not waited for, so
+ * there the last comes as an unfinished, failed entry. It replaces the request's hold. */
 bool steady_journal_submit(steady_journal *journal, const char *id, const steady_request *request,
                            steady_entry_fn *done, void *user, steady_error **error);
+
+/* Submits a call and waits for its entry, which the caller frees and acknowledges. NULL if the
+ * submission was refused, or memory ran out. Not for use inside a callback. */
+steady_entry *steady_journal_send(steady_journal *journal, const char *id,
+                                  const steady_request *request, steady_error **error);
+
+/* Leaves a call for a worker of its "queue" to send, at least delay_ms from now, and blocks until
+ * it is stored. It needs no client. The same request again changes nothing. False for another
+ * request under a known id, and for one that holds a secret. */
+bool steady_journal_enqueue(steady_journal *journal, const char *id, const steady_request *request,
+                            int64_t delay_ms, steady_error **error);
 
 /* What submitting would do. */
 typedef enum {
@@ -82,9 +105,10 @@ bool steady_journal_acknowledge(steady_journal *journal, const char *id, steady_
  * not have, callbacks, and a body that was not stored because it holds a credential. */
 typedef void steady_prepare_fn(const char *id, steady_request *request, void *user);
 
-/* After a restart: takes up every call that is unfinished or unacknowledged, oldest first and a
- * bounded number at a time, while the client runs. done runs once for each. prepare may be NULL.
- * A call that still lacks a part is not sent; it completes with a message that names the part. */
+/* After a restart: takes up every call of its "queue" that is due or unacknowledged, oldest first
+ * and a bounded number at a time, while the client runs. done runs once for each. prepare may be
+ * NULL. A call that still lacks a part is not sent; it completes with a message that names the
+ * part. */
 bool steady_journal_resume(steady_journal *journal, steady_prepare_fn *prepare,
                            steady_entry_fn *done, void *user, steady_error **error);
 
@@ -93,10 +117,15 @@ bool steady_journal_resume(steady_journal *journal, steady_prepare_fn *prepare,
 bool steady_journal_retry(steady_journal *journal, const char *id, steady_prepare_fn *prepare,
                           steady_entry_fn *done, void *user, steady_error **error);
 
-/* Records what a person found out about an unknown call: STEADY_SUCCEEDED, or STEADY_FAILED, after
- * which it can be sent again. The note may be NULL. Blocks until it is on disk. */
+/* Records what was found out about a call, and blocks until it is stored. STEADY_SUCCEEDED is
+ * accepted in any state, and is never undone. STEADY_FAILED is for an unknown call that is not
+ * being sent, which can then be sent again. The note may be NULL. */
 bool steady_journal_resolve(steady_journal *journal, const char *id, steady_outcome outcome,
                             const char *note, steady_error **error);
+
+/* Resolves a call as succeeded, with a body in place of the reply that never came. */
+bool steady_journal_resolve_with_body(steady_journal *journal, const char *id, const char *note,
+                                      const void *body, size_t length, steady_error **error);
 
 /* Drops the request, reply and history of acknowledged calls that succeeded or were refused for
  * good at least age_ms ago. Their ids and outcomes stay, so none can be paid again. Blocks until it
@@ -120,7 +149,10 @@ steady_entry *steady_journal_find(steady_journal *journal, const char *id, stead
 struct json_t *steady_journal_describe(steady_journal *journal, const char *id,
                                        steady_error **error);
 
-/* Frees an entry from steady_journal_find. */
+/* An independent copy, to keep an entry past its callback. NULL without memory. */
+steady_entry *steady_entry_copy(const steady_entry *entry);
+
+/* Frees an entry from steady_journal_find, steady_journal_send or steady_entry_copy. */
 void steady_entry_free(steady_entry *entry);
 
 /* The caller's id. */

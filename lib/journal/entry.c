@@ -1,20 +1,35 @@
-#include "entry.h"
+#include "journal/entry.h"
 
-#include <stdio.h>
+#include "base/error.h"
+#include "base/text.h"
+#include "content/json.h"
+
 #include <stdlib.h>
-#include <steady/error.h>
 #include <string.h>
 
 void sy_entry_clear(steady_entry *entry)
 {
-    free(entry->record.id);
-    free(entry->record.key);
-    free(entry->run.report);
-    free(entry->run.body);
+    sy_record_clear(&entry->record);
     steady_result_free(entry->result);
     json_decref(entry->report);
     steady_error_free(entry->trouble);
     *entry = (steady_entry){0};
+}
+
+steady_entry *steady_entry_copy(const steady_entry *entry)
+{
+    steady_entry *copy = entry ? malloc(sizeof *copy) : NULL;
+    if (!copy)
+        return NULL;
+    *copy = (steady_entry){.record = sy_record_copy(&entry->record),
+                           .result = entry->result ? steady_result_copy(entry->result) : NULL,
+                           .report = json_incref(entry->report)};
+    if (entry->trouble)
+        sy_fail_with(&copy->trouble, entry->trouble);
+    if (copy->result || !entry->result)
+        return copy;
+    steady_entry_free(copy);
+    return NULL;
 }
 
 void steady_entry_free(steady_entry *entry)
@@ -26,7 +41,7 @@ void steady_entry_free(steady_entry *entry)
 
 const char *steady_entry_id(const steady_entry *entry)
 {
-    return entry->record.id;
+    return sy_record_text(&entry->record, SY_BLOB_ID);
 }
 
 steady_outcome steady_entry_outcome(const steady_entry *entry)
@@ -53,14 +68,15 @@ const char *steady_entry_body(const steady_entry *entry, size_t *length)
 {
     if (entry->result && steady_result_status(entry->result) != 0)
         return steady_result_body(entry->result, length);
+    const struct sy_blob *body = entry->record.blobs[SY_BLOB_BODY];
     if (length)
-        *length = entry->run.body_length;
-    return entry->run.body ? entry->run.body : "";
+        *length = body ? body->length : 0;
+    return body ? body->bytes : "";
 }
 
 const char *steady_entry_idempotency_key(const steady_entry *entry)
 {
-    return entry->record.key;
+    return sy_record_text(&entry->record, SY_BLOB_KEY);
 }
 
 const steady_result *steady_entry_result(const steady_entry *entry)
@@ -75,12 +91,13 @@ static bool is_null(const json_t *report, const char *name)
 
 json_t *sy_entry_amend_report(const struct sy_record *record, json_t *report)
 {
+    const char *key = sy_record_text(record, SY_BLOB_KEY);
     bool is_whole = json_string_set_nocheck(json_object_get(report, "outcome"),
                                             steady_outcome_name(record->outcome)) == 0;
     if (is_whole && record->status != 0 && is_null(report, "status"))
         is_whole = json_object_set_new(report, "status", json_integer(record->status)) == 0;
-    if (is_whole && record->key && is_null(report, "idempotency_key"))
-        is_whole = json_object_set_new(report, "idempotency_key", json_string(record->key)) == 0;
+    if (is_whole && key && is_null(report, "idempotency_key"))
+        is_whole = json_object_set_new(report, "idempotency_key", json_string(key)) == 0;
     if (is_whole)
         return report;
     json_decref(report);
@@ -89,13 +106,10 @@ json_t *sy_entry_amend_report(const struct sy_record *record, json_t *report)
 
 json_t *sy_entry_bare_report(const struct sy_record *record, steady_stop stop, const char *message)
 {
-    /* A message may quote a path, which need not be UTF-8. */
-    json_t *text = json_string(message);
     return sy_entry_amend_report(
-        record, json_pack("{s:s, s:s, s:n, s:i, s:n, s:i, s:o, s:[]}", "outcome", "", "stop",
-                          steady_stop_name(stop), "status", "attempts", 0, "idempotency_key",
-                          "elapsed_ms", 0, "message",
-                          text ? text : json_string("the journal did not send it"), "history"));
+        record, json_pack("{s:s, s:s, s:b, s:n, s:i, s:n, s:i, s:s, s:[]}", "outcome", "", "stop",
+                          steady_stop_name(stop), "final", record->is_final, "status", "attempts",
+                          0, "idempotency_key", "elapsed_ms", 0, "message", message, "history"));
 }
 
 /* json_copy leaves out any member that it has no memory for. */
@@ -111,9 +125,10 @@ static json_t *copy_whole(json_t *object)
 json_t *steady_entry_report(const steady_entry *entry)
 {
     const struct sy_record *record = &entry->record;
+    const char *stored = sy_record_text(record, SY_BLOB_REPORT);
     if (entry->report)
         return copy_whole(entry->report);
-    if (entry->result && entry->run.report)
+    if (entry->result && stored)
         return steady_result_report(entry->result);
     if (entry->trouble)
         return sy_entry_bare_report(record, STEADY_STOP_PERMANENT,
@@ -123,8 +138,8 @@ json_t *steady_entry_report(const steady_entry *entry)
                                     record->outcome == STEADY_UNKNOWN
                                         ? "it did not finish, and may have been applied"
                                         : "it did not finish, and was not applied");
-    if (entry->run.report)
-        return json_loads(entry->run.report, JSON_ALLOW_NUL, NULL);
+    if (stored)
+        return sy_json_load(steady_json_read(stored, strlen(stored), NULL), NULL);
     return sy_entry_bare_report(
         record, record->outcome == STEADY_SUCCEEDED ? STEADY_STOP_DONE : STEADY_STOP_PERMANENT,
         "the journal has its outcome, but not its reply or history");
@@ -132,8 +147,9 @@ json_t *steady_entry_report(const steady_entry *entry)
 
 char *steady_entry_report_text(const steady_entry *entry)
 {
-    if (entry->run.report && entry->record.is_finished && !entry->trouble)
-        return strdup(entry->run.report);
+    const char *stored = sy_record_text(&entry->record, SY_BLOB_REPORT);
+    if (stored && entry->record.is_finished && !entry->trouble)
+        return strdup(stored);
     json_t *report = steady_entry_report(entry);
     char *text = steady_json_dump(report, NULL);
     json_decref(report);
@@ -144,7 +160,8 @@ size_t steady_entry_message(const steady_entry *entry, char *text, size_t size)
 {
     json_t *report = steady_entry_report(entry);
     const char *message = json_string_value(json_object_get(report, "message"));
-    const int length = snprintf(text, size, "%s", message ? message : "out of memory");
+    message = message ? message : "out of memory";
+    const size_t length = sy_copy_text(text, size, message, strlen(message));
     json_decref(report);
-    return length < 0 ? 0 : (size_t)length;
+    return length;
 }

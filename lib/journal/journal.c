@@ -1,13 +1,17 @@
 /* A journal's life, and its turn in the client's loop. */
-#include "state.h"
+#include "base/text.h"
+#include "journal/state.h"
+#include "options/settings.h"
+#include "os/clock.h"
 
-#include <search.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum {
     KNOWN_FLAGS = STEADY_JOURNAL_CREATE | STEADY_JOURNAL_READ_ONLY | STEADY_JOURNAL_RESEND |
-                  STEADY_JOURNAL_AUTO_ACKNOWLEDGE
+                  STEADY_JOURNAL_AUTO_ACKNOWLEDGE,
+    PATIENCE_MS = 60000 /* with a database that is away */
 };
 
 static bool is_read_only(const steady_journal *journal)
@@ -15,11 +19,11 @@ static bool is_read_only(const steady_journal *journal)
     return journal->flags & STEADY_JOURNAL_READ_ONLY;
 }
 
-bool sy_journal_enter(const steady_journal *journal, enum sy_access access, steady_error **error)
+bool sy_journal_enter(steady_journal *journal, enum sy_access access, steady_error **error)
 {
-    sy_journal_clear(error);
+    sy_error_reset(error);
     if (!journal)
-        return sy_journal_fail(error, STEADY_FAULT_INVALID, "the journal is NULL");
+        return sy_fail(error, STEADY_FAULT_INVALID, "the journal is NULL");
     const char *obstacle = NULL;
     if (journal->owner != getpid())
         obstacle = "belongs to the process that opened it";
@@ -29,164 +33,247 @@ bool sy_journal_enter(const steady_journal *journal, enum sy_access access, stea
         obstacle = "was opened without a client";
     else if (access >= SY_TO_CHECK && journal->is_closing)
         obstacle = "is being closed";
-    return !obstacle || sy_journal_fail(error, STEADY_FAULT_INVALID, "the journal %s %s",
-                                        journal->store.file.name, obstacle);
+    if (obstacle)
+        return sy_fail(error, STEADY_FAULT_INVALID, "the journal %s %s", journal->store->name,
+                       obstacle);
+    journal->depth++;
+    return true;
 }
 
-void sy_journal_break(steady_journal *journal, steady_error *error)
+bool sy_journal_leave(steady_journal *journal, bool result)
 {
-    if (!error)
-        sy_journal_no_memory(&error);
-    if (journal->error)
-        steady_error_free(error);
-    else
-        journal->error = error;
+    if (--journal->depth == 0 && journal->should_close)
+        steady_journal_close(journal);
+    return result;
 }
 
-void sy_journal_wake(steady_journal *journal)
+/* Moves out of the call what its listeners are told, so that they may use its id afresh. */
+static steady_entry take_entry(struct sy_open_call *call)
 {
-    if (!journal->waker || journal->is_woken || journal->is_closing)
-        return;
-    journal->is_woken = true;
-    steady_waker_expect(journal->waker, true);
-    steady_waker_wake(journal->waker);
+    steady_entry entry = call->entry;
+    call->entry = (steady_entry){.record = sy_record_copy(&entry.record)};
+    struct sy_record *record = &entry.record;
+    if (call->is_other_request) {
+        struct sy_blob *id = sy_blob_retain(record->blobs[SY_BLOB_ID]);
+        sy_record_clear(record);
+        *record = (struct sy_record){.outcome = STEADY_FAILED, .blobs[SY_BLOB_ID] = id};
+    } else if (!call->is_loaded || (record->is_leased && call->sender == 0)) {
+        /* Another process may have sent it, or be about to. */
+        record->outcome = STEADY_UNKNOWN;
+    }
+    call->has_new_result = call->was_cancelled = call->is_other_request = call->is_claimed = false;
+    return entry;
 }
 
-void sy_journal_call_out(steady_journal *journal)
+static void complete(struct sy_open_call *call)
 {
-    journal->callback_depth++;
+    steady_journal *journal = call->journal;
+    struct sy_record *record = &call->entry.record;
+    if ((journal->flags & STEADY_JOURNAL_AUTO_ACKNOWLEDGE) && record->is_finished &&
+        !record->is_acknowledged && !call->is_other_request) {
+        record->is_acknowledged = true;
+        sy_open_call_save(call);
+    }
+    steady_entry entry = take_entry(call);
+    call->pins++;
+    struct sy_link listeners;
+    sy_list_init(&listeners);
+    while (!sy_list_is_empty(&call->listeners))
+        sy_list_append(&listeners, sy_list_pop(&call->listeners));
+    while (!sy_list_is_empty(&listeners)) {
+        struct sy_listener *listener = (struct sy_listener *)sy_list_pop(&listeners);
+        journal->pending--;
+        if (listener->count)
+            --*listener->count;
+        if (listener->done && journal->owner == getpid())
+            listener->done(&entry, listener->user);
+        free(listener);
+    }
+    call->pins--;
+    sy_entry_clear(&entry);
+    sy_open_call_release(call);
 }
 
-bool sy_journal_come_back(steady_journal *journal)
+/* Lets the calls that are ready go on. Those that become ready meanwhile wait for the next turn, or
+ * the network would starve. */
+static void advance(steady_journal *journal)
 {
-    if (--journal->callback_depth > 0 || !journal->should_close)
-        return true;
-    steady_journal_close(journal);
-    return false;
+    size_t left = 0;
+    SY_LIST_EACH(link, &journal->ready)
+        left++;
+    for (; left > 0 && !sy_list_is_empty(&journal->ready) && !journal->should_close; left--) {
+        struct sy_open_call *call =
+            SY_OWNER(sy_list_pop(&journal->ready), struct sy_open_call, in_ready);
+        if (call->submission && !call->run && sy_open_call_is_saved(call))
+            sy_submission_proceed(call, &call->entry.trouble);
+        if (call->run)
+            sy_run_proceed(call->run);
+        else if (!call->submission && sy_open_call_is_saved(call))
+            complete(call);
+    }
 }
 
 static void take_turn(void *user)
 {
     steady_journal *journal = user;
-    if (journal->owner != getpid()) {
+    if (!sy_journal_enter(journal, SY_TO_READ, NULL)) {
         steady_waker_expect(journal->waker, false);
         return;
     }
     journal->is_woken = false;
-    sy_journal_call_out(journal);
-    sy_jobs_commit(journal, false);
-    sy_jobs_advance(journal);
-    sy_resume_continue(journal);
-    if (journal->ready_count > 0)
+    sy_commit_end(journal, false);
+    /* Calls that go on now will soon have more to save, so the next batch waits one turn. */
+    const bool postpones = !sy_list_is_empty(&journal->ready) && !journal->commit_is_overdue;
+    advance(journal);
+    journal->commit_is_overdue = postpones;
+    if (!postpones && journal->owner == getpid())
+        sy_commit_start(journal);
+    if (!sy_list_is_empty(&journal->ready) ||
+        (!journal->is_committing && (postpones || !sy_list_is_empty(&journal->outgoing))))
         sy_journal_wake(journal);
-    steady_waker_expect(journal->waker,
-                        journal->is_woken || !STAILQ_EMPTY(&journal->being_written));
-    sy_journal_come_back(journal);
+    steady_waker_expect(journal->waker, journal->is_woken || journal->is_committing ||
+                                            !sy_list_is_empty(&journal->elsewhere) ||
+                                            (journal->worker && journal->runs == 0));
+    sy_journal_leave(journal, true);
 }
 
 static bool join_client(steady_journal *journal, steady_client *client, steady_error **error)
 {
-    if (!client)
-        return true;
+    struct sy_settings settings;
+    sy_settings_resolve(&settings, client ? steady_client_options(client) : NULL, NULL);
+    journal->lease_ms = settings.lease_us / SY_MILLISECOND;
     journal->client = client;
-    journal->key_scope = sy_key_scope(steady_client_options(client), NULL);
-    sy_secrets_add_options(&journal->secrets, steady_client_options(client));
-    journal->waker = steady_waker_new(client, take_turn, journal);
-    journal->cancel = steady_cancel_new(client);
-    return (journal->waker && journal->cancel && !journal->secrets.has_failed) ||
-           sy_journal_no_memory(error);
+    journal->waker = client ? steady_waker_new(client, take_turn, journal) : NULL;
+    journal->cancel = client ? steady_cancel_new(client) : NULL;
+    if (!sy_blob_set_text(&journal->queue, settings.queue) ||
+        (client && !(journal->waker && journal->cancel &&
+                     sy_service_init(&journal->service, steady_client_options(client)))))
+        return sy_fail_no_memory(error);
+    uint64_t random = 0;
+    if (!sy_os_random(&random, sizeof random))
+        return sy_fail_errno(error, STEADY_FAULT_LOCAL, errno, "cannot get random bytes");
+    journal->last_token = (int64_t)(random >> 2U);
+    return true;
+}
+
+bool steady_journal_is_url(const char *location)
+{
+    return location &&
+           (sy_has_prefix(location, "postgres://") || sy_has_prefix(location, "postgresql://"));
+}
+
+static bool open_store(steady_journal *journal, const char *location, steady_error **error)
+{
+    journal->store = steady_journal_is_url(location)
+                         ? sy_postgres_open(location, error)
+                         : sy_sqlite_open(location, journal->flags, journal->client, error);
+    if (!journal->store || is_read_only(journal))
+        return journal->store != NULL;
+    if (!sy_committer_start(&journal->committer, journal->store, journal->waker, error))
+        return false;
+    journal->committer.patience_ms = PATIENCE_MS;
+    return true;
 }
 
 static void free_journal(steady_journal *journal)
 {
+    if (journal->store)
+        journal->store->close(journal->store, !journal->error);
     steady_waker_free(journal->waker);
     steady_cancel_free(journal->cancel);
-    sy_secrets_clear(&journal->secrets);
+    sy_service_free(&journal->service);
+    sy_blob_release(journal->queue);
+    sy_map_free(&journal->calls);
     steady_error_free(journal->error);
+    pthread_mutex_destroy(&journal->reading);
     free(journal);
 }
 
-static bool open_store(steady_journal *journal, const char *path, steady_error **error)
-{
-    if (!sy_store_open(&journal->store, path, journal->flags, error))
-        return false;
-    journal->last_number = journal->store.last_number;
-    if (is_read_only(journal) ||
-        sy_writer_start(&journal->writer, &journal->store, journal->waker, error))
-        return true;
-    sy_store_close(&journal->store, true);
-    return false;
-}
-
-steady_journal *steady_journal_open(const char *path, steady_client *client, unsigned flags,
+steady_journal *steady_journal_open(const char *location, steady_client *client, unsigned flags,
                                     steady_error **error)
 {
-    sy_journal_clear(error);
-    if (!path || !*path || (flags & ~(unsigned)KNOWN_FLAGS)) {
-        sy_journal_fail(error, STEADY_FAULT_INVALID,
-                        "a journal needs a path, and takes only STEADY_JOURNAL_ flags");
+    sy_error_reset(error);
+    if (!location || !*location || (flags & ~(unsigned)KNOWN_FLAGS)) {
+        sy_fail(error, STEADY_FAULT_INVALID,
+                "a journal needs a path or a URL, and takes only STEADY_JOURNAL_ flags");
         return NULL;
     }
     steady_journal *journal = malloc(sizeof *journal);
     if (!journal) {
-        sy_journal_no_memory(error);
+        sy_fail_no_memory(error);
         return NULL;
     }
-    *journal = (steady_journal){.flags = flags, .owner = getpid(), .boot = sy_stamp_boot()};
-    STAILQ_INIT(&journal->dirty);
-    STAILQ_INIT(&journal->being_written);
-    STAILQ_INIT(&journal->ready);
-    if (join_client(journal, client, error) && open_store(journal, path, error))
+    *journal = (steady_journal){.flags = flags,
+                                .owner = getpid(),
+                                .boot = sy_stamp_boot(),
+                                .reading = PTHREAD_MUTEX_INITIALIZER};
+    struct sy_link *lists[] = {&journal->open,   &journal->outgoing,  &journal->ready,
+                               &journal->leased, &journal->elsewhere, &journal->batch.changes};
+    for (size_t i = 0; i < SY_COUNT(lists); i++)
+        sy_list_init(lists[i]);
+    if (join_client(journal, client, error) && open_store(journal, location, error))
         return journal;
     free_journal(journal);
     return NULL;
 }
 
-/* Freeing the client cancels its calls. Those are unfinished too, like the ones still running. */
-static void interrupt(const void *node, VISIT order, void *unused)
+bool steady_journal_init(const char *location, steady_error **error)
 {
-    (void)unused;
-    struct sy_job *job = *(struct sy_job *const *)node;
-    if (order != postorder && order != leaf)
-        return;
-    if (job->trip) {
-        sy_trip_abandon(job->trip);
-    } else if (job->was_cancelled && job->is_dirty) {
-        job->entry.record.is_finished = false;
-        job->entry.record.is_acknowledged = false;
+    sy_error_reset(error);
+    if (steady_journal_is_url(location))
+        return sy_postgres_init(location, error);
+    steady_journal *journal = steady_journal_open(location, NULL, STEADY_JOURNAL_CREATE, error);
+    steady_journal_close(journal);
+    return journal != NULL;
+}
+
+static void interrupt(struct sy_open_call *call)
+{
+    struct sy_record *record = &call->entry.record;
+    if (call->run) {
+        sy_run_abandon(call->run);
+    } else if (call->was_cancelled && call->is_changed) {
+        /* Freeing the client has cancelled it. It is unfinished, like the ones still running. */
+        record->is_finished = record->is_acknowledged = false;
+    } else {
+        sy_open_call_give_back(call);
     }
+    sy_open_call_make_ready(call);
 }
 
 void steady_journal_close(steady_journal *journal)
 {
     if (!journal || journal->is_closing)
         return;
-    /* SQLite must not be used across a fork, so a child gives up nothing but its hold on the lock.
-     */
+    /* Neither database may be used across a fork. */
     if (journal->owner != getpid()) {
         journal->is_closing = true;
-        if (journal->store.file.lock_fd >= 0)
-            close(journal->store.file.lock_fd);
+        journal->store->methods->disown(journal->store);
         return;
     }
-    journal->should_close = true;
-    if (journal->callback_depth > 0)
+    journal->should_close = journal->depth > 0;
+    if (journal->should_close)
         return;
-    journal->should_close = false;
     journal->is_closing = true;
-    journal->resumption.is_active = false;
-    twalk_r(journal->jobs, interrupt, NULL);
+    journal->source = NULL;
+    journal->committer.patience_ms = sy_min(journal->lease_ms, PATIENCE_MS);
+    SY_LIST_EACH(link, &journal->open)
+        interrupt(SY_OWNER(link, struct sy_open_call, in_open));
     if (journal->cancel)
         steady_cancel_trigger(journal->cancel);
     /* A completion may acknowledge, which takes another commit. */
-    while (journal->jobs) {
-        sy_jobs_commit(journal, true);
-        sy_jobs_advance(journal);
+    while (!sy_list_is_empty(&journal->open) || journal->is_committing) {
+        sy_commit_all(journal, NULL);
+        advance(journal);
     }
     if (!is_read_only(journal))
-        sy_writer_stop(&journal->writer);
-    sy_store_close(&journal->store, !journal->error);
+        sy_committer_stop(&journal->committer);
     free_journal(journal);
+}
+
+const char *steady_journal_name(const steady_journal *journal)
+{
+    return journal ? journal->store->name : "";
 }
 
 const steady_error *steady_journal_error(const steady_journal *journal)
@@ -201,9 +288,6 @@ size_t steady_journal_pending(const steady_journal *journal)
 
 bool steady_journal_flush(steady_journal *journal, steady_error **error)
 {
-    if (!sy_journal_enter(journal, SY_TO_READ, error))
-        return false;
-    sy_jobs_commit(journal, true);
-    return !journal->error || sy_journal_fail(error, steady_error_fault(journal->error), "%s",
-                                              steady_error_message(journal->error));
+    return sy_journal_enter(journal, SY_TO_READ, error) &&
+           sy_journal_leave(journal, sy_commit_all(journal, error));
 }

@@ -1,43 +1,59 @@
 /* For the person who reconciles: looking at calls, settling them, and pruning. */
-#include "state.h"
+#include "content/json.h"
+#include "journal/state.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+enum {
+    LISTED_AT_ONCE = 32,
+    NOTE_LIMIT = 4096
+};
 
 bool steady_journal_list(steady_journal *journal, steady_visit_fn *visit, void *user,
                          steady_error **error)
 {
     if (!sy_journal_enter(journal, SY_TO_READ, error))
         return false;
+    /* A query for each page, so that a slow visitor keeps nothing locked. */
+    struct sy_query query = {.limit = LISTED_AT_ONCE};
     bool is_read = true;
-    bool goes_on = true;
-    sy_journal_call_out(journal);
-    /* A query for each, so that a slow visitor keeps nothing locked. */
-    for (int64_t cursor = 0; goes_on && !journal->should_close;) {
-        steady_entry entry = {0};
-        is_read = sy_store_load_next(&journal->store, cursor, false, &entry, error);
-        cursor = entry.record.number;
-        goes_on = is_read && cursor != 0 && visit(&entry, user);
-        sy_entry_clear(&entry);
+    for (bool goes_on = true; goes_on;) {
+        struct sy_buffer found = {0};
+        is_read = sy_journal_select(journal, query, &found, error);
+        for (size_t i = 0; goes_on && i < sy_found_count(&found); i++) {
+            const steady_entry entry = {.record = sy_found_at(&found, i)->record};
+            query.after = entry.record.number;
+            goes_on = visit(&entry, user) && !journal->should_close;
+        }
+        goes_on = goes_on && is_read && sy_found_count(&found) == LISTED_AT_ONCE;
+        sy_found_free(&found);
     }
-    sy_journal_come_back(journal);
-    return is_read;
+    return sy_journal_leave(journal, is_read);
+}
+
+static steady_entry *find(steady_journal *journal, const char *id, bool with_request,
+                          steady_error **error)
+{
+    const struct sy_query query = {.id = id, .limit = 1, .with_request = with_request};
+    struct sy_buffer found = {0};
+    steady_entry *entry = NULL;
+    if (sy_check_id(id, error) && sy_journal_select(journal, query, &found, error) &&
+        (sy_found_count(&found) > 0 || sy_journal_lacks(journal, id, error)) &&
+        !(entry = steady_entry_copy(&(steady_entry){.record = sy_found_at(&found, 0)->record})))
+        sy_fail_no_memory(error);
+    sy_found_free(&found);
+    return entry;
 }
 
 steady_entry *steady_journal_find(steady_journal *journal, const char *id, steady_error **error)
 {
     if (!sy_journal_enter(journal, SY_TO_READ, error))
         return NULL;
-    steady_entry *entry = calloc(1, sizeof *entry);
-    if (!entry)
-        sy_journal_no_memory(error);
-    else if (sy_store_load(&journal->store, id, entry, error) &&
-             (entry->record.number != 0 || sy_journal_lacks(journal, id, error)))
-        return entry;
-    steady_entry_free(entry);
-    return NULL;
+    steady_entry *entry = find(journal, id, false, error);
+    sy_journal_leave(journal, true);
+    return entry;
 }
 
 static json_t *date_of(int64_t wall_ms)
@@ -51,110 +67,200 @@ static json_t *date_of(int64_t wall_ms)
     return json_string(text);
 }
 
-/* Text that is not UTF-8 has its other bytes shown as question marks. */
-static json_t *text_of(const char *first, const char *second)
+/* Two texts as one printable line, with a space between. NULL without memory. */
+static json_t *line_of(const char *first, const char *second)
 {
-    char *joined = NULL;
-    if (asprintf(&joined, "%s%s%s", first, *second ? " " : "", second) < 0)
-        return NULL;
-    json_t *text = json_string(joined);
-    for (char *at = joined; !text && *at; at++)
-        *at = (char)((unsigned char)*at < 0x80 ? *at : '?');
-    text = text ? text : json_string(joined);
-    free(joined);
-    return text;
+    struct sy_buffer text = {0};
+    sy_buffer_append_printable(&text, first, SY_MAX_URL_BYTES);
+    sy_buffer_append(&text, " ", *second != '\0');
+    json_t *line = sy_buffer_append_printable(&text, second, NOTE_LIMIT)
+                       ? json_string(sy_buffer_text(&text))
+                       : NULL;
+    sy_buffer_free(&text);
+    return line;
 }
 
-static bool describe_request(json_t *description, const char *recipe, size_t length)
+static bool describe_request(json_t *description, const struct sy_record *record)
 {
-    json_t *withheld = json_object_get(description, "withheld");
-    int failures = 0;
-    struct sy_recipe_part part;
-    for (const char *at = recipe; recipe && sy_recipe_next(&at, recipe + length, &part);) {
-        if (part.kind == SY_PART_LINE) {
-            failures |= json_object_set_new(description, "method", json_string(part.name));
-            failures |= json_object_set_new(description, "url", text_of(part.value, ""));
-        } else if (part.kind == SY_PART_WITHHELD) {
-            failures |= json_array_append_new(withheld, text_of(part.name, part.value));
-        }
-    }
+    steady_error *error = NULL;
+    steady_request *request = sy_rebuild(record, &(struct sy_service){0}, &error);
+    int failures = steady_error_fault(error) == STEADY_FAULT_NO_MEMORY;
+    if (request && !steady_request_error(request))
+        failures |=
+            json_object_set_new(description, "method",
+                                line_of(steady_request_method(request), "")) |
+            json_object_set_new(description, "url", line_of(steady_request_url(request), ""));
+    steady_request_free(request);
+    steady_error_free(error);
+    struct sy_request_part part;
+    for (size_t at = 0; sy_stored_request_next(record->blobs[SY_BLOB_REQUEST], &at, &part);)
+        if (part.kind == SY_PART_WITHHELD)
+            failures |= json_array_append_new(json_object_get(description, "withheld"),
+                                              line_of(part.name, part.value));
     return failures == 0;
+}
+
+static json_t *earlier_reports(steady_journal *journal, const struct sy_record *record,
+                               steady_error **error)
+{
+    const int64_t runs = record->runs - record->is_finished;
+    struct sy_buffer text = {0};
+    sy_buffer_append_text(&text, "[ ");
+    pthread_mutex_lock(&journal->reading);
+    const bool is_read = runs <= 0 || journal->store->methods->select_reports(
+                                          journal->store, record->number, runs, &text, error);
+    pthread_mutex_unlock(&journal->reading);
+    json_t *reports = NULL;
+    if (is_read && !text.failed) {
+        text.bytes[text.length - 1] = ']';
+        reports = sy_json_load(steady_json_read(text.bytes, text.length, NULL), NULL);
+    }
+    sy_buffer_free(&text);
+    return reports;
 }
 
 static json_t *describe(steady_journal *journal, const steady_entry *entry, steady_error **error)
 {
     const struct sy_record *record = &entry->record;
-    char *recipe = NULL;
-    size_t length = 0;
-    if (!sy_store_load_recipe(&journal->store, record->number, &recipe, &length, error))
-        return NULL;
-    json_t *description = json_pack("{s:s, s:n, s:n}", "id", record->id, "method", "url");
+    const bool waits = !record->is_finished && !record->is_leased && record->due_in_ms > 0;
+    json_t *description =
+        json_pack("{s:s, s:n, s:n}", "id", steady_entry_id(entry), "method", "url");
     json_t *facts = json_pack(
-        "{s:b, s:b, s:b, s:b, s:o, s:o, s:o, s:[], s:[]}", "finished", record->is_finished, "final",
-        record->is_final, "acknowledged", record->is_acknowledged, "pruned", !recipe, "created_at",
-        date_of(record->created_ms), "first_sent_at", date_of(record->first_sent.wall_ms),
-        "updated_at", date_of(record->updated_ms), "withheld", "earlier");
+        "{s:o, s:b, s:b, s:b, s:b, s:o, s:o, s:o, s:o, s:[], s:o}", "queue",
+        line_of(sy_record_text(record, SY_BLOB_QUEUE), ""), "finished", record->is_finished,
+        "final", record->is_final, "acknowledged", record->is_acknowledged, "pruned",
+        !record->blobs[SY_BLOB_REQUEST], "created_at", date_of(record->created_ms), "first_sent_at",
+        date_of(record->first_sent.wall_ms), "updated_at", date_of(record->updated_ms), "due_at",
+        date_of(waits ? sy_stamp_wall_ms() + record->due_in_ms : 0), "withheld", "earlier",
+        earlier_reports(journal, record, error));
     const bool has_report = json_object_update_new(description, steady_entry_report(entry)) == 0;
-    const bool is_whole = json_object_update_new(description, facts) == 0 && has_report &&
-                          describe_request(description, recipe, length);
-    free(recipe);
-    if ((is_whole || sy_journal_no_memory(error)) &&
-        sy_store_load_reports(&journal->store, record->number, record->runs - record->is_finished,
-                              json_object_get(description, "earlier"), error))
+    if (json_object_update_new(description, facts) == 0 && has_report &&
+        describe_request(description, record))
         return description;
     json_decref(description);
+    sy_fail_no_memory(error);
     return NULL;
 }
 
 json_t *steady_journal_describe(steady_journal *journal, const char *id, steady_error **error)
 {
-    steady_entry *entry = steady_journal_find(journal, id, error);
+    if (!sy_journal_enter(journal, SY_TO_READ, error))
+        return NULL;
+    steady_entry *entry = find(journal, id, true, error);
     json_t *description = entry ? describe(journal, entry, error) : NULL;
     steady_entry_free(entry);
+    sy_journal_leave(journal, true);
     return description;
 }
 
-static bool settle(struct sy_job *job, steady_outcome outcome, const char *note,
-                   steady_error **error)
+static bool may_have_failed(const struct sy_open_call *call, steady_error **error)
 {
-    steady_entry *entry = &job->entry;
+    const struct sy_record *record = &call->entry.record;
+    if (record->outcome != STEADY_SUCCEEDED && (record->is_leased || call->has_new_result))
+        return sy_fail(error, STEADY_FAULT_INVALID, "id \"%s\" is being sent", call->node.name);
+    return record->outcome == STEADY_UNKNOWN ||
+           sy_fail(error, STEADY_FAULT_INVALID,
+                   "id \"%s\" has %s: only an unknown call can be resolved as failed",
+                   call->node.name, steady_outcome_name(record->outcome));
+}
+
+/* steady.resolve does the same in SQL. */
+static bool settle(struct sy_open_call *call, steady_outcome outcome, const char *note,
+                   struct sy_blob *body, steady_error **error)
+{
+    steady_entry *entry = &call->entry;
+    if (outcome == STEADY_FAILED && !may_have_failed(call, error))
+        return false;
+    if (entry->record.outcome == STEADY_SUCCEEDED &&
+        (!body || entry->record.status != 0 || entry->record.blobs[SY_BLOB_BODY]))
+        return true;
     struct sy_record settled = entry->record;
-    if (job->trip || job->has_new_result)
-        return sy_journal_fail(error, STEADY_FAULT_INVALID, "id \"%s\" is being sent", settled.id);
-    if (settled.outcome != STEADY_UNKNOWN)
-        return sy_journal_fail(error, STEADY_FAULT_INVALID,
-                               "id \"%s\" has %s: only an unknown call can be resolved", settled.id,
-                               steady_outcome_name(settled.outcome));
     settled.outcome = outcome;
     settled.is_final = outcome == STEADY_SUCCEEDED;
+    settled.was_resolved = outcome == STEADY_FAILED;
+    settled.sender = ++call->journal->last_token;
     settled.status = 0;
     json_t *report = sy_entry_bare_report(
         &settled, settled.is_final ? STEADY_STOP_DONE : STEADY_STOP_PERMANENT, "");
     if (json_object_set_new(report, "message",
-                            text_of(*note ? "resolved by hand:" : "resolved by hand", note)) != 0) {
+                            line_of(*note ? "resolved by hand:" : "resolved by hand", note)) != 0) {
         json_decref(report);
-        return sy_journal_no_memory(error);
+        return sy_fail_no_memory(error);
     }
     entry->record = settled;
-    free(entry->run.body);
-    entry->run.body = NULL;
-    entry->run.body_length = 0;
-    sy_job_add_run(job, report, NULL);
+    steady_result_free(entry->result);
+    entry->result = NULL;
+    sy_blob_replace(&entry->record.blobs[SY_BLOB_BODY], sy_blob_retain(body));
+    sy_open_call_add_result(call, report, NULL);
     return true;
+}
+
+static bool resolve(steady_journal *journal, const char *id, steady_outcome outcome,
+                    const char *note, struct sy_blob *body, steady_error **error)
+{
+    if (outcome != STEADY_SUCCEEDED && outcome != STEADY_FAILED)
+        return sy_fail(error, STEADY_FAULT_INVALID, "a call is resolved as succeeded or as failed");
+    struct sy_open_call *call = sy_commit_all(journal, error)
+                                    ? sy_open_call_acquire(journal, id, SY_MUST_BE_KNOWN, error)
+                                    : NULL;
+    if (!call)
+        return false;
+    call->pins++;
+    const struct sy_record *record = &call->entry.record;
+    const bool is_settled =
+        settle(call, outcome, note, body, error) && sy_commit_all(journal, error) &&
+        ((record->outcome == outcome && (record->is_final || record->was_resolved)) ||
+         sy_fail(error, STEADY_FAULT_INVALID,
+                 "id \"%s\" has just been changed by another process: look at it again", id));
+    call->pins--;
+    sy_open_call_release(call);
+    return is_settled;
 }
 
 bool steady_journal_resolve(steady_journal *journal, const char *id, steady_outcome outcome,
                             const char *note, steady_error **error)
 {
-    if (!sy_journal_enter(journal, SY_TO_WRITE, error) || !steady_journal_flush(journal, error))
+    return sy_journal_enter(journal, SY_TO_WRITE, error) &&
+           sy_journal_leave(journal, resolve(journal, id, outcome, note ? note : "", NULL, error));
+}
+
+bool steady_journal_resolve_with_body(steady_journal *journal, const char *id, const char *note,
+                                      const void *body, size_t length, steady_error **error)
+{
+    if (!sy_journal_enter(journal, SY_TO_WRITE, error))
         return false;
-    if (outcome != STEADY_SUCCEEDED && outcome != STEADY_FAILED)
-        return sy_journal_fail(error, STEADY_FAULT_INVALID,
-                               "a call is resolved as succeeded or as failed");
-    struct sy_job *job = sy_job_acquire_known(journal, id, error);
-    const bool is_settled = job && settle(job, outcome, note ? note : "", error);
-    sy_job_release(job);
-    return is_settled && steady_journal_flush(journal, error);
+    struct sy_blob *blob = NULL;
+    if (!body || length > SY_BODY_MAX_BYTES)
+        sy_fail(error, STEADY_FAULT_INVALID, "a call is resolved with a body of at most %d MiB",
+                SY_BODY_MAX_MB);
+    else if (!(blob = sy_blob_new(body, length)))
+        sy_fail_no_memory(error);
+    const bool is_resolved =
+        blob && resolve(journal, id, STEADY_SUCCEEDED, note ? note : "", blob, error);
+    sy_blob_release(blob);
+    return sy_journal_leave(journal, is_resolved);
+}
+
+static bool prune(steady_journal *journal, int64_t age_ms, size_t *count, steady_error **error)
+{
+    if (age_ms < 0)
+        return sy_fail(error, STEADY_FAULT_INVALID, "the age to prune at is negative");
+    if (!sy_commit_all(journal, error))
+        return false;
+    steady_error *failure = NULL;
+    pthread_mutex_lock(&journal->reading);
+    const bool is_pruned = journal->store->methods->prune(
+        journal->store, sy_min(age_ms, SY_AGE_UNKNOWN_MS), count, &failure);
+    pthread_mutex_unlock(&journal->reading);
+    if (is_pruned)
+        return true;
+    sy_fail_with(error, failure);
+    /* A file whose sync has failed is not built on. */
+    if (journal->store->is_shared)
+        steady_error_free(failure);
+    else
+        sy_journal_break(journal, failure);
+    return false;
 }
 
 bool steady_journal_prune(steady_journal *journal, int64_t age_ms, size_t *count,
@@ -163,14 +269,6 @@ bool steady_journal_prune(steady_journal *journal, int64_t age_ms, size_t *count
     size_t unwanted = 0;
     count = count ? count : &unwanted;
     *count = 0;
-    if (!sy_journal_enter(journal, SY_TO_WRITE, error) || !steady_journal_flush(journal, error))
-        return false;
-    if (age_ms < 0)
-        return sy_journal_fail(error, STEADY_FAULT_INVALID, "the age to prune at is negative");
-    /* After the flush the writer is idle, so this thread may use its connection. */
-    steady_error *failure = NULL;
-    if (sy_store_prune(&journal->store, sy_stamp_wall_ms() - age_ms, count, &failure))
-        return true;
-    sy_journal_break(journal, failure);
-    return steady_journal_flush(journal, error);
+    return sy_journal_enter(journal, SY_TO_WRITE, error) &&
+           sy_journal_leave(journal, prune(journal, age_ms, count, error));
 }

@@ -1,9 +1,11 @@
 /* `steady journal`: its flags, the choice of action, and the two actions that only edit. */
+#include "../input.h"
 #include "../output.h"
 #include "../say.h"
 #include "actions.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 steady_journal *journal_open(const struct arguments *arguments, steady_client *client,
@@ -27,6 +29,21 @@ static int close_and_finish(steady_journal *journal, steady_error *error)
     return is_bad_input ? EXIT_USAGE : EXIT_FAILED;
 }
 
+static bool add_piece(const char *bytes, size_t length, void *stream)
+{
+    return fwrite(bytes, 1, length, stream) == length || complain_no_memory();
+}
+
+/* Sets *bytes, for the caller to free() either way. False after a complaint. */
+static bool read_reply(const char *path, char **bytes, size_t *length)
+{
+    FILE *stream = open_memstream(bytes, length);
+    if (!stream)
+        return complain_no_memory();
+    const bool is_read = read_pieces(open_input(path), path, add_piece, stream);
+    return (fclose(stream) == 0 || complain_no_memory()) && is_read;
+}
+
 static int journal_resolve(struct arguments *arguments)
 {
     const char *id = arguments->operands[FIRST_ID_OPERAND];
@@ -36,15 +53,23 @@ static int journal_resolve(struct arguments *arguments)
         complain("a call is resolved as succeeded or failed, not as \"%s\"", word);
         return EXIT_USAGE;
     }
-    steady_journal *journal = journal_open(arguments, NULL, 0);
-    if (!journal)
-        return EXIT_USAGE;
+    const char *note = flag_value(arguments, "note");
+    const char *path = flag_value(arguments, "reply");
+    char *reply = NULL;
+    size_t length = 0;
+    const bool is_ready =
+        !path || (outcome == STEADY_SUCCEEDED ? read_reply(path, &reply, &length)
+                                              : complain("--reply is for a call that succeeded"));
+    steady_journal *journal = is_ready ? journal_open(arguments, NULL, 0) : NULL;
     steady_error *error = NULL;
-    if (steady_journal_resolve(journal, id, outcome, flag_value(arguments, "note"), &error))
+    if (journal &&
+        (path ? steady_journal_resolve_with_body(journal, id, note, reply, length, &error)
+              : steady_journal_resolve(journal, id, outcome, note, &error)))
         say(outcome == STEADY_FAILED ? "%s has failed: a retry or a rerun will send it again"
                                      : "%s has succeeded: it will not be sent again",
             id);
-    return close_and_finish(journal, error);
+    free(reply);
+    return journal ? close_and_finish(journal, error) : EXIT_USAGE;
 }
 
 static int journal_prune(struct arguments *arguments)
@@ -73,7 +98,7 @@ static const struct action {
     {"list", "", 0, 0, {"dead", "outcome", "json"}, journal_list},
     {"show", " ID", 1, 1, {"body"}, journal_show},
     {"retry", " ID... (or --dead)", 0, SIZE_MAX, {"dead"}, journal_retry},
-    {"resolve", " ID succeeded|failed", 2, 2, {"note"}, journal_resolve},
+    {"resolve", " ID succeeded|failed", 2, 2, {"note", "reply"}, journal_resolve},
     {"prune", "", 0, 0, {"days"}, journal_prune},
 };
 
@@ -85,6 +110,7 @@ static const struct flag flags[] = {
     {"json", 0, NULL, .help = "With list: print a JSON object for each call, as show does."},
     {"body", 0, NULL, .help = "With show: print the stored reply's body and nothing else."},
     {"note", 0, "TEXT", .help = "With resolve: how you found out. It is kept with the call."},
+    {"reply", 0, "FILE", .help = "With resolve succeeded: keep this as the call's reply."},
     {"days", 0, "N", .help = "With prune: spare the calls that ended in the last N days.",
      .initial = "30"},
     {0},
@@ -126,12 +152,12 @@ const struct command journal_command = {
     .max_operands = SIZE_MAX,
     .summary = "Look at a journal, and settle its dead letters.",
     .description =
-        "JOURNAL is the FILE.journal of a batch, or a journal that a program keeps. Listing and "
-        "showing work while it is in use.\n"
+        "JOURNAL is the FILE.journal of a batch, or a journal that a program keeps. All but "
+        "retry work while it is in use.\n"
         " list JOURNAL                         a line for each call\n"
         " show JOURNAL ID                      its key, request, reply and history\n"
         " retry JOURNAL ID...                  send it again, if that is safe\n"
-        " resolve JOURNAL ID succeeded|failed  settle an unknown call\n"
+        " resolve JOURNAL ID succeeded|failed  record what you found out\n"
         " prune JOURNAL                        drop old details, but keep the ids\n"
         "A journal holds no credentials, so give retry the credentials, headers and options of the "
         "first run. It prints a line for each call, and exits with 3 if any is unknown, or else 1 "

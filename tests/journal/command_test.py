@@ -69,6 +69,12 @@ class Journal(Case):
         self.assertIn("seen on the statement", run.rows[3]["message"])
         self.assertEqual(len(self.shop.requests), 5)
 
+    def test_news_of_a_charge_may_bring_the_reply(self):
+        news = self.journal.with_name("news")
+        news.write_text("from the webhook")
+        self.steady("resolve", "order-1", "succeeded", "--reply", news)
+        self.assertEqual(self.steady("show", "order-1", "--body"), "from the webhook")
+
     def test_pruned_rows_are_not_paid_again(self):
         self.steady("prune")
         self.assertFalse(json.loads(self.steady("show", "order-0"))["pruned"])
@@ -77,13 +83,16 @@ class Journal(Case):
         self.assertEqual(self.batch(self.rows[:2], status=1).column("status"), [201, 402])
         self.assertEqual(len(self.shop.requests), 4)
 
-    def test_a_journal_in_use_can_be_listed_but_not_changed(self):
+    def test_a_journal_in_use_can_be_listed_and_told_of_a_charge(self):
         gate = Gate()
         slow = self.server(gate)
         running = self.start([{"id": "slow", "url": slow.url(), "body": ""}])
         slow.await_requests(1)
         self.assertRegex(self.steady("list"), r"unknown +unfinished .* slow\n")
-        self.assertIn("in use", self.steady("resolve", "slow", "failed", status=2))
+        self.assertIn("being sent", self.steady("resolve", "slow", "failed", status=2))
+        self.assertIn("in use", self.steady("retry", "order-2", status=2))
+        self.steady("resolve", "order-3", "succeeded")
+        self.assertEqual(self.listed("--outcome", "unknown"), ["slow"])
         gate.set()
         self.finish(running)
 

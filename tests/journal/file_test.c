@@ -14,7 +14,7 @@
 static const char *open_refusal(const char *path, unsigned flags)
 {
     steady_error *error = NULL;
-    ck_assert_ptr_null(steady_journal_open(path, NULL, flags, &error));
+    ck_assert_ptr_null(steady_journal_open(path, rig.client, flags, &error));
     const char *message = message_of(error);
     assert_contains(message, path);
     return message;
@@ -56,6 +56,7 @@ TEST(a_journal_in_use_is_refused_under_any_name_but_can_be_read)
     ck_assert_int_eq(link(rig.path, other), 0);
     assert_contains(open_refusal(rig.path, 0), "in use");
     assert_contains(open_refusal(other, 0), "in use");
+    ck_assert_ptr_null(steady_journal_open(other, NULL, 0, NULL));
     steady_journal *reader = steady_journal_open(rig.path, NULL, STEADY_JOURNAL_READ_ONLY, NULL);
     ck_assert(steady_journal_list(reader, visit, NULL, NULL));
     ck_assert_uint_eq(entry_count(), 2);
@@ -154,8 +155,8 @@ TEST_EACH(a_foreign_file_is_refused_untouched, foreign)
 TEST(a_newer_journal_is_refused_untouched)
 {
     make_journal();
-    edit("PRAGMA user_version = 2");
-    assert_refused_untouched("version 2, which is newer");
+    edit("PRAGMA user_version = 3");
+    assert_refused_untouched("version 3, which is newer");
 }
 
 enum {
@@ -211,7 +212,29 @@ TEST_EACH(after_a_crash_neither_the_file_nor_its_log_passes_for_the_journal, sep
     assert_refused_untouched("journal-wal");
 }
 
-TEST(the_stored_sample_of_version_1_opens_and_resumes)
+static const bool writes_later[] = {false, true};
+
+TEST_EACH(a_log_from_before_the_file_was_closed_never_rolls_it_back, writes_later)
+{
+    START(0, NULL);
+    pay("order-1", 201);
+    size_t length = 0;
+    char *log = read_file("-wal", &length);
+    pay("order-2", 201);
+    /* A run that only folds a crashed one's log in must outdate it too. */
+    rig_crash();
+    START(0, NULL);
+    if (writes_later[row])
+        pay("order-3", 201);
+    rig_stop();
+    write_file("-wal", log, length);
+    write_file("-shm", "", 0);
+    free(log);
+    assert_refused_untouched("journal-wal is older");
+}
+
+/* steady 0.1.0 made it from batches, and was killed in the last. */
+static void copy_sample_of_version_1(void)
 {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%.*sversion-1.journal",
@@ -221,13 +244,20 @@ TEST(the_stored_sample_of_version_1_opens_and_resumes)
     ck_assert_ptr_nonnull(sample);
     write_file("", bytes, fread(bytes, 1, sizeof bytes, sample));
     ck_assert_int_eq(fclose(sample), 0);
+}
 
-    START(STEADY_JOURNAL_RESEND, NULL);
+TEST(a_journal_of_version_1_keeps_every_outcome_and_resumes)
+{
     static const char *const outcomes[][2] = {{"pruned", "succeeded"},
                                               {"paid", "succeeded"},
                                               {"declined", "failed"},
-                                              {"lost", "unknown"}};
-    for (size_t i = 0; i < 4; i++) {
+                                              {"lost", "unknown"},
+                                              {"interrupted", "unknown"}};
+    copy_sample_of_version_1();
+    START(STEADY_JOURNAL_RESEND | STEADY_JOURNAL_AUTO_ACKNOWLEDGE, NULL);
+    for (size_t i = 0; i < sizeof outcomes / sizeof *outcomes; i++) {
+        if (i > 0)
+            assert_contains(refusal(outcomes[i][0], charge("other")), "another request");
         pay(outcomes[i][0], 201);
         ck_assert_str_eq(latest("outcome"), outcomes[i][1]);
     }
@@ -236,5 +266,47 @@ TEST(the_stored_sample_of_version_1_opens_and_resumes)
     steady_client_run(rig.client);
     ck_assert_uint_eq(sent_count(), 1);
     ck_assert_str_eq(sent(0, "body"), "{\"order\":\"unsent\"}");
+    json_t *description = steady_journal_describe(rig.journal, "unauthorised", NULL);
+    ck_assert_uint_eq(json_array_size(json_object_get(description, "earlier")), 1);
+    pay("unauthorised", 201);
+    ck_assert_str_eq(sent(1, "Idempotency-Key"),
+                     json_string_value(json_object_get(description, "idempotency_key")));
+    json_decref(description);
+    rig_stop();
+}
+
+static const char *const without_request[] = {"pruned", "off-session"};
+
+TEST_EACH(a_call_of_version_1_that_is_not_whole_takes_the_next_fingerprint, without_request)
+{
+    copy_sample_of_version_1();
+    START(0, NULL);
+    pay(without_request[row], 201);
+    ck_assert_str_eq(latest("outcome"), row == 0 ? "succeeded" : "failed");
+    START(0, NULL);
+    assert_contains(refusal(without_request[row], charge("other")), "another request");
+    ck_assert_uint_eq(sent_count(), 0);
+    rig_stop();
+}
+
+TEST(looking_at_a_journal_of_version_1_leaves_it_as_it_was)
+{
+    copy_sample_of_version_1();
+    steady_journal *reader = steady_journal_open(rig.path, NULL, STEADY_JOURNAL_READ_ONLY, NULL);
+    ck_assert(steady_journal_list(reader, visit, NULL, NULL));
+    steady_journal_close(reader);
+    ck_assert_uint_eq(entry_count(), 8);
+    ck_assert(is_on_disk("recipe BLOB") && !is_on_disk("checksum"));
+    ck_assert_uint_eq(disk_entry_count(), 1);
+}
+
+TEST(damage_in_a_journal_of_version_1_is_still_noticed)
+{
+    copy_sample_of_version_1();
+    edit("UPDATE calls SET outcome = 1, finished = 0 WHERE id = 'paid'");
+    START(0, NULL);
+    assert_contains(refusal("paid", charge("paid")), "damaged");
+    pay("unsent", 201);
+    ck_assert_str_eq(latest("outcome"), "succeeded");
     rig_stop();
 }

@@ -1,7 +1,7 @@
 /* After a crash or a close: what is sent, what is repeated, and what is delivered. */
 #include "rig.h"
 
-#include "journal/store.h"
+#include "journal/state.h"
 
 #include <stdio.h>
 
@@ -133,7 +133,8 @@ TEST_EACH(a_replay_stays_unknown_until_the_server_settles_it, unsettling)
     rig_stop();
 }
 
-static const char *const other_scopes[] = {"key-header=Request-Id", "Stripe-Account: acct_2"};
+static const char *const other_scopes[] = {"key-header=Request-Id", "Stripe-Account: acct_2",
+                                           "Host: api-m.paypal.com"};
 
 TEST_EACH(a_key_is_not_replayed_where_the_server_would_not_know_it, other_scopes)
 {
@@ -150,15 +151,11 @@ TEST_EACH(a_key_is_not_replayed_where_the_server_would_not_know_it, other_scopes
 /* As if the clocks had moved on by so much since the first send. */
 static void age(int64_t by_date_ms, int64_t by_uptime_ms)
 {
+    struct sy_open_call *call = sy_open_call_acquire(rig.journal, "a", SY_MUST_BE_KNOWN, NULL);
+    call->entry.record.first_sent.wall_ms -= by_date_ms;
+    call->entry.record.first_sent.uptime_ms -= by_uptime_ms;
+    sy_open_call_save(call);
     rig_stop();
-    struct sy_store store = {0};
-    steady_entry entry = {0};
-    ck_assert(sy_store_open(&store, rig.path, 0, NULL) && sy_store_load(&store, "a", &entry, NULL));
-    entry.record.first_sent.wall_ms -= by_date_ms;
-    entry.record.first_sent.uptime_ms -= by_uptime_ms;
-    ck_assert(sy_store_commit(&store, &(struct sy_change){.record = entry.record}, NULL));
-    sy_entry_clear(&entry);
-    sy_store_close(&store, true);
 }
 
 static const int64_t date_changes_ms[] = {HOUR_MS * 3 / 4, 0, -24 * HOUR_MS};
@@ -185,6 +182,18 @@ TEST(retention_does_not_count_from_a_connection_that_was_refused)
     json_t *description = steady_journal_describe(rig.journal, "a", NULL);
     ck_assert(json_is_null(json_object_get(description, "first_sent_at")));
     json_decref(description);
+    rig_stop();
+}
+
+TEST(retention_does_not_count_from_a_send_that_was_refused)
+{
+    START(0, "server-dedupes=true");
+    pay("a", 429);
+    age(2 * HOUR_MS, 2 * HOUR_MS);
+    START(STEADY_JOURNAL_RESEND, "server-dedupes=true", "throttle=false");
+    pay("a", LOSE);
+    pay("a", 201);
+    ck_assert_str_eq(latest("outcome"), "succeeded");
     rig_stop();
 }
 

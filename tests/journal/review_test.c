@@ -79,7 +79,7 @@ TEST(a_resolution_is_on_disk_at_once_and_is_delivered_as_a_result)
     rig_stop();
 }
 
-TEST(only_an_unknown_call_that_is_not_running_can_be_resolved)
+TEST(only_an_unknown_call_that_is_not_running_can_be_resolved_as_failed)
 {
     static const char *const cases[][2] = {
         {"paid", "only an unknown call"}, {"running", "being sent"}, {"absent", "no id"}};
@@ -93,6 +93,91 @@ TEST(only_an_unknown_call_that_is_not_running_can_be_resolved)
         ck_assert(!steady_journal_resolve(rig.journal, cases[i][0], STEADY_FAILED, NULL, &error));
         assert_contains(message_of(error), cases[i][1]);
     }
+    rig_stop();
+}
+
+static const int earlier_answers[] = {201, 402, 429, LOSE};
+
+TEST_EACH(news_of_a_charge_is_accepted_in_any_state_and_never_undone, earlier_answers)
+{
+    START(STEADY_JOURNAL_RESEND, "server-dedupes=true");
+    pay("a", earlier_answers[row]);
+    if (earlier_answers[row] == LOSE)
+        ck_assert(steady_journal_resolve(rig.journal, "a", STEADY_FAILED, NULL, NULL));
+    ck_assert(steady_journal_resolve(rig.journal, "a", STEADY_SUCCEEDED, NULL, NULL));
+    ck_assert(steady_journal_resolve_with_body(rig.journal, "a", "webhook", "news", 4, NULL));
+    ck_assert(steady_journal_resolve(rig.journal, "a", STEADY_SUCCEEDED, NULL, NULL));
+    ck_assert(!steady_journal_resolve(rig.journal, "a", STEADY_FAILED, NULL, NULL));
+    START(STEADY_JOURNAL_RESEND, "server-dedupes=true");
+    pay("a", 201);
+    ck_assert_str_eq(latest("outcome"), "succeeded");
+    ck_assert_str_eq(latest("body"), earlier_answers[row] == 201 ? "paid" : "news");
+    ck_assert_uint_eq(sent_count(), 1);
+    rig_stop();
+}
+
+static const bool is_from_outside[] = {false, true};
+
+TEST_EACH(news_of_a_charge_in_mid_call_outlives_the_calls_own_end, is_from_outside)
+{
+    START(0, NULL);
+    rig.status = HANG;
+    submit("a", charge("a"));
+    rig_await(1);
+    steady_journal *other = steady_journal_open(rig.path, NULL, 0, NULL);
+    steady_journal *told = is_from_outside[row] ? other : rig.journal;
+    steady_error *error = NULL;
+    ck_assert(!steady_journal_resolve(told, "a", STEADY_FAILED, NULL, &error));
+    assert_contains(message_of(error), "being sent");
+    ck_assert(steady_journal_resolve(told, "a", STEADY_SUCCEEDED, "webhook", NULL));
+    steady_journal_close(other);
+    steady_client_run(rig.client);
+    for (int i = 0; i < 2; i++) {
+        ck_assert_str_eq(latest("outcome"), "succeeded");
+        assert_contains(latest("message"), "webhook");
+        START(STEADY_JOURNAL_RESEND, "server-dedupes=true");
+        pay("a", 201);
+    }
+    ck_assert_uint_eq(sent_count(), 1);
+    rig_stop();
+}
+
+TEST_EACH(a_call_that_is_resolved_while_it_queues_is_never_sent, is_from_outside)
+{
+    START(0, "concurrency=1");
+    rig.status = HANG;
+    steady_request *request = charge("first");
+    ck_assert(steady_journal_submit(rig.journal, "first", request, NULL, NULL, NULL));
+    steady_request_free(request);
+    request = charge("a");
+    steady_request_set_option(request, "deadline", "1h");
+    submit("a", request);
+    rig_await(1);
+    steady_journal *other = steady_journal_open(rig.path, NULL, 0, NULL);
+    ck_assert(steady_journal_resolve(is_from_outside[row] ? other : rig.journal, "a",
+                                     STEADY_SUCCEEDED, NULL, NULL));
+    steady_journal_close(other);
+    steady_client_run(rig.client);
+    ck_assert_uint_eq(sent_count(), 1);
+    ck_assert_str_eq(latest("id"), "a");
+    ck_assert_str_eq(latest("outcome"), "succeeded");
+    rig_stop();
+}
+
+static const bool was_resolved[] = {false, true};
+
+TEST_EACH(a_replayed_error_brings_a_new_key_only_after_a_resolution, was_resolved)
+{
+    START(0, "server-dedupes=true");
+    rig.stores_errors = true;
+    pay("a", 500);
+    if (was_resolved[row])
+        ck_assert(steady_journal_resolve(rig.journal, "a", STEADY_FAILED, NULL, NULL));
+    retry("a");
+    ck_assert_uint_eq(sent_count(), was_resolved[row] ? 3 : 2);
+    ck_assert_str_eq(sent(1, "Idempotency-Key"), sent(0, "Idempotency-Key"));
+    ck_assert_str_eq(latest("outcome"), was_resolved[row] ? "succeeded" : "unknown");
+    ck_assert_str_eq(latest("idempotency_key"), sent(sent_count() - 1, "Idempotency-Key"));
     rig_stop();
 }
 

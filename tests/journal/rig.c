@@ -22,9 +22,15 @@ static void serve(const steady_outgoing *request, steady_mock_step *step, void *
         json_decref(seen);
         return;
     }
+    const bool replays =
+        rig.stores_errors && sent_count() > 0 &&
+        json_equal(json_object_get(seen, "Idempotency-Key"),
+                   json_object_get(json_array_get(rig.requests, 0), "Idempotency-Key"));
     json_array_append_new(rig.requests, seen);
+    if (replays)
+        steady_mock_step_header(step, "Idempotent-Replayed", "true");
     if (rig.status > 0)
-        steady_mock_step_reply(step, rig.status, rig.body, strlen(rig.body));
+        steady_mock_step_reply(step, replays ? 500 : rig.status, rig.body, strlen(rig.body));
     else
         steady_mock_step_fail(step, rig.status == LOSE ? STEADY_MOCK_LOSE_REPLY : STEADY_MOCK_HANG);
 }

@@ -22,10 +22,11 @@ struct rig {
     steady_mock *mock;
     steady_client *client;
     steady_journal *journal;
-    int status;       /* the next answer; 201 after each start */
-    const char *body; /* of that answer */
-    json_t *requests; /* method, url, body, and each header under its name */
-    json_t *entries;  /* each report, with id, body, finished, final and live */
+    int status;         /* the next answer; 201 after each start */
+    const char *body;   /* of that answer */
+    bool stores_errors; /* a key that it has seen gets a 500, marked as a replay */
+    json_t *requests;   /* method, url, body, and each header under its name */
+    json_t *entries;    /* each report, with id, body, finished, final and live */
 };
 
 extern struct rig rig;

@@ -94,12 +94,13 @@ TEST_EACH(a_resumed_call_waits_for_its_own_credential, places)
 }
 
 static const char *const bodies[][2] = {
-    {"token=abc&amount=1", "token=abc&amount=2"},
-    {"{\"token\":\"abc\",\"to\":\"x\"}", "{\"token\":\"abc\",\"to\":\"y\"}"},
-    {"{\"token\":null,\"to\":\"x\"}", "{\"token\":null,\"to\":\"y\"}"},
-    {"{\"session\":{\"amount\":1}}", "{\"session\":{\"amount\":2}}"},
-    {"{\"auth\":[\"a\"],\"to\":\"x\"}", "{\"auth\":[\"a\"],\"to\":\"y\"}"},
-    {"{\"note\":\"token\",\"to\":\"x\"}", "{\"note\":\"token\",\"to\":\"y\"}"},
+    {"cvc=123&amount=1", "cvc=123&amount=2"},
+    {"{\"cvc\":\"abc\",\"to\":\"x\"}", "{\"cvc\":\"abc\",\"to\":\"y\"}"},
+    {"{\"cvc\":null,\"to\":\"x\"}", "{\"cvc\":null,\"to\":\"y\"}"},
+    {"{\"session\":{\"password\":\"p\",\"amount\":1}}",
+     "{\"session\":{\"password\":\"p\",\"amount\":2}}"},
+    {"{\"credentials\":[\"a\"],\"to\":\"x\"}", "{\"credentials\":[\"a\"],\"to\":\"y\"}"},
+    {"{\"note\":\"cvc\",\"to\":\"x\"}", "{\"note\":\"cvc\",\"to\":\"y\"}"},
 };
 
 TEST_EACH(what_stands_beside_a_credential_still_counts, bodies)
@@ -116,8 +117,8 @@ TEST_EACH(what_stands_beside_a_credential_still_counts, bodies)
 static const char *const look_alikes[][3] = {
     {URL, "{\"token\":\"card-", "\"}"},
     {URL, "{\"authorized_amount\":7777", "}"},
-    {URL, "{\"session\":{\"password\":\"p\",\"amount\":\"card-", "\"}}"},
-    {URL, "{\"credentials\":[\"c\"],\"shipping_token\":\"card-", "\"}"},
+    {URL, "{\"off_session\":true,\"pin_code\":\"card-", "\"}"},
+    {URL, "{\"routing_key\":\"card-", "\"}"},
     {URL, "card%5Btoken%5D=card-", "&amount=1"},
     {NULL, URL "?card_token=card-", "&amount=1"},
 };
@@ -132,25 +133,26 @@ static steady_request *with_look_alike(int row, int digit)
     return request;
 }
 
-TEST_EACH(a_field_that_may_be_a_card_or_an_amount_counts_though_it_is_not_stored, look_alikes)
+TEST_EACH(a_field_that_only_sounds_secret_counts_and_is_stored, look_alikes)
 {
     START(0, NULL);
     submit("a", with_look_alike(row, 1));
     steady_client_run(rig.client);
     submit("a", with_look_alike(row, 1));
     assert_contains(refusal("a", with_look_alike(row, 2)), "another request");
-    ck_assert(!is_on_disk("card-1"));
+    ck_assert(is_on_disk(row == 1 ? "77771" : "card-1"));
     rig_stop();
 }
 
 TEST(any_body_can_be_taken_apart)
 {
-    static const char *const pieces[] = {"\"",   "token",    ":",        "{", "[", "}",
+    static const char *const pieces[] = {"\"",   "cvc",      ":",        "{", "[", "}",
                                          "\\",   "%",        "4",        "=", "&", "--",
                                          "\r\n", "\r\n\r\n", " name=\"", ","};
     static const char *const types[] = {NULL, "application/json",
                                         "multipart/form-data; boundary=b"};
     START(0, NULL);
+    pay("a", 201);
     for (int i = 0; i < 3000; i++) {
         char body[256] = "";
         char *end = body;
@@ -158,7 +160,9 @@ TEST(any_body_can_be_taken_apart)
             end = stpcpy(end, pieces[test_random_below(16)]);
         steady_request *request = steady_request_new("POST", URL);
         steady_request_set_body(request, types[i % 3], body, strlen(body));
-        ck_assert(steady_journal_check(rig.journal, "a", request, NULL, NULL));
+        steady_error *error = NULL;
+        ck_assert(!steady_journal_check(rig.journal, "a", request, NULL, &error));
+        assert_contains(message_of(error), "another request");
         steady_request_free(request);
     }
     rig_stop();
@@ -170,7 +174,7 @@ TEST(credentials_that_a_reply_echoes_are_masked_on_disk_only)
     rig.body =
         "bearer-s3cret header-s3cret query-s3cret, Basic bWU6cHcs3cret= on the Basic Subscription";
     steady_request *request = charge("a");
-    steady_request_add_query(request, "token", "query-s3cret");
+    steady_request_add_query(request, "api_key", "query-s3cret");
     for (int i = 0; i < 2; i++) {
         submit("a", steady_request_copy(request));
         steady_client_run(rig.client);
@@ -225,6 +229,20 @@ TEST(a_resumed_call_has_the_clients_new_credentials_unless_it_had_declined_them)
     steady_client_run(rig.client);
     ck_assert_str_eq(sent(0, "X-Api-Key"), "new");
     ck_assert_str_eq(sent(1, "X-Api-Key"), "");
+    rig_stop();
+}
+
+TEST(the_options_say_which_other_fields_are_secret_and_which_are_not)
+{
+    START(0, "secret-fields=iban", "public-fields=pin");
+    for (int i = 0; i < 2; i++) {
+        steady_request *request = steady_request_new("POST", URL);
+        steady_request_add_query(request, "iban", i == 0 ? "first-s3cret" : "other-s3cret");
+        steady_request_add_form(request, "pin", "on-the-map");
+        submit("a", request);
+        steady_client_run(rig.client);
+    }
+    ck_assert(is_on_disk("on-the-map") && !is_on_disk("s3cret"));
     rig_stop();
 }
 

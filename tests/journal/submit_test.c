@@ -90,6 +90,59 @@ TEST(a_relative_url_is_known_by_where_it_leads)
     rig_stop();
 }
 
+TEST(a_call_is_the_same_with_and_without_a_base_url)
+{
+    START(0, NULL);
+    pay("absolute", 201);
+    START(0, "base-url=http://shop.test");
+    pay("absolute", 201);
+    submit("relative", steady_request_new("POST", "/charges"));
+    steady_client_run(rig.client);
+    START(0, NULL);
+    submit("relative", steady_request_new("POST", URL));
+    steady_client_run(rig.client);
+    ck_assert_uint_eq(sent_count(), 2);
+    rig_stop();
+}
+
+static const int first_answers[] = {REFUSE, LOSE};
+
+TEST_EACH(only_a_call_that_had_no_effect_moves_to_another_base_url, first_answers)
+{
+    START(0, "base-url=http://shop.test/v1", "server-dedupes=true");
+    rig.status = first_answers[row];
+    submit("a", steady_request_new("POST", "charges"));
+    steady_client_run(rig.client);
+    START(0, "base-url=http://other.test/v2", "server-dedupes=true");
+    ck_assert(steady_journal_retry(rig.journal, "a", NULL, note_entry, NULL, NULL));
+    steady_client_run(rig.client);
+    ck_assert_uint_eq(sent_count(), 1);
+    ck_assert_str_eq(sent(0, "url"),
+                     row == 0 ? "http://other.test/v2/charges" : "http://shop.test/v1/charges");
+    ck_assert_str_eq(latest("outcome"), row == 0 ? "succeeded" : "unknown");
+    rig_stop();
+}
+
+TEST(a_blocking_send_gives_an_entry_that_outlives_the_journal)
+{
+    START(0, NULL);
+    steady_request *request = charge("a");
+    steady_entry *live = steady_journal_send(rig.journal, "a", request, NULL);
+    steady_entry *stored = steady_journal_send(rig.journal, "a", request, NULL);
+    steady_error *error = NULL;
+    steady_request_add_query(request, "amount", "2");
+    ck_assert_ptr_null(steady_journal_send(rig.journal, "a", request, &error));
+    assert_contains(message_of(error), "another request");
+    steady_request_free(request);
+    rig_stop();
+    ck_assert_uint_eq(sent_count(), 1);
+    ck_assert(steady_entry_result(live) && !steady_entry_result(stored));
+    ck_assert_str_eq(steady_entry_body(live, NULL), "paid");
+    ck_assert_str_eq(steady_entry_body(stored, NULL), "paid");
+    steady_entry_free(live);
+    steady_entry_free(stored);
+}
+
 static ptrdiff_t read_nothing(void *buffer, size_t size, void *user)
 {
     (void)buffer;

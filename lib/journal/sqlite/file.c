@@ -1,8 +1,8 @@
-#include "file.h"
+#include "journal/sqlite/file.h"
 
-#include "fail.h"
+#include "os/lock.h"
 
-#include <endian.h>
+#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -10,17 +10,19 @@
 #include <stdlib.h>
 #include <steady/journal.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* From SQLite's file format. */
 enum {
     HEADER_BYTES = 100,
+    PAGES_OFFSET = 28,
+    SCHEMA_VERSION_OFFSET = 40,
     VERSION_OFFSET = 60,
     APPLICATION_OFFSET = 68,
     LOG_MAGIC = 0x377f0682, /* the last bit varies */
     SHARED_LOCK_OFFSET = 0x40000002,
+    SENDER_LOCK_OFFSET = 0x50000000, /* ours, past all of SQLite's */
 };
 static const char database_magic[] = "SQLite format 3";
 
@@ -39,7 +41,7 @@ static uint32_t word_at(const unsigned char *bytes)
 {
     uint32_t word = 0;
     memcpy(&word, bytes, sizeof word);
-    return be32toh(word);
+    return ntohl(word);
 }
 
 /* A log that cannot be opened counts as there, and SQLite then reports the reason. */
@@ -55,54 +57,80 @@ static bool has_log(const char *path)
     return is_log;
 }
 
+bool sy_journal_file_cannot(const struct sy_journal_file *file, const char *verb, int os_error,
+                            steady_error **error)
+{
+    return sy_fail_errno(error, os_error == ENOMEM ? STEADY_FAULT_NO_MEMORY : STEADY_FAULT_LOCAL,
+                         os_error, "cannot %s the journal %s", verb, file->name);
+}
+
 static bool cannot(const char *verb, const struct sy_journal_file *file, steady_error **error)
 {
-    return sy_journal_cannot(error, verb, file->name, errno);
+    return sy_journal_file_cannot(file, verb, errno, error);
 }
 
 static bool stray_log(const struct sy_journal_file *file, steady_error **error)
 {
-    return sy_journal_fail(error, STEADY_FAULT_INVALID,
-                           "the journal %s is missing or empty, but its log %s-wal holds records: "
-                           "put the journal back, or delete the log to forget every call",
-                           file->name, file->name);
+    return sy_fail(error, STEADY_FAULT_INVALID,
+                   "the journal %s is missing or empty, but its log %s-wal holds records: "
+                   "put the journal back, or delete the log to forget every call",
+                   file->name, file->name);
 }
 
 static bool foreign(const struct sy_journal_file *file, steady_error **error)
 {
-    return sy_journal_fail(error, STEADY_FAULT_INVALID,
-                           "%s is not a steady journal, or its header is damaged", file->name);
+    return sy_fail(error, STEADY_FAULT_INVALID,
+                   "%s is not a steady journal, or its header is damaged", file->name);
 }
 
-static bool lock(struct sy_journal_file *file, int create, steady_error **error)
+static bool in_use(const struct sy_journal_file *file, steady_error **error)
 {
-    file->lock_fd = open(file->name, O_RDWR | O_CLOEXEC | create, S_IRUSR | S_IWUSR);
-    if (file->lock_fd < 0)
-        return cannot("open", file, error);
-    if (flock(file->lock_fd, LOCK_EX | LOCK_NB) == 0)
-        return true;
-    if (errno != EWOULDBLOCK)
-        return cannot("lock", file, error);
-    return sy_journal_fail(error, STEADY_FAULT_LOCAL,
-                           "the journal %s is in use: another run has locked it", file->name);
+    return sy_fail(error, STEADY_FAULT_LOCAL, "the journal %s is in use: another run has locked it",
+                   file->name);
 }
 
-bool sy_journal_file_claim(struct sy_journal_file *file, const char *name, unsigned flags,
-                           steady_error **error)
+/* The lock on the whole file cannot be looked at without taking it, so a byte shows it to others.
+ */
+bool sy_journal_file_lock(const struct sy_journal_file *file, steady_error **error)
+{
+    if (sy_lock_file(file->lock_fd) && sy_lock_byte(file->lock_fd, F_WRLCK, SENDER_LOCK_OFFSET))
+        return true;
+    return errno == EWOULDBLOCK ? in_use(file, error) : cannot("lock", file, error);
+}
+
+void sy_journal_file_unlock(const struct sy_journal_file *file)
+{
+    sy_lock_byte(file->lock_fd, F_UNLCK, SENDER_LOCK_OFFSET);
+    sy_unlock_file(file->lock_fd);
+}
+
+bool sy_journal_file_is_locked_elsewhere(const struct sy_journal_file *file)
+{
+    return file->lock_fd >= 0 && sy_byte_is_locked(file->lock_fd, SENDER_LOCK_OFFSET);
+}
+
+bool sy_journal_file_find(struct sy_journal_file *file, const char *name, unsigned flags,
+                          steady_error **error)
 {
     *file = (struct sy_journal_file){.name = strdup(name), .lock_fd = -1};
     if (!file->name)
-        return sy_journal_no_memory(error);
+        return sy_fail_no_memory(error);
     struct stat status;
     const bool exists = stat(name, &status) == 0;
     if (exists && !S_ISREG(status.st_mode))
-        return sy_journal_fail(error, STEADY_FAULT_INVALID,
-                               "%s cannot be a journal: it is not a regular file", name);
+        return sy_fail(error, STEADY_FAULT_INVALID,
+                       "%s cannot be a journal: it is not a regular file", name);
     if (!exists && errno == ENOENT && has_log(name))
         return stray_log(file, error);
-    if (!(flags & STEADY_JOURNAL_READ_ONLY) &&
-        !lock(file, flags & STEADY_JOURNAL_CREATE ? O_CREAT : 0, error))
-        return false;
+    if (!(flags & STEADY_JOURNAL_READ_ONLY)) {
+        const int create = flags & STEADY_JOURNAL_CREATE ? O_CREAT : 0;
+        file->lock_fd = open(name, O_RDWR | O_CLOEXEC | create, S_IRUSR | S_IWUSR);
+        if (file->lock_fd < 0)
+            return cannot("open", file, error);
+    }
+    /* Under another name it would get a log of its own. */
+    if (exists && status.st_nlink > 1 && sy_journal_file_is_locked_elsewhere(file))
+        return in_use(file, error);
     file->path = realpath(name, NULL);
     if (!file->path)
         return cannot("open", file, error);
@@ -114,14 +142,14 @@ bool sy_journal_file_check_version(const struct sy_journal_file *file, int64_t v
                                    steady_error **error)
 {
     if (version > SY_JOURNAL_VERSION)
-        return sy_journal_fail(error, STEADY_FAULT_INVALID,
-                               "the journal %s has format version %lld, which is newer than this "
-                               "program's %d",
-                               file->name, (long long)version, SY_JOURNAL_VERSION);
-    return version == SY_JOURNAL_VERSION || foreign(file, error);
+        return sy_fail(error, STEADY_FAULT_INVALID,
+                       "the journal %s has format version %lld, which is newer than this "
+                       "program's %d",
+                       file->name, (long long)version, SY_JOURNAL_VERSION);
+    return version >= 1 || foreign(file, error);
 }
 
-bool sy_journal_file_inspect(const struct sy_journal_file *file, sqlite3 *db, steady_error **error)
+bool sy_journal_file_inspect(struct sy_journal_file *file, sqlite3 *db, steady_error **error)
 {
     /* Closing a descriptor of our own would drop the locks that SQLite holds in this process. */
     sqlite3_file *raw = NULL;
@@ -144,13 +172,17 @@ bool sy_journal_file_inspect(const struct sy_journal_file *file, sqlite3 *db, st
     if (memcmp(header, database_magic, sizeof database_magic) != 0 ||
         (application != SY_JOURNAL_WHOLE && application != SY_JOURNAL_SPLIT))
         return foreign(file, error);
-    if (!sy_journal_file_check_version(file, word_at(header + VERSION_OFFSET), error))
+    file->header.version = word_at(header + VERSION_OFFSET);
+    file->header.schema_version = word_at(header + SCHEMA_VERSION_OFFSET);
+    file->header.pages = word_at(header + PAGES_OFFSET);
+    file->header.is_whole = application == SY_JOURNAL_WHOLE;
+    if (!sy_journal_file_check_version(file, file->header.version, error))
         return false;
     if (application == SY_JOURNAL_SPLIT && !had_records && !has_log(file->path))
-        return sy_journal_fail(error, STEADY_FAULT_INVALID,
-                               "the journal %s is incomplete: its latest records were in %s-wal, "
-                               "which is missing or damaged",
-                               file->name, file->name);
+        return sy_fail(error, STEADY_FAULT_INVALID,
+                       "the journal %s is incomplete: its latest records were in %s-wal, "
+                       "which is missing or damaged",
+                       file->name, file->name);
     return true;
 }
 
@@ -171,19 +203,15 @@ bool sy_journal_file_make_private(const struct sy_journal_file *file, steady_err
  * file, as a second attempt to open the journal does. This one belongs to its descriptor. */
 void sy_journal_file_pin(const struct sy_journal_file *file, bool is_pinned)
 {
-    struct flock range = {.l_type = is_pinned ? F_RDLCK : F_UNLCK,
-                          .l_whence = SEEK_SET,
-                          .l_start = SHARED_LOCK_OFFSET,
-                          .l_len = 1};
     if (file->lock_fd >= 0)
-        (void)fcntl(file->lock_fd, F_OFD_SETLK, &range);
+        sy_lock_byte(file->lock_fd, is_pinned ? F_RDLCK : F_UNLCK, SHARED_LOCK_OFFSET);
 }
 
 void sy_journal_file_release(struct sy_journal_file *file)
 {
     if (file->lock_fd >= 0) {
         /* A forked child may still have a copy of the descriptor. */
-        (void)flock(file->lock_fd, LOCK_UN);
+        sy_journal_file_unlock(file);
         close(file->lock_fd);
     }
     free(file->name);

@@ -1,0 +1,116 @@
+#include "journal/service.h"
+
+#include "base/text.h"
+#include "options/options.h"
+#include "options/profile.h"
+#include "options/settings.h"
+
+#include <steady/steady.h>
+#include <string.h>
+#include <zlib.h>
+
+/* Headers that differ each time that the same request is built. */
+static const char *const incidental_headers[] = {
+    "baggage",    "content-length", "date",       "traceparent",
+    "tracestate", "user-agent",     "x-amz-date", "x-request-id",
+};
+
+bool sy_header_is_significant(const char *name)
+{
+    for (size_t i = 0; i < SY_COUNT(incidental_headers); i++)
+        if (sy_same_name(name, incidental_headers[i]))
+            return false;
+    return !steady_name_is_secret(name);
+}
+
+bool sy_url_is_absolute(const char *url)
+{
+    return sy_has_prefix(url + strcspn(url, ":/?#"), "://");
+}
+
+const char *sy_append_url_stem(struct sy_buffer *text, const char *url)
+{
+    const char *authority = url + strcspn(url, "/") + strlen("//");
+    const char *host = authority + sy_login_length(authority, authority + strlen(authority));
+    const size_t length = strcspn(host, "?#");
+    sy_buffer_append(text, url, (size_t)(authority - url));
+    sy_buffer_append(text, host, length);
+    return host + length;
+}
+
+static void add_endpoint(struct sy_buffer *endpoints, const char *base, size_t length)
+{
+    struct sy_buffer text = {0};
+    struct sy_url *url =
+        sy_buffer_append(&text, base, length) ? sy_url_parse(text.bytes, NULL, NULL) : NULL;
+    if (url)
+        sy_append_url_stem(endpoints, url->text);
+    endpoints->failed |= !url;
+    while (!endpoints->failed && endpoints->bytes[endpoints->length - 1] == '/')
+        endpoints->length--;
+    sy_buffer_append(endpoints, "", 1);
+    sy_url_release(url);
+    sy_buffer_free(&text);
+}
+
+static uLong add_to_sum(uLong sum, const char *text)
+{
+    return crc32_z(sum, (const Bytef *)text, strlen(text) + 1);
+}
+
+bool sy_service_init(struct sy_service *service, const steady_options *options)
+{
+    /* A copy, since the client may be freed before the journal. */
+    service->options = sy_options_for_client(options);
+    sy_secrets_add_options(&service->secrets, options);
+    struct sy_settings settings;
+    sy_settings_resolve(&settings, options, NULL);
+    if (settings.base_url)
+        add_endpoint(&service->endpoints, settings.base_url, strlen(settings.base_url));
+    /* Added up, so that their order does not count. */
+    const char *name = NULL;
+    const char *value = NULL;
+    for (size_t at = 0; steady_headers_next(steady_options_headers(options), &at, &name, &value);)
+        service->headers_sum += sy_header_is_significant(name) ? (int64_t)add_to_sum(0, value) : 0;
+    return service->options && !sy_secrets_failed(&service->secrets) && !service->endpoints.failed;
+}
+
+void sy_service_free(struct sy_service *service)
+{
+    steady_options_free(service->options);
+    sy_secrets_free(&service->secrets);
+    sy_buffer_free(&service->endpoints);
+}
+
+const char *sy_service_next_endpoint(const struct sy_service *service, const char *endpoint)
+{
+    const char *next = endpoint ? endpoint + strlen(endpoint) + 1 : service->endpoints.bytes;
+    return next && *next ? next : NULL;
+}
+
+const char *sy_service_endpoint_of(const struct sy_service *service, const char *url)
+{
+    const char *endpoint = sy_service_next_endpoint(service, NULL);
+    while (endpoint &&
+           (strncmp(url, endpoint, strlen(endpoint)) != 0 || !strchr("/?", url[strlen(endpoint)])))
+        endpoint = sy_service_next_endpoint(service, endpoint);
+    return endpoint;
+}
+
+int64_t sy_service_key_scope(const struct sy_service *service, const steady_request *request,
+                             const struct sy_url *url)
+{
+    if (!service->options)
+        return 0;
+    struct sy_settings room;
+    const steady_options *overrides = request ? steady_request_options(request) : NULL;
+    const struct sy_settings *settings = sy_settings_at(service->options, overrides, url, &room);
+    const char *host = request ? steady_headers_get(steady_request_headers(request), "Host") : NULL;
+    host = host ? host : steady_headers_get(steady_options_headers(service->options), "Host");
+    if (host && settings->profile == SY_PROFILE_AUTO)
+        settings = sy_settings_for_host(service->options, overrides, host, &room);
+    const struct sy_contract *contract = &settings->contract;
+    const uLong sum = add_to_sum(add_to_sum(0, contract->key_header),
+                                 contract->key_field ? contract->key_field : "");
+    return (int64_t)add_to_sum(sum, contract->key_quoted ? "true" : "false") + service->headers_sum;
+}

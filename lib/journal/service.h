@@ -1,0 +1,41 @@
+/* What a client adds to every request, as far as the journal must know it. */
+#ifndef SY_JOURNAL_SERVICE_H
+#define SY_JOURNAL_SERVICE_H
+
+#include "journal/blob.h"
+#include "secrets/secrets.h"
+#include "transport/url.h"
+
+/* Zeroed, it stands for no client. */
+struct sy_service {
+    steady_options *options;
+    struct sy_secrets secrets;
+    /* Its base URLs, each without a login, a query or a last slash, and ended by a NUL. */
+    struct sy_buffer endpoints;
+    int64_t headers_sum;
+};
+
+/* False without memory. Free it either way. */
+bool sy_service_init(struct sy_service *service, const steady_options *options);
+void sy_service_free(struct sy_service *service);
+
+/* The endpoint after this one, the first for NULL, and NULL after the last. */
+const char *sy_service_next_endpoint(const struct sy_service *service, const char *endpoint);
+
+/* The endpoint that a URL lies under, or NULL. */
+const char *sy_service_endpoint_of(const struct sy_service *service, const char *url);
+
+/* Whether a header says what is asked for, rather than who asks or when. */
+bool sy_header_is_significant(const char *name);
+
+/* A checksum of what decides, besides the request, whether a server recognises a key: where it
+ * travels, and the client's headers, which may choose an account. The last two may be NULL. */
+int64_t sy_service_key_scope(const struct sy_service *service, const steady_request *request,
+                             const struct sy_url *url);
+
+/* Appends an absolute URL up to its query, without its login. Returns the rest. */
+const char *sy_append_url_stem(struct sy_buffer *text, const char *url);
+
+bool sy_url_is_absolute(const char *url);
+
+#endif
