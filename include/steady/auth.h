@@ -42,7 +42,7 @@ typedef void steady_token_fn(steady_client *client, void *user);
  * and the same key, outside "max-attempts" and the budget. */
 void steady_options_set_token_source(steady_options *options, steady_token_fn *fetch, void *user);
 
-/* Hands over a token, on the client's thread; also unasked, to replace one that will expire. */
+/* Hands over a token; also unasked, to replace one that will expire. */
 void steady_client_supply_token(steady_client *client, const char *token);
 
 /* Ends the calls that wait for a token, giving this reason. The next call asks again. */

@@ -1,4 +1,4 @@
-/* Cancelling and waking: the only operations that cross threads. */
+/* Cancelling and waking, also from signal handlers. */
 #ifndef STEADY_CANCEL_H
 #define STEADY_CANCEL_H
 
@@ -11,7 +11,7 @@ STEADY_BEGIN_DECLS
 void steady_client_cancel_all(steady_client *client);
 
 /* Cancels the calls that have not started an attempt, and lets the others finish. For a graceful
- * stop; on the client's thread only. */
+ * stop. */
 void steady_client_cancel_unstarted(steady_client *client);
 
 /* A new token that cancels chosen calls of one client. NULL without memory. */
@@ -27,10 +27,11 @@ void steady_cancel_trigger(steady_cancel *cancel);
 /* Gives up the token, on any thread. Its calls go on. */
 void steady_cancel_free(steady_cancel *cancel);
 
-/* Runs on the client's thread after a wake-up. It may do whatever a completion may. */
+/* Runs on the thread that drives the client, after a wake-up. It may do whatever a completion may.
+ */
 typedef void steady_wake_fn(void *user);
 
-/* A new way for other threads to have a function run on the client's. NULL without memory. */
+/* A new way to have a function run among the client's callbacks. NULL without memory. */
 steady_waker *steady_waker_new(steady_client *client, steady_wake_fn *wake, void *user);
 
 /* Has the function run soon; several wake-ups may merge into one. Safe from any thread and from a
@@ -38,10 +39,10 @@ steady_waker *steady_waker_new(steady_client *client, steady_wake_fn *wake, void
 void steady_waker_wake(steady_waker *waker);
 
 /* While a wake-up is expected, steady_client_run goes on even with no call pending, and a mock's
- * clock stands still for it. On the client's thread only. */
+ * clock stands still for it. */
 void steady_waker_expect(steady_waker *waker, bool expected);
 
-/* Frees the waker, on the client's thread, once no other thread will use it. */
+/* Frees the waker, once no other thread will use it. */
 void steady_waker_free(steady_waker *waker);
 
 STEADY_END_DECLS

@@ -1,4 +1,4 @@
-/* Clients. A client belongs to one thread at a time; see cancel.h for what may cross. */
+/* Clients. Any number of threads may use one at once, until it is freed. */
 #ifndef STEADY_CLIENT_H
 #define STEADY_CLIENT_H
 

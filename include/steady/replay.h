@@ -43,10 +43,10 @@ void steady_request_set_unapplied(steady_request *request, steady_unapplied_fn *
 /* The key that the attempt will carry, or NULL. */
 const char *steady_hold_idempotency_key(const steady_hold *hold);
 
-/* Lets the attempt go. On the client's thread; does nothing if the attempt has timed out. */
+/* Lets the attempt go. Does nothing if the attempt has timed out. */
 void steady_hold_release(steady_hold *hold);
 
-/* Ends the call without sending this attempt, giving this reason. On the client's thread. */
+/* Ends the call without sending this attempt, giving this reason. */
 void steady_hold_refuse(steady_hold *hold, const char *reason);
 
 STEADY_END_DECLS

@@ -14,7 +14,7 @@ typedef enum {
     STEADY_WORK_UNKNOWN /* it may have been applied; repeated only under "idempotent" or a key */
 } steady_work_status;
 
-/* One try, on the client's thread. It cannot be interrupted, so it should keep to
+/* One try, on the thread that drives the client. It cannot be interrupted, so it should keep to
  * steady_work_remaining_ms. */
 typedef steady_work_status steady_work_fn(steady_work *work, void *user);
 

@@ -131,7 +131,7 @@ bool sy_attempt_hold(struct sy_attempt *attempt)
     const struct sy_extras *asked = plan->request->extras;
     attempt->release.run = on_release;
     if (asked->hold) {
-        plan->extras->hold = (steady_hold){attempt, plan->result->key};
+        plan->extras->hold = (steady_hold){attempt, plan->result->key, attempt->loop->threads};
         asked->hold(&plan->extras->hold, asked->hold_user);
     } else if (asked->work) {
         /* Work takes its time, so it runs as a task of its own rather than in the scheduler's. */
@@ -147,15 +147,21 @@ const char *steady_hold_idempotency_key(const steady_hold *hold)
 
 void steady_hold_release(steady_hold *hold)
 {
+    struct sy_threads *threads = hold->threads;
+    sy_threads_lock(threads);
     if (hold->attempt)
         sy_task_schedule(hold->attempt->loop, &hold->attempt->release);
     hold->attempt = NULL;
+    sy_threads_unlock(threads);
 }
 
 void steady_hold_refuse(steady_hold *hold, const char *reason)
 {
+    struct sy_threads *threads = hold->threads;
+    sy_threads_lock(threads);
     if (hold->attempt)
         sy_exchange_fail(&hold->attempt->exchange, STEADY_FAULT_LOCAL, "%s",
                          reason ? reason : "the hold was refused");
     steady_hold_release(hold);
+    sy_threads_unlock(threads);
 }

@@ -36,20 +36,20 @@ struct sy_attempt {
     bool is_second; /* beside one that is silent */
 
     bool is_started;
+    bool stops_deadline; /* a body that is on its way does */
     struct sy_task release;
     struct sy_timer timer;
     int64_t ends_us;      /* by attempt-timeout */
     int64_t idle_ends_us; /* by idle-timeout; SY_NEVER unless a body is on its way */
-    bool stops_deadline;  /* that body does */
 
     /* Of the redirects so far. */
     int64_t redirects;
     bool was_sent;
     bool drops_body;
-    bool saw_other;             /* a 303 turned it into a GET */
+    bool saw_other; /* a 303 turned it into a GET */
+    bool receipt_is_elsewhere;
     struct sy_reply *redirect;  /* the latest */
     struct sy_url *receipt_url; /* where a 303 sent a write */
-    bool receipt_is_elsewhere;
 
     /* Of the current exchange. */
     int64_t exchange_started_us;
@@ -57,13 +57,13 @@ struct sy_attempt {
     struct sy_buffer keyed_body;
     const char *unread; /* the rest of a body in memory that is fed piece by piece */
     size_t unread_length;
-    bool is_uploading;
     struct sy_inflater *inflater;
+    int64_t decoded_bytes;
+    bool is_uploading;
     bool is_streaming; /* the reply's body goes to the caller's output */
     bool keeps_start;  /* of that body, for rules and the classifier */
     bool has_received;
     bool is_whole; /* the reply was, when it was judged */
-    int64_t decoded_bytes;
 
     bool has_worked; /* a work function ran, and said this */
     steady_work_status work_status;

@@ -15,6 +15,7 @@ struct sy_bearer {
 struct steady_hold {
     struct sy_attempt *attempt; /* NULL unless one is waiting for it */
     const char *key;
+    struct sy_threads *threads;
 };
 
 /* What few calls need, apart so that a million queued ones stay small. */

@@ -45,8 +45,10 @@ void steady_client_refuse_token(steady_client *client, const char *reason)
 {
     if (!client)
         return;
-    sy_client_settle_fork(client);
-    tell_waiters(client, STEADY_FAULT_LOCAL, reason ? reason : "the token source refused");
+    sy_client_lock(client);
+    if (sy_client_settle_fork(client))
+        tell_waiters(client, STEADY_FAULT_LOCAL, reason ? reason : "the token source refused");
+    sy_client_unlock(client);
 }
 
 void steady_client_supply_token(steady_client *client, const char *token)
@@ -56,14 +58,13 @@ void steady_client_supply_token(steady_client *client, const char *token)
                                    "it is empty, or holds a line break or control character");
         return;
     }
-    sy_client_settle_fork(client);
-    char *text = strdup(token);
-    if (!text) {
-        tell_waiters(client, STEADY_FAULT_NO_MEMORY, "out of memory");
-        return;
+    sy_client_lock(client);
+    char *text = sy_client_settle_fork(client) ? strdup(token) : NULL;
+    if (text) {
+        free(client->bearer.text);
+        client->bearer = (struct sy_bearer){text, client->bearer.number + 1};
+        client->bearer_is_fresh = true;
     }
-    free(client->bearer.text);
-    client->bearer = (struct sy_bearer){text, client->bearer.number + 1};
-    client->bearer_is_fresh = true;
-    tell_waiters(client, STEADY_FAULT_NONE, NULL);
+    tell_waiters(client, STEADY_FAULT_NO_MEMORY, text ? NULL : "out of memory");
+    sy_client_unlock(client);
 }

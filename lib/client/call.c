@@ -108,20 +108,27 @@ static void leave_client(struct sy_call *call)
 
 static void complete(void *argument)
 {
-    struct sy_call *call = argument;
-    if (call->result.stop != STEADY_STOP_DONE)
-        call->result.message = sy_message_write(call);
-    sy_announce_end(call);
-    leave_client(call);
-    if (call->done)
-        call->done(&call->result, call->user);
-    if (!call->is_blocking)
+    const struct sy_call *call = argument;
+    call->done(&call->result, call->user);
+}
+
+static void let_go(struct sy_call *call)
+{
+    if (call->wait)
+        sy_wait_end(call->wait);
+    else
         steady_result_free(sy_call_into_result(call));
 }
 
 void sy_call_deliver(struct sy_call *call)
 {
-    sy_client_call_out(call->client, complete, call);
+    if (call->result.stop != STEADY_STOP_DONE)
+        call->result.message = sy_message_write(call);
+    sy_announce_end(call);
+    leave_client(call);
+    if (call->done)
+        sy_client_call_out(call->client, complete, call);
+    let_go(call);
 }
 
 static void on_delivery(struct sy_task *task)
@@ -567,10 +574,10 @@ static bool join(struct sy_call *call)
     return true;
 }
 
-void sy_call_accept(struct sy_call *call, bool is_blocking, steady_done_fn *done, void *user)
+void sy_call_accept(struct sy_call *call, struct sy_wait *wait, steady_done_fn *done, void *user)
 {
     steady_client *client = call->client;
-    call->is_blocking = is_blocking;
+    call->wait = wait;
     call->done = done;
     call->user = user;
     call->id = atomic_load_explicit(&client->last_id, memory_order_relaxed) + 1;
@@ -626,8 +633,11 @@ void sy_call_forget(struct sy_call *call)
     /* A blocking call's frame is still on the child's stack, and the parent may yet send it. */
     call->facts.may_be_applied = true;
     fix_result(call, sy_stop_for_fault(STEADY_FAULT_CANCELLED), call->submitted_us);
-    call->result.message = call->is_blocking ? sy_message_write(call) : NULL;
+    call->result.message = call->wait ? sy_message_write(call) : NULL;
     leave_client(call);
-    if (!call->is_blocking)
-        steady_result_free(sy_call_into_result(call));
+    /* If it is another thread's, there is nobody to wake. */
+    if (call->wait)
+        call->wait->is_over = true;
+    else
+        let_go(call);
 }

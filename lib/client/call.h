@@ -30,6 +30,7 @@ struct sy_call {
     uint64_t id;
     steady_done_fn *done;
     void *user;
+    struct sy_wait *wait; /* of the thread that is blocked in it, if one is */
     int64_t submitted_us;
 
     struct sy_plan plan;        /* read by its attempts */
@@ -47,7 +48,7 @@ struct sy_call {
     enum sy_call_state state;
     enum sy_verdict delayed_by;
     uint32_t uncounted_attempts; /* by max-attempts */
-    bool is_blocking : 1;
+
     bool has_renewed_bearer : 1;
     bool has_left_origin : 1; /* for its receipt */
     bool upload_is_spent : 1;
@@ -59,9 +60,9 @@ extern const struct sy_schedule_callbacks sy_call_schedule_callbacks;
 /* A call that is not yet accepted, or NULL without memory. A bad request sets its error. */
 struct sy_call *sy_call_new(steady_client *client, const steady_request *request);
 
-/* From here on, the call completes exactly once. No callback runs from inside. Unless it is
- * blocking, it is freed after its completion. */
-void sy_call_accept(struct sy_call *call, bool is_blocking, steady_done_fn *done, void *user);
+/* From here on, the call completes exactly once. No callback runs from inside. Unless a thread
+ * waits for it, it is freed after its completion. */
+void sy_call_accept(struct sy_call *call, struct sy_wait *wait, steady_done_fn *done, void *user);
 
 /* Frees all of a call that is delivered, or was not accepted, but its result. */
 steady_result *sy_call_into_result(struct sy_call *call);

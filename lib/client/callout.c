@@ -17,6 +17,8 @@ bool sy_client_settle_fork(steady_client *client)
 {
     if (!client->loop->driver->is_inherited(client->loop))
         return true;
+    if (sy_threads_are_torn(client->loop->threads))
+        return false;
     const bool is_settled = sy_network_after_fork(client->loop);
     sy_group_after_fork(client->group);
     SY_LIST_EACH(link, &client->calls)

@@ -27,7 +27,9 @@ void sy_cancel_sweep(steady_client *client)
 
 static void sweep(void *client)
 {
+    sy_client_lock(client);
     sy_cancel_sweep(client);
+    sy_client_unlock(client);
 }
 
 bool sy_cancel_attach(steady_client *client)
@@ -39,9 +41,14 @@ bool sy_cancel_attach(steady_client *client)
 
 static void detach(steady_waker *waker)
 {
+    const steady_client *client = waker->client;
+    if (!client)
+        return;
+    sy_client_lock(client);
     steady_waker_expect(waker, false);
     sy_link_remove(&waker->link);
     waker->client = NULL;
+    sy_client_unlock(client);
 }
 
 void sy_cancel_detach(steady_client *client)
@@ -67,7 +74,9 @@ void steady_client_cancel_unstarted(steady_client *client)
 {
     if (!client)
         return;
+    sy_client_lock(client);
     client->unstarted_cancelled_through = atomic_load(&client->last_id);
+    sy_client_unlock(client);
     steady_waker_wake(client->canceller);
 }
 
@@ -111,10 +120,12 @@ steady_waker *steady_waker_new(steady_client *client, steady_wake_fn *wake, void
     steady_waker *waker = client ? calloc(1, sizeof *waker) : NULL;
     if (waker) {
         sy_letter_init(&waker->letter, client->loop->mailbox, on_wake);
-        sy_list_append(&client->wakers, &waker->link);
         waker->client = client;
         waker->wake = wake;
         waker->user = user;
+        sy_client_lock(client);
+        sy_list_append(&client->wakers, &waker->link);
+        sy_client_unlock(client);
     }
     return waker;
 }
@@ -128,12 +139,16 @@ void steady_waker_wake(steady_waker *waker)
 void steady_waker_expect(steady_waker *waker, bool expected)
 {
     steady_client *client = waker ? waker->client : NULL;
-    if (!client || waker->is_expected == expected)
+    if (!client)
         return;
+    sy_client_lock(client);
+    const size_t change = (size_t)expected - (size_t)waker->is_expected;
     waker->is_expected = expected;
-    const size_t change = expected ? 1 : SIZE_MAX;
     client->expected_wakes += change;
     client->loop->expected_wakes += change;
+    if (change && !expected)
+        sy_threads_interrupt(client->loop->threads);
+    sy_client_unlock(client);
 }
 
 void steady_waker_free(steady_waker *waker)

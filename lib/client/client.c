@@ -35,19 +35,26 @@ static void destroy(steady_client *client)
 
 void sy_client_enter(steady_client *client)
 {
+    sy_client_lock(client);
     client->users++;
 }
 
 void sy_client_leave(steady_client *client)
 {
+    struct sy_threads *threads = client->loop->threads;
+    sy_threads_hand_over(threads);
     if (client->users > 1 || !client->is_closing) {
         client->users--;
+        sy_threads_unlock(threads);
         return;
     }
     sy_cancel_sweep(client);
     while (!sy_list_is_empty(&client->calls))
         sy_call_deliver(SY_OWNER(client->calls.next, struct sy_call, in_client));
+    sy_threads_retain(threads);
     destroy(client);
+    sy_threads_unlock(threads);
+    sy_threads_release(threads);
 }
 
 static void on_close(struct sy_task *task)
@@ -60,13 +67,18 @@ static void on_close(struct sy_task *task)
 
 void steady_client_free(steady_client *client)
 {
-    if (!client || client->is_closing)
+    if (!client)
         return;
-    sy_client_settle_fork(client);
+    sy_client_lock(client);
+    const bool is_new = !client->is_closing && !sy_threads_are_torn(client->loop->threads);
+    const bool is_in_turn = client->loop->depth > 0;
+    if (is_new)
+        sy_client_settle_fork(client);
     client->is_closing = true;
-    if (client->loop->depth > 0)
+    if (is_new && is_in_turn)
         sy_task_schedule(client->loop, &client->close_task);
-    else
+    sy_client_unlock(client);
+    if (is_new && !is_in_turn)
         on_close(&client->close_task);
 }
 

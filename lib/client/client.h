@@ -11,7 +11,7 @@
 struct steady_cancel {
     struct sy_letter letter;
     atomic_bool is_triggered;
-    struct sy_link calls; /* touched on the client's thread only */
+    struct sy_link calls; /* under the client's lock */
 };
 
 struct steady_client {
@@ -45,7 +45,18 @@ struct steady_client {
     struct sy_task close_task;
 };
 
-/* Around a public function that may run callbacks. After leaving, the client may be gone. */
+/* Around every public function that uses more than what is constant. */
+static inline void sy_client_lock(const steady_client *client)
+{
+    sy_threads_lock(client->loop->threads);
+}
+
+static inline void sy_client_unlock(const steady_client *client)
+{
+    sy_threads_unlock(client->loop->threads);
+}
+
+/* The same, around one that may run callbacks. After leaving, the client may be gone. */
 void sy_client_enter(steady_client *client);
 void sy_client_leave(steady_client *client);
 

@@ -44,7 +44,7 @@ void sy_announce_end(const struct sy_call *call)
     steady_event event = {.type = STEADY_EVENT_CALL_ENDED,
                           .now_us = call->submitted_us + call->result.elapsed_us,
                           .result = &call->result};
-    /* Unlike the completion that follows, an event callback must not turn the loop. */
+    /* It may come from outside a turn, and must not start one. */
     const bool was_busy = loop->busy;
     loop->busy = true;
     sy_announce(call, &event);

@@ -71,6 +71,11 @@ int sy_mailbox_fd(const struct sy_mailbox *mailbox)
     return mailbox->fd;
 }
 
+void sy_mailbox_signal(const struct sy_mailbox *mailbox)
+{
+    eventfd_write(mailbox->fd, 1);
+}
+
 void sy_mailbox_quiet(const struct sy_mailbox *mailbox)
 {
     eventfd_t posts = 0;

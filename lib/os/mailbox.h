@@ -25,6 +25,7 @@ void sy_mailbox_close(struct sy_mailbox *mailbox);
 
 /* Readable after a post, until sy_mailbox_quiet. */
 int sy_mailbox_fd(const struct sy_mailbox *mailbox);
+void sy_mailbox_signal(const struct sy_mailbox *mailbox);
 void sy_mailbox_quiet(const struct sy_mailbox *mailbox);
 
 bool sy_mailbox_has_mail(const struct sy_mailbox *mailbox);

@@ -14,7 +14,8 @@ bool sy_loop_init(struct sy_loop *loop, const struct sy_loop_driver *driver, uin
 {
     *loop = (struct sy_loop){.driver = driver, .jitter = seed, .mailbox = sy_mailbox_new()};
     sy_list_init(&loop->tasks);
-    return loop->mailbox != NULL;
+    loop->threads = loop->mailbox ? sy_threads_new(loop) : NULL;
+    return loop->threads != NULL;
 }
 
 void sy_loop_finish(struct sy_loop *loop)
@@ -22,6 +23,8 @@ void sy_loop_finish(struct sy_loop *loop)
     if (loop->mailbox)
         sy_mailbox_close(loop->mailbox);
     loop->mailbox = NULL;
+    sy_threads_leave_loop(loop->threads);
+    loop->threads = NULL;
 }
 
 int64_t sy_loop_due_us(const struct sy_loop *loop)
@@ -92,6 +95,8 @@ void sy_loop_call_out(struct sy_loop *loop, void (*function)(void *user), void *
 {
     const bool was_busy = loop->busy;
     loop->busy = false;
+    const size_t holds = sy_threads_let_go(loop->threads);
     function(user);
+    sy_threads_take_back(loop->threads, holds);
     loop->busy = was_busy;
 }

@@ -5,6 +5,7 @@
 #include "base/heap.h"
 #include "base/list.h"
 #include "os/mailbox.h"
+#include "transport/threads.h"
 
 struct sy_exchange;
 struct sy_loop;
@@ -50,6 +51,7 @@ struct sy_loop {
     struct sy_heap timers;
     struct sy_link tasks;
     struct sy_mailbox *mailbox;
+    struct sy_threads *threads;
     size_t expected_wakes;
     uint64_t jitter;  /* the state of sy_random_next */
     size_t depth;     /* turns in progress */
@@ -71,7 +73,8 @@ int64_t sy_loop_due_us(const struct sy_loop *loop);
 /* A moment as a poll() time-out, rounded up. */
 int sy_loop_timeout_ms(const struct sy_loop *loop, int64_t until_us);
 
-/* Runs application code that may itself turn the loop. Only from a task, a timer or mail. */
+/* Runs application code without the lock. It may itself turn the loop. Only from a task, a timer or
+ * mail. */
 void sy_loop_call_out(struct sy_loop *loop, void (*function)(void *user), void *user);
 
 static inline int64_t sy_loop_now_us(const struct sy_loop *loop)

@@ -57,11 +57,14 @@ static bool random_bytes(struct sy_loop *loop, void *bytes, size_t length)
     return true;
 }
 
-static size_t handle_ready(struct network *network, int timeout_ms)
+static size_t handle_ready(struct network *network, int64_t until_us)
 {
     struct sy_sockets *sockets = &network->pools.sockets;
     struct sy_ready ready[SY_POLL_BATCH];
+    const int timeout_ms = sy_loop_timeout_ms(&network->loop, until_us);
+    const size_t holds = sy_threads_begin_poll(network->loop.threads, until_us);
     const size_t count = sy_poller_wait(sockets->poller, ready, timeout_ms);
+    sy_threads_end_poll(network->loop.threads, holds);
     for (size_t i = 0; i < count && !sy_loop_is_inherited(&network->loop); i++) {
         struct sy_socket *socket = sy_sockets_find(sockets, ready[i].fd);
         const unsigned events = socket ? sy_sockets_filter(sockets, socket, ready[i].events) : 0;
@@ -90,7 +93,7 @@ static void catch_up(struct network *network, int64_t from_us, bool was_stalled)
 
 static int64_t wait_for_events(struct sy_loop *loop, int64_t until_us)
 {
-    handle_ready(network_of(loop), sy_loop_timeout_ms(loop, until_us));
+    handle_ready(network_of(loop), until_us);
     if (!loop->timers.least)
         return 0;
     const int64_t looked_us = now_us(loop);

@@ -4,3 +4,9 @@ tests_client_suite_LDADD = tests/transport/libtrial.la $(TEST_LDADD)
 tests_client_suite_SOURCES =
 tests_client_suite_SOURCES += tests/client/engine_test.c
 tests_client_suite_SOURCES += tests/client/time_test.c
+
+CHECK_SUITES += tests/client/threads
+THREADED_SUITES += tests/client/threads
+tests_client_threads_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_client_threads_LDADD = $(tests_client_suite_LDADD)
+tests_client_threads_SOURCES = tests/client/threads_test.c
