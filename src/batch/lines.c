@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MAX_LINE_BYTES = 16 << 20
+};
+
 struct reader {
     const char *path;
     line_fn *take;
@@ -15,7 +19,20 @@ struct reader {
     int64_t number;
     char *line;
     size_t length;
+    size_t size;
 };
+
+bool make_room(char **room, size_t *size, size_t needed)
+{
+    if (needed <= *size)
+        return true;
+    char *larger = realloc(*room, 2 * needed);
+    if (!larger)
+        return complain_no_memory();
+    *room = larger;
+    *size = 2 * needed;
+    return true;
+}
 
 static bool end_line(struct reader *reader)
 {
@@ -41,6 +58,8 @@ static bool cut(const char *bytes, size_t length, void *user)
             return complain("%s, line %" PRId64 ": longer than the limit of %d MiB; write one JSON "
                             "object a line",
                             input_name(reader->path), reader->number, MAX_LINE_BYTES >> 20);
+        if (!make_room(&reader->line, &reader->size, reader->length + count + 1))
+            return false;
         memcpy(reader->line + reader->length, bytes, count);
         reader->length += count;
         if (!newline)
@@ -53,11 +72,9 @@ static bool cut(const char *bytes, size_t length, void *user)
 
 bool read_lines(int fd, const char *path, line_fn *take, void *user)
 {
-    /* Only the pages that the longest line touches take up memory. */
-    struct reader reader = {path, take, user, .number = 1, .line = malloc(MAX_LINE_BYTES)};
-    if (!reader.line)
-        return complain_no_memory();
-    const bool is_read = read_pieces(fd, path, cut, &reader) && end_line(&reader);
+    struct reader reader = {path, take, user, .number = 1};
+    const bool is_read =
+        read_pieces(fd, path, cut, &reader) && (reader.length == 0 || end_line(&reader));
     free(reader.line);
     return is_read;
 }

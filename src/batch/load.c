@@ -19,6 +19,7 @@ enum {
 struct loader {
     struct batch *batch;
     struct splitter splitter;
+    size_t room_size;
     uint64_t bytes;
     bool has_scopes;
     char first_origin[ORIGIN_SIZE];
@@ -93,6 +94,8 @@ static bool take_line(const char *line, size_t length, int64_t number, void *use
     loader->bytes += length;
     if (was_small && loader->bytes >= SMALL_BATCH_BYTES && !check_temporary_folder())
         return false;
+    if (!make_room(&loader->splitter.room, &loader->room_size, SPLIT_ROOM_BYTES(length)))
+        return false;
 
     struct row row = {0};
     steady_error *error = NULL;
@@ -127,18 +130,15 @@ bool batch_load(struct batch *batch)
     batch->table = table_new();
     if (!batch->table)
         return false;
-    char *room = malloc(SPLIT_ROOM_BYTES(MAX_LINE_BYTES));
-    if (!room)
-        return complain_no_memory();
     struct loader loader = {.batch = batch};
-    splitter_start(&loader.splitter, batch->session.client, room);
+    splitter_start(&loader.splitter, batch->session.client);
 
     const int fd = open_input(batch->path);
     struct stat status = {0};
     batch->is_from_pipe = fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
                           names_a_descriptor(batch->path);
     const bool is_read = read_lines(fd, batch->path, take_line, &loader);
-    free(room);
+    free(loader.splitter.room);
     return is_read && batch->bad_lines == 0 &&
            (batch->is_from_pipe || check_unchanged(batch->path, &status)) &&
            table_index(batch->table, !batch->second_origin_line && !loader.has_scopes);

@@ -14,13 +14,12 @@ struct split {
     bool names_a_queue;
 };
 
-void splitter_start(struct splitter *splitter, steady_client *client, char *room)
+void splitter_start(struct splitter *splitter, steady_client *client)
 {
     const steady_options *options = steady_client_options(client);
     *splitter = (struct splitter){
         .client = client,
         .has_content_type = steady_headers_get(steady_options_headers(options), "Content-Type")};
-    splitter->room = room;
     steady_options_get(options, "key-header", splitter->key_header, sizeof splitter->key_header);
 }
 

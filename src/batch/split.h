@@ -17,10 +17,10 @@ struct splitter {
     char key_header[128];
     char key_field[128]; /* empty unless the key goes in a JSON body, at this origin: */
     char key_field_origin[ORIGIN_SIZE];
-    char *room; /* where the parts are written, over those of the line before */
+    char *room; /* the caller's, where the parts are written over those of the line before */
 };
 
-void splitter_start(struct splitter *splitter, steady_client *client, char *room);
+void splitter_start(struct splitter *splitter, steady_client *client);
 
 /* Checks a line as sending it would, and fills all of the row but its line number. The row borrows
  * from the request, which is for the caller to free. NULL with *error set. */

@@ -112,7 +112,8 @@ static steady_client *client(void)
 static bool take_line(const char *line, size_t length, int64_t number, void *user)
 {
     struct splitter splitter;
-    splitter_start(&splitter, client(), malloc(SPLIT_ROOM_BYTES(length)));
+    splitter_start(&splitter, client());
+    splitter.room = malloc(SPLIT_ROOM_BYTES(length));
     strcpy(splitter.key_field, "key");
     strcpy(splitter.key_field_origin, "https://api.example");
     struct row row;
