@@ -25,7 +25,7 @@ struct batch {
     int64_t second_origin_line; /* 0 if all rows have one origin */
     bool is_from_pipe;
 
-    char *journal_path; /* NULL if no journal is kept */
+    char *journal_path; /* or a URL, which may hold a password; NULL if no journal is kept */
     steady_journal *journal;
     bool is_rerun; /* the journal was there before, so an earlier run may have sent any row */
 };

@@ -102,7 +102,7 @@ static bool compare_with_journal(struct batch *batch, const struct row *row)
 static bool open_journal(struct batch *batch)
 {
     const char *path = batch->journal_path;
-    batch->is_rerun = strstr(path, "://") || access(path, F_OK) == 0 || errno != ENOENT;
+    batch->is_rerun = steady_journal_is_url(path) || access(path, F_OK) == 0 || errno != ENOENT;
     if (!batch->is_rerun && !flag_value(batch->arguments, "journal") && !batch_check_copies(batch))
         return false;
     if (batch->is_dry_run && !batch->is_rerun)

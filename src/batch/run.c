@@ -160,7 +160,7 @@ static int summarise(struct run *run)
         calls->tally.rows - calls->tally.ended;
     const int status = exit_status(&calls->tally, has_trouble(run));
     if (!batch->session.is_silent || (batch->session.shows_errors && status != EXIT_SUCCEEDED))
-        tally_summarise(&calls->tally, batch->journal_path);
+        tally_summarise(&calls->tally, batch->journal ? steady_journal_name(batch->journal) : NULL);
     return status;
 }
 

@@ -65,29 +65,29 @@ static void say_example(const struct tally *tally, steady_outcome outcome)
             tally->first_messages[outcome]);
 }
 
-static void advise_on_failed(const struct tally *tally, const char *journal_path)
+static void advise_on_failed(const struct tally *tally, const char *journal_name)
 {
     say("Failed rows changed nothing, and %zu of them were never sent.", tally->unsent);
     say_example(tally, STEADY_FAILED);
-    if (journal_path)
+    if (journal_name)
         say("  The same command sends them again, except those that the server refused for good.");
     else
         say("  There is no journal, so send them from a file of their own, without the others.");
 }
 
-static void advise_on_unknown(const struct tally *tally, const char *journal_path)
+static void advise_on_unknown(const struct tally *tally, const char *journal_name)
 {
     say("Unknown rows may have been applied, so sending them anew could apply them twice.");
     say_example(tally, STEADY_UNKNOWN);
-    if (journal_path)
+    if (journal_name)
         say("  Look each one up at the server, and record what you find with `steady journal "
             "resolve %s`.",
-            journal_path);
+            journal_name);
     else
         say("  Look each one up at the server; its idempotency_key is in the output.");
 }
 
-void tally_summarise(const struct tally *tally, const char *journal_path)
+void tally_summarise(const struct tally *tally, const char *journal_name)
 {
     char stored[64] = "";
     if (tally->from_journal > 0)
@@ -97,7 +97,7 @@ void tally_summarise(const struct tally *tally, const char *journal_path)
         tally->outcomes[STEADY_SUCCEEDED], tally->outcomes[STEADY_FAILED],
         tally->outcomes[STEADY_UNKNOWN]);
     if (tally->outcomes[STEADY_FAILED] > 0)
-        advise_on_failed(tally, journal_path);
+        advise_on_failed(tally, journal_name);
     if (tally->outcomes[STEADY_UNKNOWN] > 0)
-        advise_on_unknown(tally, journal_path);
+        advise_on_unknown(tally, journal_name);
 }

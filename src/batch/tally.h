@@ -43,7 +43,7 @@ void tally_count(struct tally *tally, const struct ending *ending);
 /* Shows the progress line, if that is due. */
 void tally_show_progress(struct tally *tally);
 
-/* Says what happened and what to do next. journal_path is NULL if none was kept. */
-void tally_summarise(const struct tally *tally, const char *journal_path);
+/* Says what happened and what to do next. journal_name is NULL if none was kept. */
+void tally_summarise(const struct tally *tally, const char *journal_name);
 
 #endif
