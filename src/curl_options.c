@@ -1,10 +1,109 @@
-/* What curl's flags and variables imply for the library's options. An option that was set by its
- * own name always stands. */
+#include "curl_options.h"
+
 #include "command.h"
 #include "say.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 #include <unistd.h>
+
+bool apply_retry(struct arguments *arguments, const struct flag *flag, char *value)
+{
+    int64_t retries = 0;
+    return parse_number(flag->name, value, 0, 999999999, &retries) &&
+           steady_options_set_integer(arguments->options, flag->option, retries + 1) &&
+           set_flag(arguments, flag->name, value);
+}
+
+/* To curl, a time limit of 0 is none. */
+bool apply_time_limit(struct arguments *arguments, const struct flag *flag, char *value)
+{
+    return set_option(arguments, flag->option, is_zero(value) ? "none" : value);
+}
+
+bool apply_max_redirects(struct arguments *arguments, const struct flag *flag, char *value)
+{
+    return set_option(arguments, flag->option, strcmp(value, "-1") == 0 ? "1000" : value);
+}
+
+/* As in curl, a user without a colon is asked for the password. */
+bool apply_user(struct arguments *arguments, const struct flag *flag, char *value)
+{
+    char *joined = NULL;
+    if (*value && !strchr(value, ':')) {
+        const char *password = isatty(STDIN_FILENO) ? getpass("Password: ") : "";
+        if (!password)
+            return complain_errno("cannot read the password");
+        if (asprintf(&joined, "%s:%s", value, password) < 0)
+            return complain_no_memory();
+    }
+    const bool is_set = set_option(arguments, flag->option, joined ? joined : value);
+    hide_argument(value);
+    free(joined);
+    return is_set;
+}
+
+/* curl's FILE:PASSWORD, unless the colon belongs to the file's name. */
+bool apply_cert(struct arguments *arguments, const struct flag *flag, char *value)
+{
+    char *colon = access(value, F_OK) == 0 ? NULL : strchr(value, ':');
+    if (colon) {
+        *colon = '\0';
+        if (!set_option(arguments, "key-password", colon + 1))
+            return false;
+        hide_argument(colon + 1);
+    }
+    return set_option(arguments, flag->option, value);
+}
+
+/* Each use adds an entry. */
+bool apply_resolve(struct arguments *arguments, const struct flag *flag, char *value)
+{
+    const char *earlier = flag_value(arguments, flag->name);
+    const char *all = earlier ? keep_text(arguments, earlier, " ", value) : value;
+    return all && set_flag(arguments, flag->name, all) && set_option(arguments, flag->option, all);
+}
+
+static bool is_word(const char *text, size_t length, const char *word)
+{
+    return strlen(word) == length && strncasecmp(text, word, length) == 0;
+}
+
+/* Goes on from what earlier flags left. Other protocols may be named, and stay impossible. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type of a flag's apply */
+bool apply_proto(struct arguments *arguments, const struct flag *flag, char *value)
+{
+    enum {
+        HTTP = 1,
+        HTTPS = 2,
+        BOTH = HTTP | HTTPS
+    };
+    static const char *const choices[] = {[HTTP] = "http", [HTTPS] = "https", [BOTH] = "any"};
+    char earlier[8] = "";
+    steady_options_get(arguments->options, flag->option, earlier, sizeof earlier);
+    unsigned allowed = HTTP;
+    while (allowed < BOTH && strcmp(choices[allowed], earlier) != 0)
+        allowed++;
+    for (const char *word = value; *word; word += strspn(word, ",")) {
+        char sign = '+';
+        while (*word && strchr("+-=", *word))
+            sign = *word++;
+        const size_t length = strcspn(word, ",");
+        if (strcspn(word, " \t") < length)
+            return complain("--proto takes a list without blanks, such as =https,http");
+        unsigned named = is_word(word, length, "all") ? BOTH : 0;
+        for (unsigned one = HTTP; one <= HTTPS; one++)
+            named |= is_word(word, length, choices[one]) ? one : 0;
+        if (sign == '=')
+            allowed = 0;
+        allowed = sign == '-' ? allowed & ~named : allowed | named;
+        word += length;
+    }
+    return allowed ? set_option(arguments, flag->option, choices[allowed])
+                   : complain("--proto leaves neither http nor https");
+}
 
 static bool imply_waits(struct arguments *arguments, const char *first, const char *longest)
 {
@@ -42,7 +141,9 @@ static bool imply_retries(struct arguments *arguments, bool is_single_call)
         return true;
     return (steady_options_is_set(arguments->options, "base-delay") ||
             imply_waits(arguments, "1s", "10m")) &&
-           imply_reserve(arguments, retries) && (!is_single_call || outlast_breaker(arguments));
+           imply_reserve(arguments, retries) &&
+           imply_option(arguments, "deadline-per-attempt", "true") &&
+           (!is_single_call || outlast_breaker(arguments));
 }
 
 static bool imply_authorities(struct arguments *arguments)
@@ -62,5 +163,7 @@ static bool imply_authorities(struct arguments *arguments)
 bool imply_curl_options(struct arguments *arguments, const struct command *command)
 {
     return imply_retries(arguments, !command->name) &&
-           (command->shares < SHARES_SENDING || imply_authorities(arguments));
+           (command->shares < SHARES_SENDING ||
+            (imply_authorities(arguments) &&
+             imply_option(arguments, "deadline-includes-bodies", "false")));
 }

@@ -102,6 +102,18 @@ bool flag_is_on(const struct arguments *arguments, const char *name)
     return value && strcmp(value, "true") == 0;
 }
 
+bool is_listed(const char *list, const char *word, size_t length)
+{
+    for (; *list; list += strspn(list, " ")) {
+        const size_t fixed = strcspn(list, " *");
+        if ((list[fixed] == '*' ? fixed <= length : fixed == length) &&
+            strncmp(list, word, fixed) == 0)
+            return true;
+        list += strcspn(list, " ");
+    }
+    return false;
+}
+
 bool is_zero(const char *text)
 {
     return strchr(text, '0') && !text[strspn(text, "0.")];

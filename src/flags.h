@@ -61,10 +61,6 @@ struct arguments {
 
 void list_flags(struct flag_list *flag_list, const struct command *command);
 
-/* Gives curl's flags and variables their effect on the options that no flag has set. False after a
- * complaint. */
-bool imply_curl_options(struct arguments *arguments, const struct command *command);
-
 /* Whether --no-NAME exists too. */
 bool flag_is_negatable(const struct flag *flag);
 
@@ -86,6 +82,10 @@ bool flag_is_on(const struct arguments *arguments, const char *name);
  */
 bool flag_number(const struct arguments *arguments, const char *name, int64_t min, int64_t max,
                  int64_t *number);
+
+/* Whether a word is in a list with blanks between its entries. "a*" stands for all that start so.
+ */
+bool is_listed(const char *list, const char *word, size_t length);
 
 /* Whether a number such as 0 or 0.0 is written there. */
 bool is_zero(const char *text);

@@ -135,14 +135,31 @@ bool output_open(struct output *output, const char *path, enum output_mode mode)
     return output->fd >= 0 || complain_errno("cannot write %s", path);
 }
 
-static bool replace(struct output *output, const void *bytes, size_t length)
+static bool copy_file(int from_fd, int to_fd)
+{
+    char piece[64 * 1024];
+    ssize_t length = 0;
+    for (off_t at = 0; (length = pread(from_fd, piece, sizeof piece, at)) > 0; at += length)
+        if (!write_all(to_fd, piece, (size_t)length))
+            return false;
+    return length == 0;
+}
+
+static bool write_parts(int fd, const struct output_parts *parts)
+{
+    return (!parts->head || write_all(fd, parts->head, strlen(parts->head))) &&
+           write_all(fd, parts->bytes, parts->length) &&
+           (parts->fd < 0 || copy_file(parts->fd, fd));
+}
+
+static bool replace(struct output *output, const struct output_parts *parts)
 {
     if (output->fd >= 0)
         close(output->fd);
     output->fd = -1;
     char *name = NULL;
     const int fd = create_beside(output->target, &name);
-    bool is_done = fd >= 0 && write_all(fd, bytes, length);
+    bool is_done = fd >= 0 && write_parts(fd, parts);
     if (fd >= 0) {
         (void)fchmod(fd, output->permissions); /* some file systems have no modes */
         is_done = close(fd) == 0 && is_done && rename(name, output->target) == 0;
@@ -155,17 +172,32 @@ static bool replace(struct output *output, const void *bytes, size_t length)
     return is_done;
 }
 
-bool output_write(struct output *output, const void *bytes, size_t length)
+bool output_write_parts(struct output *output, const struct output_parts *parts)
 {
     if (!output->path)
         return true;
     if (output->target)
-        return replace(output, bytes, length);
+        return replace(output, parts);
     /* EINVAL means a device or a pipe, which has nothing to cut. */
     const bool is_ready = !output->truncates || ftruncate(output->fd, 0) == 0 || errno == EINVAL;
-    return (is_ready && write_all(output->fd, bytes, length)) ||
+    return (is_ready && write_parts(output->fd, parts)) ||
            complain_errno("cannot write %s",
                           strcmp(output->path, "-") == 0 ? "standard output" : output->path);
+}
+
+bool output_write(struct output *output, const void *bytes, size_t length)
+{
+    return output_write_parts(output, &(struct output_parts){NULL, bytes, length, -1});
+}
+
+bool output_take_file(struct output *output, const char *path, int fd)
+{
+    if (output->target && fchmod(fd, output->permissions) == 0 && rename(path, output->target) == 0)
+        return true;
+    if (!output_write_parts(output, &(struct output_parts){.fd = fd}))
+        return false;
+    unlink(path);
+    return true;
 }
 
 void output_close(struct output *output)

@@ -27,6 +27,20 @@ bool output_open(struct output *output, const char *path, enum output_mode mode)
 /* Writes the file's whole contents, or appends to them. False after a complaint. */
 bool output_write(struct output *output, const void *bytes, size_t length);
 
+/* What is written, in this order. */
+struct output_parts {
+    const char *head; /* or NULL */
+    const char *bytes;
+    size_t length;
+    int fd; /* the whole of this file, or -1 */
+};
+
+/* As output_write. */
+bool output_write_parts(struct output *output, const struct output_parts *parts);
+
+/* Makes an open file the output's contents, and removes it. False after a complaint. */
+bool output_take_file(struct output *output, const char *path, int fd);
+
 void output_close(struct output *output);
 
 /* Whether two paths, either of which may be NULL, lead to one regular file, present or future. */

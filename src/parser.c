@@ -1,6 +1,6 @@
 /* Turns the words of a command line, and of the files that -K names, into arguments. */
 #include "config.h"
-#include "flags.h"
+#include "curl_options.h"
 #include "input.h"
 #include "refusals.h"
 #include "say.h"
@@ -212,5 +212,5 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
         return false;
     for (int i = end; i < argc; i++)
         arguments->operands[arguments->operand_count++] = argv[i];
-    return imply_curl_options(arguments, command);
+    return flag_is_on(arguments, "help") || imply_curl_options(arguments, command);
 }

@@ -3,10 +3,7 @@
 #include "flags.h"
 #include "say.h"
 
-#include <string.h>
-
-/* The flags of curl that are left out. A * ends the beginning that several have in common, and the
- * first match counts. */
+/* The flags of curl that are left out, as is_listed reads them. The first match counts. */
 static const struct {
     const char *flags;
     const char *instead;
@@ -66,22 +63,10 @@ static const struct {
      "steady speaks only HTTP and HTTPS; use curl for other protocols"},
 };
 
-static bool is_among(const char *flags, const char *argument, size_t length)
-{
-    for (; *flags; flags += strspn(flags, " ")) {
-        const size_t fixed = strcspn(flags, " *");
-        if ((flags[fixed] == '*' ? fixed <= length : fixed == length) &&
-            memcmp(flags, argument, fixed) == 0)
-            return true;
-        flags += strcspn(flags, " ");
-    }
-    return false;
-}
-
 bool refuse_flag(const char *argument, size_t length)
 {
     size_t i = 0;
-    while (i < COUNT(refusals) && !is_among(refusals[i].flags, argument, length))
+    while (i < COUNT(refusals) && !is_listed(refusals[i].flags, argument, length))
         i++;
     return complain("there is no flag %.*s: %s", (int)length, argument,
                     i < COUNT(refusals) ? refusals[i].instead : "see --help");

@@ -1,5 +1,6 @@
 /* The flags that several commands take, and the list that joins them to a command's own. */
 #include "command.h"
+#include "curl_options.h"
 #include "headers.h"
 #include "input.h"
 #include "say.h"
@@ -8,26 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-static bool apply_retry(struct arguments *arguments, const struct flag *flag, char *value)
-{
-    int64_t retries = 0;
-    return parse_number(flag->name, value, 0, 999999999, &retries) &&
-           steady_options_set_integer(arguments->options, flag->option, retries + 1) &&
-           set_flag(arguments, flag->name, value);
-}
-
-/* To curl, a time limit of 0 is none. */
-static bool apply_time_limit(struct arguments *arguments, const struct flag *flag, char *value)
-{
-    return set_option(arguments, flag->option, is_zero(value) ? "none" : value);
-}
-
-static bool apply_max_redirects(struct arguments *arguments, const struct flag *flag, char *value)
-{
-    return set_option(arguments, flag->option, strcmp(value, "-1") == 0 ? "1000" : value);
-}
 
 static bool apply_from_file(struct arguments *arguments, const struct flag *flag, char *path)
 {
@@ -48,36 +29,6 @@ static bool apply_from_environment(struct arguments *arguments, const struct fla
     return value && set_option(arguments, flag->option, value);
 }
 
-/* As in curl, a user without a colon is asked for the password. */
-static bool apply_user(struct arguments *arguments, const struct flag *flag, char *value)
-{
-    char *joined = NULL;
-    if (*value && !strchr(value, ':')) {
-        const char *password = isatty(STDIN_FILENO) ? getpass("Password: ") : "";
-        if (!password)
-            return complain_errno("cannot read the password");
-        if (asprintf(&joined, "%s:%s", value, password) < 0)
-            return complain_no_memory();
-    }
-    const bool is_set = set_option(arguments, flag->option, joined ? joined : value);
-    hide_argument(value);
-    free(joined);
-    return is_set;
-}
-
-/* curl's FILE:PASSWORD, unless the colon belongs to the file's name. */
-static bool apply_cert(struct arguments *arguments, const struct flag *flag, char *value)
-{
-    char *colon = access(value, F_OK) == 0 ? NULL : strchr(value, ':');
-    if (colon) {
-        *colon = '\0';
-        if (!set_option(arguments, "key-password", colon + 1))
-            return false;
-        hide_argument(colon + 1);
-    }
-    return set_option(arguments, flag->option, value);
-}
-
 static const struct flag help_flags[] = {
     {"help", 'h', NULL, .help = "Show this help.", .preset = "true", .topic = "About"},
     {"version", 'V', NULL, .help = "Show the versions of steady and libcurl.", .preset = "true"},
@@ -85,8 +36,8 @@ static const struct flag help_flags[] = {
 };
 
 static const struct flag policy_flags[] = {
-    {"max-time", 'm', "DURATION", .help = "The same as --deadline.", .option = "deadline",
-     .topic = "Names from curl"},
+    {"max-time", 'm', "DURATION", .help = "The same as --deadline, with 0 for none.",
+     .option = "deadline", .apply = apply_time_limit, .topic = "Names from curl"},
     {"retry", 0, "N",
      .help = "Retry up to N times as curl does: after 1 s, doubling up to 10 minutes, and each "
              "attempt with an automatic deadline of its own.",
@@ -108,6 +59,16 @@ static const struct flag sending_flags[] = {
     {"oauth2-bearer", 0, "TOKEN", .help = "The same as --bearer.", .option = "bearer"},
     {"pass", 0, "PASSWORD", .help = "The same as --key-password.", .option = "key-password"},
     {"pinnedpubkey", 0, "PIN", .help = "The same as --pinned-pubkey.", .option = "pinned-pubkey"},
+    {"proto", 0, "LIST", .help = "Set --protocols in curl's notation, such as =https or -http.",
+     .option = "protocols", .apply = apply_proto},
+    {"tlsv1.2", 0, NULL, .help = "The same as --tls-min 1.2.", .option = "tls-min",
+     .preset = "1.2"},
+    {"tlsv1.3", 0, NULL, .help = "The same as --tls-min 1.3.", .option = "tls-min",
+     .preset = "1.3"},
+    {"ipv4", '4', NULL, .help = "The same as --ip-version 4.", .option = "ip-version",
+     .preset = "4"},
+    {"ipv6", '6', NULL, .help = "The same as --ip-version 6.", .option = "ip-version",
+     .preset = "6"},
     {"http1.1", 0, NULL, .help = "The same as --http-version 1.1.", .option = "http-version",
      .preset = "1.1"},
     {"http2", 0, NULL, .help = "The same as --http-version auto.", .option = "http-version",
@@ -146,6 +107,8 @@ static const struct flag option_extras[] = {
     {"cert", 'E', .apply = apply_cert},
     {"proxy", 'x', .apply = NULL},
     {"connect-timeout", .apply = apply_time_limit},
+    {"retry-max-time", .apply = apply_time_limit},
+    {"resolve", .apply = apply_resolve},
 };
 
 static void add_flag(struct flag_list *flag_list, const struct flag *flag)

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,9 +31,12 @@ static bool move_to_file(struct spool *spool)
     if (asprintf(&name, "%s/steady-XXXXXX", temporary_folder()) < 0)
         return false;
     spool->fd = mkostemp(name, O_CLOEXEC);
+    if (spool->fd >= 0)
+        unlink(name);
+    else if (spool->falls_back_on_memory)
+        spool->fd = memfd_create("steady", MFD_CLOEXEC);
     spool->is_in_file = spool->fd >= 0;
-    const bool is_moved =
-        spool->is_in_file && unlink(name) == 0 && write_all(spool->fd, spool->bytes, spool->length);
+    const bool is_moved = spool->is_in_file && write_all(spool->fd, spool->bytes, spool->length);
     free(name);
     free(spool->bytes);
     spool->bytes = NULL;
@@ -43,7 +47,7 @@ static bool store(struct spool *spool, const char *bytes, size_t length)
 {
     if (spool->length + length > SPOOL_MEMORY_BYTES) {
         if ((!spool->is_in_file && !move_to_file(spool)) || !write_all(spool->fd, bytes, length))
-            return complain_errno("cannot keep the input in %s (see TMPDIR)", temporary_folder());
+            return complain_errno("cannot keep the body in %s (see TMPDIR)", temporary_folder());
     } else {
         /* Pages that are never touched cost nothing. */
         if (!spool->bytes && !(spool->bytes = calloc(SPOOL_MEMORY_BYTES + 1, 1)))

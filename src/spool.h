@@ -1,4 +1,5 @@
-/* Collects a body so that it can be sent more than once: in memory, then in a nameless file. */
+/* Collects a body, to send it more than once or to print it whole: in memory, then in a nameless
+ * file. */
 #ifndef COMMAND_SPOOL_H
 #define COMMAND_SPOOL_H
 
@@ -15,6 +16,7 @@ struct spool {
     size_t length;
     bool is_in_file;
     int fd;
+    bool falls_back_on_memory; /* without a folder to write in, the file is made in memory */
 };
 
 /* What is done to bytes on their way in. */

@@ -94,6 +94,16 @@ const char *steady_head_url(const steady_head *head);
 /* How many redirects its attempt had followed before it. */
 size_t steady_head_redirects(const steady_head *head);
 
+/* A text that identifies the body of a 200, to store beside its bytes for
+ * steady_request_set_resume. It holds no part of the URL. Writes like snprintf and returns the
+ * whole length; 0 if the body could not be resumed. */
+size_t steady_head_version(const steady_head *head, char *text, size_t size);
+
+/* Says that the output callback already has the first length bytes of that version, from an earlier
+ * call. Only the rest is then delivered, if the server proves that it is the same. Otherwise the
+ * output is rewound, or the call fails. */
+void steady_request_set_resume(steady_request *request, int64_t length, const char *version);
+
 /* Bytes moved so far in one direction; total is -1 if unknown. A retry may set done back. */
 typedef void steady_progress_fn(bool uploading, int64_t done, int64_t total, void *user);
 

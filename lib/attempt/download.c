@@ -17,13 +17,42 @@ struct sy_download {
     int64_t repeat; /* bytes at the start of this reply that were delivered before */
     /* What the delivered bytes belong to; NULL if the rest cannot be asked for. */
     char *etag;
-    struct sy_url *url;
-    bool is_encoded; /* some servers give a file and its compressed form one ETag */
+    uint64_t url_hash; /* which, unlike the URL, can be stored without its secrets */
+    bool is_encoded;   /* some servers give a file and its compressed form one ETag */
 };
 
 static struct sy_download *download_of(const struct sy_plan *plan)
 {
     return plan->extras ? plan->extras->download : NULL;
+}
+
+static uint64_t hash_of(const struct sy_url *url)
+{
+    return sy_hash_text(0, url->text) >> 1; /* so that it reads back as an int64_t */
+}
+
+static bool is_strong(const char *etag)
+{
+    return etag && etag[0] == '"' && strlen(etag) > 1 && etag[strlen(etag) - 1] == '"' &&
+           sy_is_header_value(etag);
+}
+
+/* Takes over the bytes of an earlier call. Unless their version reads as "HASH TOTAL ETAG", they
+ * are discarded when the first reply comes. */
+static void adopt_part(struct sy_download *download, const struct sy_request *request)
+{
+    const char *version = request->extras->resumed_version;
+    int64_t hash = 0;
+    int64_t total = 0;
+    download->delivered = download->furthest = request->extras->resumed_bytes;
+    if (version && sy_read_integer(&version, &hash) && *version++ == ' ' &&
+        sy_read_integer(&version, &total) && *version++ == ' ' && is_strong(version) &&
+        (total == 0 || download->delivered < total) && request->method == SY_GET &&
+        !steady_headers_get(&request->headers, "Range")) {
+        download->etag = strdup(version);
+        download->url_hash = (uint64_t)hash;
+        download->total = total > 0 ? total : -1;
+    }
 }
 
 bool sy_download_open(const struct sy_plan *plan, sy_patience_fn *may_wait, void *user,
@@ -37,21 +66,21 @@ bool sy_download_open(const struct sy_plan *plan, sy_patience_fn *may_wait, void
         return sy_fail_no_memory(error);
     if (asked->output_path)
         download->file = sy_outfile_open(asked->output_path, may_wait, user, error);
+    else
+        adopt_part(download, plan->request);
     return !asked->output_path || download->file;
 }
 
 static void forget_version(struct sy_download *download)
 {
     free(download->etag);
-    sy_url_release(download->url);
     download->etag = NULL;
-    download->url = NULL;
 }
 
 /* An ETag tells versions of one URL apart, and says nothing about another URL's. */
 static bool can_resume_at(const struct sy_download *download, const struct sy_url *url)
 {
-    return download->delivered > 0 && download->etag && strcmp(download->url->text, url->text) == 0;
+    return download->delivered > 0 && download->etag && download->url_hash == hash_of(url);
 }
 
 bool sy_download_ask_for_rest(struct sy_attempt *attempt)
@@ -124,19 +153,42 @@ static bool resume(struct sy_attempt *attempt, int64_t length)
     return true;
 }
 
+/* The ETag under which the rest of this reply could be asked for, or NULL. A rule on the body must
+ * see it from its start, in one reply. */
+static const char *resumable_etag(const struct sy_attempt *attempt)
+{
+    const struct sy_reply *reply = attempt->exchange.reply;
+    const char *etag = steady_headers_get(&reply->headers, "ETag");
+    return is_strong(etag) && attempt->exchange.outgoing.method == SY_GET && reply->status == 200 &&
+                   !steady_headers_get(&attempt->plan->request->headers, "Range") &&
+                   !sy_rules_need_body(&attempt->plan->settings->rules, reply->status)
+               ? etag
+               : NULL;
+}
+
 static void note_version(struct sy_attempt *attempt)
 {
     struct sy_download *download = download_of(attempt->plan);
-    const steady_outgoing *outgoing = &attempt->exchange.outgoing;
-    const struct sy_reply *reply = attempt->exchange.reply;
-    const char *etag = steady_headers_get(&reply->headers, "ETag");
-    const bool is_strong = etag && etag[0] == '"' && sy_is_header_value(etag);
-    if (is_strong && outgoing->method == SY_GET && reply->status == 200 && !attempt->inflater &&
-        !steady_headers_get(&attempt->plan->request->headers, "Range")) {
+    const char *etag = resumable_etag(attempt);
+    if (etag && !attempt->inflater) {
         download->etag = strdup(etag);
-        download->is_encoded = sy_is_encoded(&reply->headers);
-        download->url = sy_url_retain(outgoing->url);
+        download->is_encoded = sy_is_encoded(&attempt->exchange.reply->headers);
+        download->url_hash = hash_of(attempt->exchange.outgoing.url);
     }
+}
+
+size_t sy_download_version(const struct sy_attempt *attempt, char *text, size_t size)
+{
+    const steady_headers *headers = &attempt->exchange.reply->headers;
+    const char *etag = resumable_etag(attempt);
+    if (!etag || sy_is_encoded(headers))
+        return sy_copy_text(text, size, "", 0);
+    const char *length = steady_headers_get(headers, "Content-Length");
+    int64_t total = 0;
+    if (!length || !sy_read_integer(&length, &total))
+        total = 0;
+    return (size_t)snprintf(text, size, "%" PRIu64 " %" PRId64 " %s",
+                            hash_of(attempt->exchange.outgoing.url), total, etag);
 }
 
 bool sy_download_take_head(struct sy_attempt *attempt, int64_t length)

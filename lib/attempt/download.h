@@ -14,6 +14,9 @@ bool sy_download_open(const struct sy_plan *plan, sy_patience_fn *may_wait, void
 /* Adds Range and If-Range, and says whether it did. */
 bool sy_download_ask_for_rest(struct sy_attempt *attempt);
 
+/* As steady_head_version, for the attempt's reply. */
+size_t sy_download_version(const struct sy_attempt *attempt, char *text, size_t size);
+
 /* These give false with the exchange's fault set. Taking the head decides whether the attempt
  * streams; length is that of the bytes to come, or -1. */
 bool sy_download_take_head(struct sy_attempt *attempt, int64_t length);

@@ -1,5 +1,7 @@
 #include "attempt/head.h"
 
+#include "attempt/download.h"
+
 struct steady_head {
     const struct sy_attempt *attempt;
 };
@@ -34,4 +36,9 @@ const char *steady_head_url(const steady_head *head)
 size_t steady_head_redirects(const steady_head *head)
 {
     return (size_t)head->attempt->redirects;
+}
+
+size_t steady_head_version(const steady_head *head, char *text, size_t size)
+{
+    return sy_download_version(head->attempt, text, size);
 }

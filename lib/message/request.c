@@ -59,6 +59,7 @@ static void free_extras(struct sy_extras *extras)
         sy_letter_release(extras->cancel);
     free(extras->tracestate);
     free(extras->output_path);
+    free(extras->resumed_version);
     free(extras);
 }
 
@@ -94,6 +95,7 @@ static bool copy_extras(struct sy_request *contents, const struct sy_extras *fro
         sy_headers_add_all(&extras->omitted, &from->omitted) && (extras->options || !from->options);
     extras->key = copy_text(from->key, &is_whole);
     extras->tracestate = copy_text(from->tracestate, &is_whole);
+    extras->resumed_version = copy_text(from->resumed_version, &is_whole);
     extras->output_path = copy_text(from->output_path, &is_whole);
     if (extras->cancel)
         sy_letter_retain(extras->cancel);

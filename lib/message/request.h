@@ -31,6 +31,8 @@ struct sy_extras {
     steady_write_fn *write;
     steady_rewind_fn *rewind_output;
     void *write_user;
+    int64_t resumed_bytes; /* that the output holds already */
+    char *resumed_version;
     steady_head_fn *see_head;
     void *head_user;
     steady_progress_fn *progress;

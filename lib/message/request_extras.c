@@ -175,6 +175,18 @@ void steady_request_set_output_rewind(steady_request *request, steady_rewind_fn 
         extras->rewind_output = rewind;
 }
 
+void steady_request_set_resume(steady_request *request, int64_t length, const char *version)
+{
+    struct sy_extras *extras = sy_request_edit_extras(request);
+    if (extras && length < 0)
+        sy_fail(sy_request_error_slot(request), STEADY_FAULT_INVALID,
+                "the length to resume from is negative");
+    else if (extras) {
+        extras->resumed_bytes = length;
+        replace_text(request, &extras->resumed_version, version);
+    }
+}
+
 void steady_request_set_head_callback(steady_request *request, steady_head_fn *see, void *user)
 {
     struct sy_extras *extras = sy_request_edit_extras(request);

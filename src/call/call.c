@@ -50,6 +50,8 @@ static void watch(const steady_event *event, void *user)
 {
     struct call *call = user;
     char line[LINE_SIZE];
+    if (steady_event_kind(event) == STEADY_EVENT_ATTEMPT_STARTED)
+        heads_start_attempt(&call->reply.heads);
     if (call->session.is_verbose) {
         log_event(event, NULL);
     } else if (steady_event_kind(event) == STEADY_EVENT_ATTEMPT_ENDED) {
@@ -76,9 +78,8 @@ static void cancel_on_signal(void *cancel)
 
 static bool wants_progress(const struct call *call, const struct arguments *arguments)
 {
-    const char *path = call->reply.path;
     return !call->session.is_silent && !flag_is_on(arguments, "no-progress-meter") &&
-           isatty(STDERR_FILENO) && !(path && is_standard_output(path) && isatty(STDOUT_FILENO));
+           isatty(STDERR_FILENO) && !call->reply.is_on_terminal;
 }
 
 /* Does all that can go wrong before anything is sent. */
@@ -90,10 +91,9 @@ static bool prepare(struct call *call, struct arguments *arguments)
         !choose_output(arguments, steady_request_url(call->request)) ||
         !pages_open(&call->pages, arguments) ||
         !output_open(&call->report, flag_value(arguments, "report"), OUTPUT_REPLACE) ||
-        !reply_open(&call->reply, arguments, call->request) ||
+        !reply_open(&call->reply, arguments, call->pages.is_wanted, call->request) ||
         !session_open(&call->session, arguments, watch, call))
         return false;
-    call->reply.ends_line = call->pages.is_wanted;
     session_trace(&call->session, call->request);
     call->shows_progress = wants_progress(call, arguments);
     steady_request_set_progress(call->request, count_bytes, call);
@@ -105,7 +105,10 @@ static bool prepare(struct call *call, struct arguments *arguments)
     catch_signals(cancel_on_signal, call->cancel);
     /* A signal that cuts the reading of a body short has cancelled the call already. Sending it
      * then reaches no server, and gives the result to report. */
-    return finish_request(arguments, call->request) || signals_caught() > 0;
+    const bool is_finished = finish_request(arguments, call->request);
+    call->reply.heads.asks_for_part =
+        steady_headers_get(steady_request_headers(call->request), "Range");
+    return is_finished || signals_caught() > 0;
 }
 
 static bool write_report(struct call *call, const steady_result *result, bool is_complete)
@@ -130,14 +133,18 @@ static bool print_variables(struct call *call, const steady_result *result, int 
 {
     struct transfer *transfer = &call->transfer;
     transfer->request = call->request;
-    transfer->path = call->reply.path;
+    transfer->path = call->reply.is_standard_output ? NULL : call->reply.path;
+    transfer->heads = &call->reply.heads;
     transfer->exit_status = exit_status;
     size_t length = 0;
     if (steady_request_body(call->request, &length) && steady_result_was_sent(result))
         transfer->uploaded = (int64_t)length;
     steady_result_body(result, &length);
-    if (length > 0)
+    const int status = steady_result_status(result);
+    if (status / 100 != 2 || call->reply.route == REPLY_IN_RESULT)
         transfer->downloaded = (int64_t)length;
+    else if (status == 206)
+        transfer->downloaded -= call->reply.partial.kept_bytes;
     return !call->format || write_out(call->format, result, transfer);
 }
 

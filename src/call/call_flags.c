@@ -43,6 +43,9 @@ static const struct flag flags[] = {
     {"remote-name", 'O', NULL, .help = "As --output, to a file named like the URL's last part."},
     {"output-dir", 0, "PATH", .help = "The folder for the file of -o or -O."},
     {"create-dirs", 0, NULL, .help = "Create the folders that lead to that file."},
+    {"continue-at", 'C', "-",
+     .help = "Keep what a broken download brought, and go on from it next time if the server "
+             "proves that it is the same file."},
     {"remove-on-error", 0, NULL, .help = "Does nothing: no part of a failed download is left."},
     {"no-buffer", 'N', NULL, .help = "Print the body as it arrives, not once it is whole."},
     {"include", 'i', NULL, .help = "Put the reply's headers before its body."},

@@ -22,12 +22,17 @@ static const char *format_amount(double bytes, char text[AMOUNT_SIZE])
     return text;
 }
 
+double monotonic_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 void show_progress(bool uploading, int64_t done, int64_t total, void *user)
 {
     struct progress *progress = user;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    const double now_s = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    const double now_s = monotonic_s();
     if (!progress->is_started || uploading != progress->uploading || done < progress->done)
         *progress = (struct progress){true, uploading, now_s, now_s, done, done};
     progress->done = done;

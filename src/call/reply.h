@@ -4,21 +4,43 @@
 
 #include "../flags.h"
 #include "../output.h"
+#include "../spool.h"
+#include "heads.h"
+#include "partial.h"
+
+/* The way of a 2xx body. That of any other reply is in the result. */
+enum reply_route {
+    REPLY_IN_RESULT,
+    REPLY_BY_LIBRARY, /* which writes the file, or streams to standard output */
+    REPLY_SPOOLED,    /* until it is whole */
+    REPLY_STREAMED,   /* to standard output, after the heads */
+    REPLY_IN_PARTS    /* -C - */
+};
 
 struct reply {
-    const char *path;    /* of -o, or NULL */
+    enum reply_route route;
+    const char *path; /* of -o, or NULL */
+    bool is_standard_output;
+    bool is_on_terminal;
+    bool streams;        /* -N or -o -, whatever the content type */
     bool shows_head;     /* -i or -I */
     bool hides_failure;  /* -f */
     bool saves_failure;  /* --fail-with-body */
     bool takes_redirect; /* -I without -L */
+    bool hides_redirect; /* -L: its body is not what was asked for */
     bool ends_line;      /* so that pages do not run together */
-    struct output body;  /* -o, unless the library writes the file */
-    struct output head;  /* -D */
+    bool has_streamed;
+    struct output body;
+    struct output head; /* -D */
+    struct heads heads;
+    struct spool spool;
+    struct partial partial;
 };
 
-/* Checks the files, and has the request stream its reply if -o allows. False after a complaint.
- * Close it either way. */
-bool reply_open(struct reply *reply, const struct arguments *arguments, steady_request *request);
+/* Checks the files, and has the request deliver to them. The reply must stay where it is. False
+ * after a complaint. Close it either way. */
+bool reply_open(struct reply *reply, struct arguments *arguments, bool has_pages,
+                steady_request *request);
 
 /* Whether the call gave what was asked for: a success, or to -I a redirect. */
 bool reply_is_answer(const struct reply *reply, const steady_result *result);

@@ -8,46 +8,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const names[] = {
-    "attempts",
-    "content_type",
-    "errormsg",
-    "exitcode",
-    "filename_effective",
-    "http_code",
-    "http_version",
-    "idempotency_key",
-    "method",
-    "num_headers",
-    "num_retries",
-    "outcome",
-    "redirect_url",
-    "referer",
-    "response_code",
-    "scheme",
-    "size_download",
-    "size_upload",
-    "speed_download",
-    "speed_upload",
-    "stop",
-    "time_total",
-    "url",
-    "url_effective",
-    "urlnum",
-};
+static const char names[] =
+    "attempts content_type errormsg exitcode filename_effective http_code http_version "
+    "idempotency_key method num_headers num_redirects num_retries outcome redirect_url referer "
+    "remote_ip remote_port response_code scheme size_download size_header size_upload "
+    "speed_download speed_upload stop time_appconnect time_connect time_namelookup "
+    "time_pretransfer time_redirect time_starttransfer time_total url url_effective urlnum";
 
 bool variable_exists(const char *name)
 {
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (strcmp(names[i], name) == 0)
-            return true;
-    return false;
+    return is_listed(names, name, strlen(name));
 }
 
 /* JSON holds only UTF-8, and a server may send other bytes. */
 static json_t *text(const char *value)
 {
-    json_t *string = value ? json_string(value) : json_null();
+    if (!value)
+        return json_null();
+    json_t *string = json_string(value);
     char *ascii = string ? NULL : strdup(value);
     for (char *at = ascii; at && *at; at++)
         if ((unsigned char)*at > 0x7f)
@@ -118,9 +96,9 @@ static json_t *of_call(const steady_result *result, const struct transfer *trans
     /* clang-format on */
 }
 
-static json_t *of_reply(const steady_result *result)
+static json_t *of_reply(const steady_result *result, const struct heads *heads)
 {
-    const int status = steady_result_status(result);
+    const int status = heads_status(heads, result);
     const char *url = steady_result_url(result);
     const char *location = status / 100 == 3 ? steady_result_header(result, "Location") : NULL;
     const char *version = status ? steady_result_status_line(result) + strlen("HTTP/") : "0";
@@ -130,9 +108,11 @@ static json_t *of_reply(const steady_result *result)
     for (size_t at = 0; steady_headers_next(steady_result_headers(result), &at, &name, &value);)
         header_count++;
     /* clang-format off */
-    return json_pack("{si si ss% si so so so so}",
+    return json_pack("{si si si sI ss% si so so so so}",
         "http_code", status,
         "response_code", status,
+        "num_redirects", (int)heads->redirects,
+        "size_header", (json_int_t)heads_length(heads),
         "http_version", version, strncmp(version, "1.1", 3) == 0 ? (size_t)3 : (size_t)1,
         "num_headers", header_count,
         "content_type", text(steady_result_header(result, "Content-Type")),
@@ -142,17 +122,32 @@ static json_t *of_reply(const steady_result *result)
     /* clang-format on */
 }
 
-/* As in curl, these describe the last attempt. */
+/* As in curl, these describe the last attempt, and each time counts from its start. */
 static json_t *of_attempt(const steady_attempt *attempt, const struct transfer *transfer)
 {
     const double total_ms = attempt ? steady_attempt_elapsed_ms(attempt) : 0;
+    const double dns_ms = attempt ? steady_attempt_dns_ms(attempt) : 0;
+    const double connect_ms = attempt ? steady_attempt_connect_ms(attempt) : 0;
+    const double tls_ms = attempt ? steady_attempt_tls_ms(attempt) : 0;
+    const double ready_ms = dns_ms + connect_ms + tls_ms;
+    const char *peer = attempt ? steady_attempt_peer(attempt) : NULL;
+    const char *port = peer ? strrchr(peer, ':') : NULL;
+    const size_t bracket = port && *peer == '[' ? 1 : 0;
     /* clang-format off */
-    return json_pack("{sI sI sI sI sf}",
+    return json_pack("{sI sI sI sI sf sf sf sf sf sf sf ss% sI}",
         "size_download", (json_int_t)transfer->downloaded,
         "size_upload", (json_int_t)transfer->uploaded,
         "speed_download", per_second(transfer->downloaded, total_ms),
         "speed_upload", per_second(transfer->uploaded, total_ms),
-        "time_total", seconds(total_ms));
+        "time_namelookup", seconds(dns_ms),
+        "time_connect", seconds(connect_ms > 0 ? dns_ms + connect_ms : 0),
+        "time_appconnect", seconds(tls_ms > 0 ? ready_ms : 0),
+        "time_pretransfer", seconds(attempt && steady_attempt_was_sent(attempt) ? ready_ms : 0),
+        "time_redirect", seconds(heads_redirects_ms(transfer->heads)),
+        "time_starttransfer", seconds(attempt ? steady_attempt_first_byte_ms(attempt) : 0),
+        "time_total", seconds(total_ms),
+        "remote_ip", port ? peer + bracket : "", port ? (size_t)(port - peer) - 2 * bracket : 0,
+        "remote_port", (json_int_t)(port ? strtol(port + 1, NULL, 10) : 0));
     /* clang-format on */
 }
 
@@ -169,7 +164,7 @@ static const steady_attempt *last_attempt(const steady_result *result)
 json_t *variables_of(const steady_result *result, const struct transfer *transfer)
 {
     json_t *all = of_call(result, transfer);
-    if (json_object_update_new(all, of_reply(result)) == 0 &&
+    if (json_object_update_new(all, of_reply(result, transfer->heads)) == 0 &&
         json_object_update_new(all, of_attempt(last_attempt(result), transfer)) == 0)
         return all;
     json_decref(all);

@@ -2,7 +2,7 @@
 #ifndef COMMAND_VARIABLES_H
 #define COMMAND_VARIABLES_H
 
-#include <steady/steady.h>
+#include "heads.h"
 
 /* What is known of a finished call besides its result. */
 struct transfer {
@@ -10,9 +10,7 @@ struct transfer {
     const char *path; /* of -o, or NULL */
     int64_t uploaded;
     int64_t downloaded;
-    int64_t head_bytes;
-    size_t redirects;
-    double redirects_ms;
+    const struct heads *heads;
     int exit_status;
 };
 

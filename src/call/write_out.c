@@ -41,11 +41,8 @@ static enum item next_item(const char **format, char text[NAME_SIZE])
 
 static bool is_known(const char *name)
 {
-    static const char *const others[] = {"json", "header_json", "onerror", "stderr", "stdout"};
-    for (size_t i = 0; i < COUNT(others); i++)
-        if (strcmp(others[i], name) == 0)
-            return true;
-    return variable_exists(name);
+    return is_listed("json header_json onerror stderr stdout", name, strlen(name)) ||
+           variable_exists(name);
 }
 
 /* As in curl, a file's line breaks are not part of the format. */

@@ -144,6 +144,35 @@ TEST(going_on_with_a_download_spends_neither_attempts_nor_budget)
     trial_end(&trial);
 }
 
+static bool keep_version(const steady_head *head, void *version)
+{
+    return steady_head_version(head, version, 64) > 0;
+}
+
+TEST(a_later_call_goes_on_from_a_stored_version_or_fails_without_a_rewind)
+{
+    char version[64];
+    struct trial trial = begin("base-delay=0", "GET");
+    steady_mock_step_header(answer(200, 0, "ab"), "ETag", "\"0\"");
+    steady_mock_step *rest = answer(206, 0, "b");
+    steady_mock_step_header(rest, "ETag", "\"0\"");
+    steady_mock_step_header(rest, "Content-Range", "bytes 1-1/2");
+    steady_mock_step_header(answer(200, 0, "cd"), "ETag", "\"1\"");
+    steady_request *first = steady_request_copy(trial.request);
+    steady_request_set_head_callback(first, keep_version, version);
+    steady_result_free(steady_client_send(trial.client, first));
+    steady_request_free(first);
+
+    steady_request_set_output(trial.request, take, NULL);
+    steady_request_set_resume(trial.request, 1, version);
+    steady_result *same = steady_client_send(trial.client, trial.request);
+    ck_assert_int_eq(steady_result_outcome(same), STEADY_SUCCEEDED);
+    steady_result_free(same);
+    expect(&trial, "failed unsafe after 1 at 0");
+    ck_assert_str_eq(output, "b");
+    trial_end(&trial);
+}
+
 TEST(a_download_that_gets_no_further_runs_out_of_attempts)
 {
     struct trial trial = begin("base-delay=0", "GET");

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -49,6 +50,12 @@ class Case(unittest.TestCase):
 
     def steady(self, *arguments, status=0, feed=None, **options):
         return self.finish(self.start(*arguments, **options), status, feed)
+
+    def await_true(self, condition):
+        limit = time.monotonic() + PATIENCE_S
+        while not condition():
+            self.assertLess(time.monotonic(), limit)
+            time.sleep(0.002)
 
     def sent(self, *arguments, path="/", **options):
         """The one request that these arguments make."""
