@@ -112,5 +112,8 @@ int64_t sy_service_key_scope(const struct sy_service *service, const steady_requ
     const struct sy_contract *contract = &settings->contract;
     const uLong sum = add_to_sum(add_to_sum(0, contract->key_header),
                                  contract->key_field ? contract->key_field : "");
-    return (int64_t)add_to_sum(sum, contract->key_quoted ? "true" : "false") + service->headers_sum;
+    /* A write that was declared unsafe stays so when a later run forgets to say it. */
+    const bool is_declared_unsafe = settings->idempotent == SY_SWITCH_OFF;
+    return (int64_t)add_to_sum(sum, contract->key_quoted ? "true" : "false") +
+           service->headers_sum + is_declared_unsafe;
 }

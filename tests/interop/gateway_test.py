@@ -203,6 +203,20 @@ class Nginx(Payments, Case):
                    reply(307, headers={"Location": "/v1/payments/payouts"}), charged(drop))
         self.pay("-L", ends=UNKNOWN, charges=1)
 
+    def test_a_rerun_that_forgets_what_the_first_run_was_told_pays_nothing_twice(self):
+        paypal = replace(PAYPAL, host=HONOURS_KEYS.host)
+        for number, (provider, told, fields) in enumerate([
+                (paypal, ("--profile", "paypal"), {"idempotency_key": "k"}),
+                (paypal, ("-H", f"Host: {PAYPAL.host}"), {"idempotency_key": "k"}),
+                (IGNORES_KEYS, ("--no-idempotent",), {"method": "PUT"})]):
+            with self.subTest(told):
+                self.start(provider, charged(reply(500)))
+                rows = [{"id": "order-7", "url": self.route()[1], "json": {}, **fields}]
+                journal = "--journal", f"{number}.journal"
+                self.batch(rows, *journal, *told, "--max-attempts", 1, status=UNKNOWN)
+                self.batch(rows, *journal, status=UNKNOWN)
+                self.assertEqual(self.ledger.charges.total(), 1)
+
     def test_a_write_whose_key_header_is_left_out_is_not_repeated(self):
         for provider, header in (STRIPE, "Idempotency-Key:"), (PAYPAL, "PayPal-Request-Id:"):
             with self.subTest(provider.host):
