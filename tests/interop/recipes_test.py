@@ -91,7 +91,7 @@ class PaymentsInC(RecipeCase):
             steady_request_set_idempotency_key(request, "order-7");""")
         ledger = self.ledger()
         tokens = [json_reply(200, {"access_token": name}) for name in ("stale", "fresh")]
-        ledger.faults_of = {"order": [drop, ERROR_PAGE, tokens[0], reply(502), tokens[1]],
+        ledger.faults_of = {"order": [drop, reply(503), tokens[0], reply(502), tokens[1]],
                             "order-7": [LOST, reply(401)]}.get
         self.assertEqual(call("POST", "/charges"), "succeeded\n")
         self.assertEqual(ledger.charges, {"order-7": 1})
@@ -111,14 +111,14 @@ class PaymentsInC(RecipeCase):
 class Reads(RecipeCase):
     @recipe("not accepted\\n")
     def test_submitted_calls_are_retried_and_each_completes(self, code):
-        self.ledger(drop, ERROR_PAGE)
+        self.ledger(drop, reply(503))
         urls = [f"http://api.example/order-{n}" for n in range(2)]
         self.assertCountEqual(self.build(code)(*urls).splitlines(),
                               [f"{url}: succeeded" for url in urls])
 
     @recipe("struct pollfd watched")
     def test_a_poll_loop_drives_retries(self, code):
-        server = self.serve(drop, ERROR_PAGE, reply())
+        server = self.serve(drop, reply(503), reply())
         self.assertIn("succeeded", self.build(code)("http://api.example/"))
         self.assertEqual(len(server.requests), 3)
 
@@ -251,7 +251,7 @@ class Commands(RecipeCase):
 
     @recipe("nothing is paid twice")
     def test_the_first_commands_pay_once(self, code):
-        ledger = self.ledger(LOST, charged(ERROR_PAGE), provider=STRIPE)
+        ledger = self.ledger(LOST, charged(reply(502)), provider=STRIPE)
         self.write_rows("payouts.jsonl", "order-1", "order-2")
         self.shell(f"set -e\n{code}\n{code.splitlines()[-1]}")
         self.assertEqual(ledger.charges, {"order": 1, "order-1": 1, "order-2": 1})
@@ -292,7 +292,7 @@ class Commands(RecipeCase):
 
     @recipe("cat > orders.jsonl")
     def test_a_batch_that_is_run_twice_pays_once_and_lists_no_failure(self, code):
-        ledger = self.ledger(LOST, charged(ERROR_PAGE), provider=STRIPE)
+        ledger = self.ledger(LOST, charged(reply(502)), provider=STRIPE)
         for _run in range(2):
             self.assertNotIn('"outcome"', self.shell(f"set -e\n{code}"))
         self.assertEqual(ledger.charges.total(), 2)
