@@ -131,14 +131,16 @@ static bool take_connection(struct sy_transfer *transfer, struct sy_socket *sock
     return true;
 }
 
-/* A read on a reused connection can be repeated anyway, and so need not pay for listening. A hook
- * may have its own use for libcurl's messages. */
+/* Only libcurl's messages tell of a demand for HTTP/1.1, and they add a tenth to a call's cost. So
+ * we listen until the origin has long done without. A hook may have its own use for them. */
 static bool needs_log(const struct sy_transfer *transfer)
 {
+    enum {
+        REPLIES = 1000
+    };
     const struct sy_pool *pool = transfer->pool;
-    const enum sy_method method = transfer->exchange->outgoing.method;
-    return pool->protocol != SY_ONE_AT_A_TIME && !sy_connection_of(transfer)->hook &&
-           (transfer->run.opened_socket || (method != SY_GET && method != SY_HEAD));
+    return pool->protocol != SY_ONE_AT_A_TIME && pool->origin.replies < REPLIES &&
+           !sy_connection_of(transfer)->hook;
 }
 
 /* Runs just before each send, which makes it the one true source of "sent". When a reused

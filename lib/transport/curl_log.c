@@ -16,7 +16,8 @@ static const struct {
     {" reset by curl (error 0xd ", false},
 };
 
-void sy_curl_log_read(struct sy_curl_log *log, const char *message, size_t length)
+/* The message need not end in a NUL. */
+static void read_message(struct sy_curl_log *log, const char *message, size_t length)
 {
     static const char stream[] = "HTTP/2 stream ";
     if (length == 0 || *message != 'H')
@@ -40,7 +41,7 @@ static int on_debug(CURL *easy, curl_infotype type, char *line, size_t length, v
     (void)easy;
     struct sy_curl_log *log = user;
     if (type == CURLINFO_TEXT)
-        sy_curl_log_read(log, line, length);
+        read_message(log, line, length);
     if (type == CURLINFO_HEADER_IN && log->stops_folds && length > 0 &&
         (*line == ' ' || *line == '\t')) {
         /* The header callback comes too late, and this one cannot refuse a line. */

@@ -19,7 +19,4 @@ struct sy_curl_log {
 void sy_curl_log_listen(struct sy_curl_log *log, CURL *easy);
 void sy_curl_log_stop(struct sy_curl_log *log, CURL *easy);
 
-/* Takes note of one of libcurl's messages, which need not end in a NUL. */
-void sy_curl_log_read(struct sy_curl_log *log, const char *message, size_t length);
-
 #endif

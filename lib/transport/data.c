@@ -64,6 +64,7 @@ static bool take_status_line(struct sy_transfer *transfer)
         socket->answered_us = now_us;
         socket->is_http1 = is_http1;
     }
+    transfer->pool->origin.replies++;
     sy_protocol_note(transfer->pool, !is_http1);
     if (head->status == 417 && head->lines == 1 && is_http1 && transfer->handle.asks_to_continue &&
         !take_417(transfer))

@@ -5,7 +5,6 @@
 #include "transport/protocol.h"
 
 #include <errno.h>
-#include <string.h>
 
 void sy_ending_fail_locally(struct sy_exchange *exchange, int os_error, const char *action)
 {
@@ -61,8 +60,7 @@ bool sy_ending_wants_more_time(struct sy_transfer *transfer)
 static bool changes_protocol(struct sy_transfer *transfer)
 {
     struct sy_exchange *exchange = transfer->exchange;
-    struct sy_curl_log *log = &transfer->run.log;
-    sy_curl_log_read(log, transfer->handle.error, strlen(transfer->handle.error));
+    const struct sy_curl_log *log = &transfer->run.log;
     if (log->requires_http1) {
         transfer->pool->origin.requires_http1 = true;
         sy_protocol_note(transfer->pool, false);

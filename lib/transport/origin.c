@@ -10,6 +10,7 @@ void sy_origin_note_failure(struct sy_origin *origin, const char *peer, int64_t 
                             int64_t now_us)
 {
     origin->needs_lookup = true;
+    origin->replies = 0;
     /* A connection that answered in the second half of the wait does not share the trouble. This
      * keeps one slow request from costing a busy client all of its connections. */
     if (sent_us)

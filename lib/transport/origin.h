@@ -17,6 +17,7 @@ struct sy_origin {
         int64_t until_us;
     } avoided[SY_AVOIDED_PEERS]; /* the latest first */
     int64_t connect_us;          /* of the latest connection: about one round trip */
+    uint64_t replies;            /* since the latest failure */
     bool needs_lookup;
     bool requires_http1;
     bool refuses_expect;

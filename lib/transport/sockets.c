@@ -84,7 +84,7 @@ bool sy_socket_is_spoilt(const struct sy_socket *socket)
 }
 
 /* Unix sockets have no port to tell them apart. libcurl takes the oldest that is idle, but any that
- * is spoilt counts. */
+ * the poller has seen stir comes first. */
 struct sy_socket *sy_connections_find(struct sy_link *connections, const char *address, int port)
 {
     struct sy_socket *guess = NULL;
@@ -93,7 +93,7 @@ struct sy_socket *sy_connections_find(struct sy_link *connections, const char *a
         if (socket->port == 0)
             socket->port = sy_socket_port(socket->fd);
         if (port > 0 ? socket->port == port && strstr(socket->peer, address)
-                     : socket->port < 0 && sy_socket_is_spoilt(socket))
+                     : socket->port < 0 && !socket->watched && sy_socket_is_spoilt(socket))
             return socket;
         if (port <= 0 && socket->port < 0 && (!guess || (guess->wanted && !socket->wanted)))
             guess = socket;

@@ -2,6 +2,8 @@
 #include "transport/trial.h"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -200,5 +202,38 @@ TEST(after_one_reset_the_other_idle_connections_are_left)
         trial_submit(&trial);
     steady_client_run(trial.client);
     assert_received(&trial, 2 * POOLED + 2);
+    trial_end(&trial);
+}
+
+static void *answer_one_connection(void *listener)
+{
+    static const char paid[] = REPLY("paid"),
+                      declined[] = "HTTP/1.1 402 No\r\nContent-Length: 0\r\n\r\n";
+    static int connections[2];
+    char request[1024];
+    const int count = connections[0] ? 1 : 0;
+    connections[count] = accept(*(int *)listener, NULL, NULL);
+    if (read(connections[count], request, sizeof request) > 0)
+        send(connections[count], count ? declined : paid, strlen(count ? declined : paid), 0);
+    return &connections[count];
+}
+
+TEST(bytes_that_come_while_a_connection_is_idle_cost_the_next_call_nothing)
+{
+    char url[LOOPBACK_URL_SIZE];
+    int listener = bind_loopback(url);
+    ck_assert_int_eq(listen(listener, 2), 0);
+    struct trial trial = trial_begin_at(url, "POST", "");
+    for (int call = 0; call < 2; call++) {
+        pthread_t thread;
+        void *connection = NULL;
+        ck_assert_int_eq(pthread_create(&thread, NULL, answer_one_connection, &listener), 0);
+        trial_send(&trial);
+        assert_ended(&trial, call ? "failed permanent none 1" : "succeeded done none 1");
+        pthread_join(thread, &connection);
+        send(*(int *)connection, REPLY("paid"), strlen(REPLY("paid")), 0);
+        poll(&(struct pollfd){.fd = steady_client_fd(trial.client), .events = POLLIN}, 1,
+             call ? 0 : 100);
+    }
     trial_end(&trial);
 }
