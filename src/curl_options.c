@@ -130,11 +130,26 @@ static bool outlast_breaker(struct arguments *arguments)
                : imply_option(arguments, "breaker", "false");
 }
 
-static bool imply_retries(struct arguments *arguments, bool is_single_call)
+/* A throttle that one call has to itself could only stretch the waits that were asked for. */
+static bool imply_delay(struct arguments *arguments, bool is_single_call)
 {
     const char *delay = flag_value(arguments, "retry-delay");
+    if (!delay || is_zero(delay))
+        return true;
+    const bool is_alone = is_single_call && !steady_options_is_set(arguments->options, "group") &&
+                          !steady_options_is_set(arguments->options, "rate") &&
+                          !flag_is_on(arguments, "paginate") &&
+                          !flag_value(arguments, "page-cursor");
+    const char *outer = complain_at("--retry-delay");
+    const bool is_set = imply_waits(arguments, delay, delay);
+    complain_at(outer);
+    return is_set && (!is_alone || imply_option(arguments, "throttle", "false"));
+}
+
+static bool imply_retries(struct arguments *arguments, bool is_single_call)
+{
     int64_t retries = 0;
-    if ((delay && !is_zero(delay) && !imply_waits(arguments, delay, delay)) ||
+    if (!imply_delay(arguments, is_single_call) ||
         !flag_number(arguments, "retry", 0, INT64_MAX, &retries))
         return false;
     if (retries == 0)

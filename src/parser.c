@@ -6,6 +6,7 @@
 #include "say.h"
 
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -163,9 +164,13 @@ static bool parse_config(struct arguments *arguments, struct parser *parser)
     bool is_good = text != NULL;
     parser->config_depth++;
     char *rest = text;
-    for (size_t number = 1; is_good && rest; number++)
-        is_good = parse_config_line(arguments, parser, next_line(&rest)) ||
-                  complain("the mistake is in %s, line %zu", input_name(path), number);
+    for (size_t number = 1; is_good && rest; number++) {
+        char place[PATH_MAX];
+        (void)snprintf(place, sizeof place, "%s, line %zu", input_name(path), number);
+        const char *outer = complain_at(place);
+        is_good = parse_config_line(arguments, parser, next_line(&rest));
+        complain_at(outer);
+    }
     parser->config_depth--;
     free(text);
     return is_good;

@@ -12,6 +12,8 @@ static const struct {
      "certificates are always verified; trust one with --cacert FILE"},
     {"-Z --parallel* -: --next --fail-early --remote-name-all", "steady batch makes many calls"},
     {"--location-trusted", "credentials never follow a redirect to another origin; use -L"},
+    {"--follow", "-L follows redirects where that is safe"},
+    {"--out-null", "use -o /dev/null"},
     {"--post301 --post302 --post303",
      "a write follows only a 307 or 308; send it to the new URL yourself"},
     {"-J --remote-header-name", "a server never chooses a file's name; use -O or -o FILE"},
@@ -36,10 +38,12 @@ static const struct {
     {"--interface --local-port --happy-eyeballs-timeout-ms",
      "the system chooses the route; -4 and -6 choose the family"},
     {"--abstract-unix-socket", "--unix-socket takes a socket that has a file"},
-    {"--capath --ca-native", "the system's authorities are trusted, or those of --cacert FILE"},
+    {"--capath --ca-native --dump-ca-embed",
+     "the system's authorities are trusted, or those of --cacert FILE"},
     {"--cert-type --key-type --engine", "--cert and --key take PEM; convert the file with openssl"},
     {"--cert-status --crlfile", "revocation is not checked; --pinnedpubkey accepts one key only"},
-    {"-1 -2 -3 --ssl* --tls* --ciphers --curves --false-start --egd-file --random-file "
+    {"-1 -2 -3 --ssl* --tls* --ciphers --ech --sigalgs --curves --false-start --egd-file "
+     "--random-file "
      "--no-sessionid",
      "--tlsv1.2 and --tlsv1.3 set the oldest version, and the rest of TLS is libcurl's default"},
     {"-0 --http0.9 --http1.0 --http3* --alt-svc --no-alpn --no-npn",
@@ -55,11 +59,13 @@ static const struct {
     {"--crlf -B --use-ascii --form-escape", "convert the text first; it is sent as it is"},
     {"--variable --expand-*", "let the shell fill it in; --header-env keeps a secret out of sight"},
     {"-M --manual", "see man steady"},
-    {"--tcp-* --keepalive* --no-keepalive --expect100-timeout --styled-output --no-styled-output "
+    {"--tcp-* --mptcp --ip-tos --vlan-priority --keepalive* --no-keepalive --expect100-timeout "
+     "--styled-output --no-styled-output "
      "--suppress-connect-headers --haproxy-*",
      "it cannot be changed, so leave it out"},
     {"-a --append -l --list-only -P -Q --quote -t --telnet-option --ftp-* --tftp-* --mail-* "
-     "--disable-ep* --hostpub* --pubkey --compressed-ssh --metalink",
+     "--disable-ep* --hostpub* --pubkey --knownhosts --ipfs-gateway --upload-flags "
+     "--compressed-ssh --metalink",
      "steady speaks only HTTP and HTTPS; use curl for other protocols"},
 };
 

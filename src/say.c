@@ -12,10 +12,18 @@ enum {
 static const char erase_line[] = "\r\033[K";
 static bool is_passing_line_shown;
 static FILE *diverted;
+static const char *current_place;
 
 void say_into(FILE *stream)
 {
     diverted = stream;
+}
+
+const char *complain_at(const char *place)
+{
+    const char *earlier = current_place;
+    current_place = place;
+    return earlier;
 }
 
 /* One write for the line, so that processes that share a log do not interleave. */
@@ -24,7 +32,8 @@ __attribute__((format(printf, 2, 0))) static void write_line(const char *prefix,
                                                              bool is_passing)
 {
     char line[LINE_SIZE];
-    if (vsnprintf(line, sizeof line, format, values) < 0)
+    const int used = current_place ? snprintf(line, sizeof line, "%.1000s: ", current_place) : 0;
+    if (used < 0 || vsnprintf(line + used, sizeof line - (size_t)used, format, values) < 0)
         return;
     for (char *at = line; *at; at++)
         if ((unsigned char)*at < ' ' || *at == 0x7f)

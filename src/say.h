@@ -19,6 +19,10 @@ bool complain_of(steady_error *error); /* and frees it */
 /* Puts all further lines in a stream, for one who must not block; NULL is standard error again. */
 void say_into(FILE *stream);
 
+/* From now on each line names this place, such as a file's line, until it is NULL. The text is not
+ * copied. Returns the place before. */
+const char *complain_at(const char *place);
+
 /* For a terminal: a line that the next one overwrites. */
 void say_in_passing(const char *format, ...) PRINTF_LIKE;
 

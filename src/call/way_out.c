@@ -1,5 +1,7 @@
 #include "way_out.h"
 
+#include <string.h>
+
 static const char *after_permanent(const struct arguments *arguments, const steady_result *result)
 {
     if (steady_result_fault(result) == STEADY_FAULT_TOO_LARGE)
@@ -23,10 +25,12 @@ const char *way_out(const struct arguments *arguments, const steady_request *req
     case STEADY_STOP_UNSAFE:
         if (!steady_request_is_write(request))
             return " With -o FILE, a download can start over.";
-        return is_unknown ? " For later calls, see --idempotency-key and --server-dedupes." : "";
+        return is_unknown ? " The flags for keys are --server-dedupes and --idempotency-key." : "";
     case STEADY_STOP_DEADLINE:
         if (steady_options_is_set(arguments->options, "retry-max-time"))
             return " The limits are --retry-max-time and -m.";
+        if (strstr(steady_result_message(result), " -m."))
+            return is_unknown ? "" : " With -m 0 there is none.";
         return is_unknown ? " For later calls, -m SECONDS allows more time."
                           : " Allow more time with -m SECONDS, or any time with -m 0.";
     case STEADY_STOP_ATTEMPTS:

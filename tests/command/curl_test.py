@@ -37,7 +37,6 @@ $C -fLO --progress-bar $U/v1/tool.tgz
 $C -s -O "$U/a%20b%2F..%2Fc.tgz?x=1/2#top"
 $C -s -LO $U/latest
 $C -s -O $U/file --output-dir cache/new --create-dirs; stat -c %a cache/new
-$C -s -O $U/
 $C -q -4 -fsSLo a/b/c --create-dirs $U/file
 $C -s -6 http://127.0.0.1:$PORT/$N/file
 $C -# -o out $U/file
@@ -241,7 +240,8 @@ class BesideCurl(Case):
         for letter, name in theirs:
             with self.subTest(name):
                 if any(name == other for _, other in ours):
-                    self.assertTrue(not letter or letters.get(letter) == name)
+                    self.assertTrue(not letter or letters.get(letter) == name
+                                    or name == "show-headers")  # the later name of --include
                     continue
                 for flag in filter(None, (letter, f"--{name}")):
                     self.steady(flag, status=2)

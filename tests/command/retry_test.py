@@ -22,10 +22,13 @@ class Retrying(Case):
         hinted = reply(429, "", {"Retry-After": "40"})
         self.assertRegex(*self.first_waits(1, "--retry", 1, step=hinted), r"^4\d(\.\d+)? s")
 
-    def test_neither_the_budget_nor_the_breaker_ends_it_early(self):
-        for url in (refusing_url(), self.server(reply(503)).url()):
+    def test_no_budget_breaker_or_throttle_ends_it_early(self):
+        for url in (refusing_url(), self.server(reply(503)).url(), self.server(reply(429)).url()):
             self.steady("--retry", 90, "--retry-delay", "1ms", *REPORT, url, status=1)
             self.assertEqual((self.report()["attempts"], self.report()["stop"]), (91, "attempts"))
+
+    def test_a_bad_delay_is_named(self):
+        self.assert_refused("--retry-delay", "--retry-delay", "soon")
 
     def test_max_time_still_covers_the_whole_call(self):
         self.steady("--retry", 3, "--retry-delay", 20, "-m", 10, *REPORT,
