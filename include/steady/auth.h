@@ -1,4 +1,5 @@
-/* Signing and tokens. Fixed credentials are the "user" and "bearer" options. */
+/* Signing and tokens. Fixed credentials are the "user" and "bearer" options, and OAuth 2 client
+ * credentials are "oauth-token-url" and "oauth-client". */
 #ifndef STEADY_AUTH_H
 #define STEADY_AUTH_H
 

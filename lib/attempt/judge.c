@@ -151,6 +151,10 @@ void sy_attempt_hand_over(struct sy_attempt *attempt, const steady_attempt *reco
     if (attempt->is_streaming)
         sy_buffer_free(&exchange->reply->body);
     if (record->reply && (attempt->is_whole || attempt->is_streaming)) {
+        if (attempt->bearer_number && attempt->plan->request->extras->hold) {
+            exchange->reply->sent = exchange->outgoing.headers;
+            exchange->outgoing.headers = (steady_headers){0};
+        }
         sy_result_keep_reply(result, exchange->reply, end->hint_us);
         result->is_replayed = end->classification.is_replayed;
         exchange->reply = NULL;

@@ -10,6 +10,8 @@
 struct sy_bearer {
     char *text;      /* kept after it expires, for attempts that were already admitted */
     uint64_t number; /* counts the tokens supplied */
+    int64_t renew_at_us;
+    int64_t send_by_us; /* 0 if there is none, or it was refused */
 };
 
 struct steady_hold {

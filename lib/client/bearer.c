@@ -15,7 +15,7 @@ static void fetch(void *argument)
 static void ask(struct sy_task *task)
 {
     steady_client *client = SY_OWNER(task, steady_client, bearer_task);
-    if (!client->bearer_is_fresh && !client->is_closing)
+    if (client->bearer.send_by_us == 0 && !client->is_closing)
         sy_client_call_out(client, fetch, client);
 }
 
@@ -36,9 +36,26 @@ static void tell_waiters(steady_client *client, steady_fault fault, const char *
         struct sy_call *call = SY_OWNER(link, struct sy_call, in_client);
         if (client->bearer_waiters == 0)
             return;
+        /* A fetch may have been dying when the call joined it, so that call asks for itself. */
         if (call->state == SY_AWAITING_BEARER)
-            sy_call_meet_bearer(call, fault, reason);
+            sy_call_meet_bearer(call, fault, call->has_joined_fetch ? NULL : reason);
     }
+}
+
+void sy_bearer_refuse(steady_client *client, steady_fault fault, const char *reason)
+{
+    tell_waiters(client, fault, reason);
+}
+
+void sy_bearer_supply(steady_client *client, struct sy_bearer token)
+{
+    token.text = strdup(token.text);
+    token.number = client->bearer.number + 1;
+    if (token.text) {
+        free(client->bearer.text);
+        client->bearer = token;
+    }
+    tell_waiters(client, STEADY_FAULT_NO_MEMORY, token.text ? NULL : "out of memory");
 }
 
 void steady_client_refuse_token(steady_client *client, const char *reason)
@@ -59,12 +76,9 @@ void steady_client_supply_token(steady_client *client, const char *token)
         return;
     }
     sy_client_lock(client);
-    char *text = sy_client_settle_fork(client) ? strdup(token) : NULL;
-    if (text) {
-        free(client->bearer.text);
-        client->bearer = (struct sy_bearer){text, client->bearer.number + 1};
-        client->bearer_is_fresh = true;
-    }
-    tell_waiters(client, STEADY_FAULT_NO_MEMORY, text ? NULL : "out of memory");
+    if (sy_client_settle_fork(client))
+        sy_bearer_supply(client, (struct sy_bearer){.text = sy_unconst(token),
+                                                    .renew_at_us = SY_NEVER,
+                                                    .send_by_us = SY_NEVER});
     sy_client_unlock(client);
 }

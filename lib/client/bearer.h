@@ -7,4 +7,17 @@
 void sy_bearer_attach(steady_client *client);
 void sy_bearer_detach(steady_client *client);
 
+/* Each ends the wait of every call that awaits a token. The text is copied. */
+void sy_bearer_supply(steady_client *client, struct sy_bearer token);
+void sy_bearer_refuse(steady_client *client, steady_fault fault, const char *reason);
+
+/* Whether the token may be sent now. Has it renewed if that is due: the first call to wait asks,
+ * and if all who waited have timed out, the next one asks again. */
+static inline bool sy_bearer_demand(steady_client *client, int64_t now_us)
+{
+    if (now_us >= client->bearer.renew_at_us && client->bearer_waiters == 0)
+        sy_task_schedule(client->loop, &client->bearer_task);
+    return now_us < client->bearer.send_by_us;
+}
+
 #endif

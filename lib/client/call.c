@@ -3,6 +3,7 @@
 
 #include "attempt/download.h"
 #include "base/error.h"
+#include "client/bearer.h"
 #include "client/callout.h"
 #include "client/events.h"
 #include "client/message.h"
@@ -102,7 +103,7 @@ static void leave_client(struct sy_call *call)
     sy_link_remove(&call->in_cancel);
     sy_waiter_leave(&call->waiter);
     sy_download_close(&call->plan);
-    call->client->pending--;
+    --*(call->is_clients_own ? &call->client->own_pending : &call->client->pending);
     set_state(call, SY_DELIVERED);
 }
 
@@ -271,7 +272,7 @@ static void decide(struct sy_running *running, const struct sy_attempt_end *end,
     struct sy_retry_input input = sy_call_retry_input(running, end, now_us);
     input.was_stalled = was_stalled;
     if (input.renews_token && call->client->bearer.number == running->attempt.bearer_number)
-        call->client->bearer_is_fresh = false;
+        call->client->bearer.send_by_us = call->client->bearer.renew_at_us = 0;
     /* Finding out rewinds them, which is left undone where no retry is in question. */
     input.streams_repeat =
         (end->classification.retryability != SY_TRANSIENT && !input.renews_token) ||
@@ -467,10 +468,8 @@ static bool is_ready(struct sy_call *call, int64_t now_us)
     } else if (!sy_download_open(&call->plan, may_wait_for_output, call, &call->error)) {
         /* Opening a pipe waits for its reader, until the call has to end. */
         interrupt(call, sy_call_interruption(call));
-    } else if (call->plan.bearer && !client->bearer_is_fresh) {
-        /* The first to wait asks. If all who waited have timed out, the next one asks again. */
-        if (client->bearer_waiters == 0)
-            sy_task_schedule(client->loop, &client->bearer_task);
+    } else if (call->plan.bearer && !sy_bearer_demand(client, now_us)) {
+        call->has_joined_fetch = client->own_pending > 0;
         set_state(call, SY_AWAITING_BEARER);
         sy_waiter_withdraw(&call->waiter);
     }
@@ -533,6 +532,8 @@ static void on_timer(struct sy_timer *timer)
         arm(call); /* for an attempt beside this one */
         sy_exchange_fail(&attempt->exchange, STEADY_FAULT_TIMEOUT, "cut off by the deadline");
         on_attempt_end(attempt);
+    } else if (call->state == SY_AWAITING_BEARER) {
+        sy_call_meet_bearer(call, STEADY_FAULT_TIMEOUT, "none came within the deadline");
     } else {
         interrupt(call, STEADY_FAULT_TIMEOUT);
     }
@@ -564,7 +565,8 @@ static bool join(struct sy_call *call)
     const char *name = call->url ? call->url->origin : sy_buffer_text(&plan->request->url);
     const char *scope = plan->settings->scope ? plan->settings->scope : "";
     struct sy_origin *home =
-        sy_origin_get(&call->client->schedule, name, scope, call->submitted_us);
+        sy_origin_get(call->is_clients_own ? &call->client->own_schedule : &call->client->schedule,
+                      name, scope, call->submitted_us);
     if (!home)
         return sy_fail_no_memory(&call->error);
     sy_waiter_join(&call->waiter, home, &plan->settings->guard);
@@ -582,7 +584,7 @@ void sy_call_accept(struct sy_call *call, struct sy_wait *wait, steady_done_fn *
     call->user = user;
     call->id = atomic_load_explicit(&client->last_id, memory_order_relaxed) + 1;
     atomic_store_explicit(&client->last_id, call->id, memory_order_release);
-    client->pending++;
+    ++*(call->is_clients_own ? &client->own_pending : &client->pending);
     sy_list_append(&client->calls, &call->in_client);
     const struct sy_prepared parts = {&call->plan, &call->facts, &call->url, &call->result};
     if (call->error || !sy_prepare(client, parts, call->submitted_us, &call->error) ||
@@ -595,6 +597,12 @@ void sy_call_accept(struct sy_call *call, struct sy_wait *wait, steady_done_fn *
             sy_call_start_deadline(&call->facts, call->submitted_us);
         enqueue(call, call->submitted_us);
     }
+}
+
+void sy_call_accept_own(struct sy_call *call, steady_done_fn *done)
+{
+    call->is_clients_own = true;
+    sy_call_accept(call, NULL, done, NULL);
 }
 
 steady_result *sy_call_refuse(struct sy_call *call, const char *reason)

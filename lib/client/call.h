@@ -50,7 +50,9 @@ struct sy_call {
     uint32_t uncounted_attempts; /* by max-attempts */
 
     bool has_renewed_bearer : 1;
-    bool has_left_origin : 1; /* for its receipt */
+    bool is_clients_own : 1;
+    bool has_joined_fetch : 1; /* it awaits a token that was being fetched already */
+    bool has_left_origin : 1;  /* for its receipt */
     bool upload_is_spent : 1;
     bool download_is_spent : 1;
 };
@@ -63,6 +65,9 @@ struct sy_call *sy_call_new(steady_client *client, const steady_request *request
 /* From here on, the call completes exactly once. No callback runs from inside. Unless a thread
  * waits for it, it is freed after its completion. */
 void sy_call_accept(struct sy_call *call, struct sy_wait *wait, steady_done_fn *done, void *user);
+
+/* The same for a call of the client's own, which its caller neither counts nor cancels. */
+void sy_call_accept_own(struct sy_call *call, steady_done_fn *done);
 
 /* Frees all of a call that is delivered, or was not accepted, but its result. */
 steady_result *sy_call_into_result(struct sy_call *call);

@@ -6,6 +6,7 @@
 #include "client/call.h"
 #include "client/callout.h"
 #include "client/cancel.h"
+#include "client/oauth.h"
 #include "client/prepare.h"
 #include "mock/mock.h"
 #include "options/options.h"
@@ -20,6 +21,8 @@ static void destroy(steady_client *client)
     if (client->loop) {
         sy_link_remove(&client->close_task.link);
         sy_schedule_free(&client->schedule);
+        sy_schedule_free(&client->own_schedule);
+        sy_oauth_detach(client);
         sy_bearer_detach(client);
         sy_cancel_detach(client);
         client->loop->driver->release(client->loop);
@@ -112,6 +115,9 @@ static bool join_loop(steady_client *client, steady_error **error)
                                             .group = client->group,
                                             .concurrency = settings->concurrency,
                                             .budget_reserve = settings->guard.budget_reserve};
+    client->own_schedule = client->schedule;
+    client->own_schedule.concurrency = 2; /* an attempt, and a second beside it */
+    sy_schedule_init(&client->own_schedule);
     sy_schedule_init(&client->schedule);
     sy_bearer_attach(client);
     return sy_cancel_attach(client) || sy_fail_no_memory(error);
@@ -129,7 +135,7 @@ static bool set_up(steady_client *client, const steady_options *options, steady_
         !(client->base_url = sy_url_parse(client->settings.base_url, NULL, error)))
         return false;
     return sy_check_default_headers(client, &client->settings, error) &&
-           join_group(client, error) && join_loop(client, error);
+           join_group(client, error) && join_loop(client, error) && sy_oauth_attach(client, error);
 }
 
 steady_client *steady_client_new(const steady_options *options, steady_error **error)

@@ -28,9 +28,13 @@ struct steady_client {
     struct sy_schedule schedule;
 
     struct sy_bearer bearer;
-    bool bearer_is_fresh;
     size_t bearer_waiters;
     struct sy_task bearer_task; /* asks the token source */
+    struct sy_oauth *oauth;
+
+    /* The client's own calls, for a token, neither wait for its caller's nor hold them up. */
+    size_t own_pending;
+    struct sy_schedule own_schedule;
 
     /* Calls are numbered as they are accepted, so one number cancels all that came before it. */
     _Atomic uint64_t last_id;

@@ -152,7 +152,7 @@ static void choose_identity(const steady_client *client, struct sy_plan *plan,
         (client->base_url && strcmp(client->base_url->origin, url->origin) != 0))
         return;
     plan->clients_headers = steady_options_headers(client->options);
-    if (settings->fetch_token && !settings->user && !settings->bearer &&
+    if ((settings->fetch_token || settings->oauth_client) && !settings->user && !settings->bearer &&
         !steady_headers_get(&request->headers, "Authorization") &&
         !steady_headers_get(&request->extras->omitted, "Authorization") &&
         !steady_headers_get(plan->clients_headers, "Authorization"))

@@ -6,6 +6,8 @@ bool sy_call_is_cancelled(const struct sy_call *call)
 {
     const steady_client *client = call->client;
     const steady_cancel *cancel = (const steady_cancel *)call->plan.request->extras->cancel;
+    if (call->is_clients_own)
+        return client->is_closing;
     return client->is_closing || call->id <= atomic_load(&client->cancelled_through) ||
            (call->id <= client->unstarted_cancelled_through && call->result.attempt_count == 0) ||
            (cancel && atomic_load(&cancel->is_triggered));
@@ -95,6 +97,7 @@ bool sy_call_may_start_second(const struct sy_call *call, int64_t now_us)
 {
     const struct sy_call_facts *facts = &call->facts;
     return now_us <= facts->start_by_us && now_us >= facts->not_before_us &&
+           (!call->plan.bearer || now_us < call->plan.bearer->send_by_us) &&
            (facts->safety.is_read ||
             sy_is_repeatable(&facts->safety, facts->key_expires_us, now_us)) &&
            !call->running->attempt.is_streaming && !call->running->attempt.is_uploading &&

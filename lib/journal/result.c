@@ -1,4 +1,5 @@
 /* What a run's result makes of a call's record. */
+#include "message/result.h"
 #include "journal/state.h"
 
 /* Fresh credentials may well get past a 401, 403 or 407. */
@@ -11,11 +12,14 @@ static bool is_refused_for_good(const steady_result *result)
 }
 
 /* False without memory. */
-static bool mask_echoes(const struct sy_open_call *call, struct sy_blob *reply)
+static bool mask_echoes(const struct sy_open_call *call, const steady_result *result,
+                        struct sy_blob *reply)
 {
     const struct sy_service *service = &call->journal->service;
     const steady_request *request = call->submission->request;
-    if (!call->submission->description.has_secrets) {
+    const char *token =
+        result->reply ? steady_headers_get(&result->reply->sent, "Authorization") : NULL;
+    if (!call->submission->description.has_secrets && !token) {
         sy_secrets_mask(&service->secrets, reply->bytes, reply->length);
         return true;
     }
@@ -27,6 +31,7 @@ static bool mask_echoes(const struct sy_open_call *call, struct sy_blob *reply)
     const char *value = NULL;
     for (size_t at = 0; steady_headers_next(headers, &at, &name, &value);)
         sy_secrets_add_header(&secrets, name, value);
+    sy_secrets_add_header(&secrets, "Authorization", token ? token : "");
     sy_secrets_add_url(&secrets, steady_request_url(request));
     size_t length = 0;
     const char *body = steady_request_body(request, &length);
@@ -43,7 +48,7 @@ static void keep_reply(struct sy_open_call *call, const steady_result *result)
     size_t length = 0;
     const char *body = steady_result_body(result, &length);
     struct sy_blob *reply = sy_blob_new(body, length <= SY_BODY_MAX_BYTES ? length : 0);
-    if (!reply || !mask_echoes(call, reply)) {
+    if (!reply || !mask_echoes(call, result, reply)) {
         sy_blob_replace(&reply, NULL);
         sy_journal_break(call->journal, NULL);
     }

@@ -134,6 +134,7 @@ static bool copy_reply(steady_result *copy, const struct sy_reply *reply)
     copy->reply->status = reply->status;
     memcpy(copy->reply->status_line, reply->status_line, sizeof reply->status_line);
     return sy_headers_add_all(&copy->reply->headers, &reply->headers) &&
+           sy_headers_add_all(&copy->reply->sent, &reply->sent) &&
            sy_buffer_append(&copy->reply->body, reply->body.bytes, reply->body.length);
 }
 

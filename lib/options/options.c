@@ -156,6 +156,26 @@ bool sy_options_merge(steady_options *into, const steady_options *from)
     return from->error ? sy_fail_with(&into->error, from->error) : assign_all(into, from);
 }
 
+static bool is_for_any_service(const struct sy_option *option)
+{
+    static const char *const names[] = {
+        "base-delay",     "max-delay", "jitter",     "connect-timeout", "deadline-includes-queue",
+        "wait-for-ready", "max-wait",  "user-agent", "event callback",  "tracer"};
+    for (size_t i = 0; i < SY_COUNT(names); i++)
+        if (strcmp(option->name, names[i]) == 0)
+            return true;
+    return (option->traits & SY_IS_CLIENT_ONLY) || sy_option_is_of_connection(option);
+}
+
+void sy_options_undo(steady_options *options, const steady_options *client)
+{
+    struct sy_settings defaults;
+    sy_settings_reset(&defaults);
+    SY_EACH_SET(option, client)
+        if (sy_options_exist(options) && !is_for_any_service(option))
+            sy_options_assign(options, option, &defaults);
+}
+
 /* The file is not opened, since that would drain or block on a pipe. */
 static bool check_readable(const char *name, const char *path, steady_error **error)
 {
@@ -170,6 +190,31 @@ static bool check_readable(const char *name, const char *path, steady_error **er
                          strstr(path, "-----") ? "(give a path, not PEM text)" : path);
 }
 
+static bool check_credentials(const steady_options *options, steady_error **error)
+{
+    const struct sy_settings *values = &options->values;
+    if (values->user && values->bearer)
+        return sy_fail(error, STEADY_FAULT_INVALID, "options user and bearer exclude each other");
+    if (!values->oauth_token_url)
+        return (!values->oauth_client && !values->oauth_scope) ||
+               sy_fail(error, STEADY_FAULT_INVALID, "option %s needs oauth-token-url",
+                       values->oauth_client ? "oauth-client" : "oauth-scope");
+    if (!values->oauth_client)
+        return sy_fail(error, STEADY_FAULT_INVALID, "option oauth-token-url needs oauth-client");
+    const char *const rivals[][2] = {
+        {values->user, "user"},
+        {values->bearer, "bearer"},
+        {values->aws_sigv4, "aws-sigv4"},
+        {values->fetch_token ? "" : NULL, "a token source"},
+        {steady_headers_get(&options->headers, "Authorization"), "an Authorization header"},
+    };
+    for (size_t i = 0; i < SY_COUNT(rivals); i++)
+        if (rivals[i][0])
+            return sy_fail(error, STEADY_FAULT_INVALID,
+                           "option oauth-client and %s exclude each other", rivals[i][1]);
+    return true;
+}
+
 bool sy_options_check(const steady_options *options, steady_error **error)
 {
     if (!options)
@@ -178,9 +223,9 @@ bool sy_options_check(const steady_options *options, steady_error **error)
         return sy_fail_no_memory(error);
     if (options->error)
         return sy_fail_with(error, options->error);
+    if (!check_credentials(options, error))
+        return false;
     const struct sy_settings *values = &options->values;
-    if (values->user && values->bearer)
-        return sy_fail(error, STEADY_FAULT_INVALID, "options user and bearer exclude each other");
     SY_EACH_SET(option, options) {
         const char *const *path = sy_option_value(option, values);
         if ((option->traits & SY_IS_INPUT_FILE) && !check_readable(option->name, *path, error))

@@ -23,6 +23,10 @@ bool sy_options_check(const steady_options *options, steady_error **error);
  * without memory or if from has an error. */
 bool sy_options_merge(steady_options *into, const steady_options *from);
 
+/* Sets to its default all that a client has changed, except how to connect, wait and report. With
+ * these options, a request to another service inherits nothing that was meant for the client's. */
+void sy_options_undo(steady_options *options, const steady_options *client);
+
 /* The name of something set here that only a client can have, or NULL. */
 const char *sy_options_client_only(const steady_options *options);
 

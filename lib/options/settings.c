@@ -27,8 +27,7 @@ static void override(struct sy_settings *settings, const steady_options *request
         from_request->base_url |= offset == offsetof(struct sy_settings, base_url);
         from_request->service |= offset == offsetof(struct sy_settings, service);
         from_request->server_dedupes |= offset == offsetof(struct sy_settings, server_dedupes);
-        from_request->connection |=
-            offset - offsetof(struct sy_settings, connection) < sizeof(struct sy_connection);
+        from_request->connection |= sy_option_is_of_connection(option);
     }
     /* Either kind of credential replaces both, so that a request never goes out as someone else. */
     if (own->user || own->bearer) {

@@ -106,6 +106,9 @@ struct sy_settings {
     steady_mock *mock;
     steady_token_fn *fetch_token;
     void *fetch_token_user;
+    const char *oauth_token_url;
+    const char *oauth_client;
+    const char *oauth_scope;
 };
 
 /* Fills settings from, in rising rank: the defaults, the profile, the client's options and the

@@ -36,6 +36,12 @@ static const char credentials[] = "Credentials";
 static const char connections[] = "Connections";
 static const char journals[] = "Journals and workers";
 
+static bool has_colon(const char *text)
+{
+    return strchr(text, ':') != NULL;
+}
+
+static const struct sy_text_rule id_and_secret = {has_colon, .expected = "ID:SECRET"};
 static const struct sy_text_rule header_name = {sy_is_token, .expected = "a header's name"};
 static const struct sy_text_rule rule_list = {.check = sy_rules_check};
 static const struct sy_text_rule aws_scope = {.accepts = sy_sigv4_is_valid,
@@ -185,6 +191,15 @@ static const struct sy_option table[] = {
      .help = "Basic authentication."},
     {"bearer", "TOKEN", NULL, TEXT(bearer), .traits = SY_IS_SECRET, .topic = credentials,
      .help = "A bearer token."},
+    {"oauth-token-url", "URL", NULL, TEXT(oauth_token_url), .traits = SY_IS_CLIENT_ONLY,
+     .topic = credentials,
+     .help = "Get bearer tokens here with OAuth 2 client credentials, and renew them in time."},
+    {"oauth-client", "ID:SECRET", NULL, TEXT(oauth_client),
+     .traits = SY_IS_SECRET | SY_IS_CLIENT_ONLY, .rule = &id_and_secret, .topic = credentials,
+     .help = "The client credentials, which go to oauth-token-url only."},
+    {"oauth-scope", "SCOPES", NULL, TEXT(oauth_scope),
+     .traits = SY_EMPTY_UNSETS | SY_IS_CLIENT_ONLY, .topic = credentials,
+     .help = "The scopes to ask for, with spaces between."},
     {"aws-sigv4", "aws:amz:REGION:SERVICE", NULL, TEXT(aws_sigv4), .rule = &aws_scope,
      .topic = credentials,
      .help = "Sign each attempt as AWS requires, with the key's id and secret in user."},

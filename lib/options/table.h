@@ -101,6 +101,11 @@ static inline const void *sy_option_value(const struct sy_option *option,
     return (const char *)settings + option->offset;
 }
 
+static inline bool sy_option_is_of_connection(const struct sy_option *option)
+{
+    return option->offset - offsetof(struct sy_settings, connection) < sizeof(struct sy_connection);
+}
+
 /* Sets one option to its value in from, copying text and retaining objects. False, with the error
  * remembered, without memory. */
 bool sy_options_assign(steady_options *options, const struct sy_option *option,

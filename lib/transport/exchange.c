@@ -46,6 +46,7 @@ void sy_reply_release(struct sy_reply *reply)
     if (!reply)
         return;
     sy_headers_free(&reply->headers);
+    sy_headers_free(&reply->sent);
     sy_buffer_free(&reply->body);
     free(reply);
 }

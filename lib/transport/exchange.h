@@ -33,6 +33,7 @@ struct sy_reply {
     char status_line[SY_STATUS_LINE_SIZE];
     steady_headers headers;
     struct sy_buffer body; /* filled by the exchange's owner */
+    steady_headers sent;   /* the request's, only if a journal must look for echoes of its token */
 };
 
 enum {

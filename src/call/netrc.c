@@ -142,7 +142,8 @@ static bool has_credential(const struct arguments *arguments, const steady_reque
     const bool has_password = password != NULL;
     curl_free(password);
     return has_password || steady_options_is_set(arguments->options, "user") ||
-           steady_options_is_set(arguments->options, "bearer");
+           steady_options_is_set(arguments->options, "bearer") ||
+           steady_options_is_set(arguments->options, "oauth-client");
 }
 
 bool apply_netrc(struct arguments *arguments, steady_request *request)

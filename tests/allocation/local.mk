@@ -15,6 +15,7 @@ tests_allocation_suite_SOURCES += tests/allocation/call_test.c
 tests_allocation_suite_SOURCES += tests/allocation/download_test.c
 tests_allocation_suite_SOURCES += tests/allocation/journal_test.c
 tests_allocation_suite_SOURCES += tests/allocation/limits_test.c
+tests_allocation_suite_SOURCES += tests/allocation/oauth_test.c
 tests_allocation_suite_SOURCES += tests/allocation/receipt_test.c
 tests_allocation_suite_SOURCES += tests/allocation/shop.c
 tests_allocation_suite_SOURCES += tests/allocation/shop.h

@@ -206,7 +206,8 @@ class Credentials(Case):
         first, second = self.server(), self.server()
         rows = [{"url": first.url()}, {"url": first.url("/b")}, {"url": second.url()}]
         for flags in (("--bearer", "hush"), ("-u", "me:hush"), ("-H", "X-Api-Key: hush"),
-                      ("-b", "a=hush"), ("--bearer-env", "TOKEN")):
+                      ("-b", "a=hush"), ("--bearer-env", "TOKEN"),
+                      ("--oauth-token-url", first.url(), "--oauth-client", "id:hush")):
             with self.subTest(flags):
                 stderr = self.batch(rows, *flags, status=2, env={"TOKEN": "hush"}).stderr
                 self.assertRegex(stderr, "line 3.*--base-url")

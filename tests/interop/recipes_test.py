@@ -84,15 +84,22 @@ class PaymentsInC(RecipeCase):
         self.assertEqual(call("POST", "/payouts?order-8"), "unknown\n")
         self.assertEqual(ledger.charges, {"order-7": 1, "order-8": 1})
 
-    @recipe("grant_type")
-    def test_a_token_request_is_retried_and_a_renewal_pays_once(self, code):
-        call = self.wrap(code, configure="""
-            steady_options_set_token_source(options, fetch_token, "sesame");
-            steady_request_set_idempotency_key(request, "order-7");""")
-        ledger = self.ledger()
+    @recipe("--oauth-scope")
+    def test_a_token_request_is_retried_and_a_refused_token_replaced(self, code):
         tokens = [json_reply(200, {"access_token": name}) for name in ("stale", "fresh")]
-        ledger.faults_of = {"order": [drop, reply(503), tokens[0], reply(502), tokens[1]],
-                            "order-7": [LOST, reply(401)]}.get
+        server = self.serve(drop, reply(503), tokens[0], reply(401), tokens[1], reply(200, "paid"))
+        self.assertEqual(self.shell(code, OAUTH_CLIENT="id:sesame"), "paid")
+        self.assertEqual([sent.headers["Authorization"] for sent in server.requests[2:]],
+                         ["Basic aWQ6c2VzYW1l", "Bearer stale", "Basic aWQ6c2VzYW1l", "Bearer fresh"])
+
+    @recipe("read_token")
+    def test_a_token_that_is_read_again_pays_once(self, code):
+        call = self.wrap(code, configure="""
+            steady_options_set_token_source(options, read_token, "token");
+            steady_request_set_idempotency_key(request, "order-7");""")
+        ledger = self.ledger(LOST, reply(401))
+        self.assertEqual(call("POST", "/charges"), "failed\n")
+        (self.folder / "token").write_text("fresh\n")
         self.assertEqual(call("POST", "/charges"), "succeeded\n")
         self.assertEqual(ledger.charges, {"order-7": 1})
         self.assertEqual(ledger.requests[-1].headers["Authorization"], "Bearer fresh")

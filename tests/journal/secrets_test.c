@@ -264,3 +264,15 @@ TEST(preparing_cannot_turn_a_call_into_another)
     assert_contains(latest("message"), "another request");
     rig_stop();
 }
+
+TEST(an_oauth_token_that_a_reply_echoes_is_not_stored)
+{
+    START(0, "oauth-token-url=http://login.test/", "oauth-client=id:client-s3cret");
+    rig.body = "{\"access_token\":\"token-s3cret\",\"for\":\"client-s3cret\",\"id\":\"ch_1\"}";
+    pay("a", 201);
+    ck_assert_str_eq(sent(1, "Authorization"), "Bearer token-s3cret");
+    ck_assert_str_eq(latest("outcome"), "succeeded");
+    ck_assert(is_on_disk("ch_1"));
+    ck_assert(!is_on_disk("s3cret"));
+    rig_stop();
+}
