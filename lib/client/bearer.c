@@ -47,15 +47,16 @@ void sy_bearer_refuse(steady_client *client, steady_fault fault, const char *rea
     tell_waiters(client, fault, reason);
 }
 
-void sy_bearer_supply(steady_client *client, struct sy_bearer token)
+void sy_bearer_supply(steady_client *client, const char *token, int64_t renew_at_us,
+                      int64_t send_by_us)
 {
-    token.text = strdup(token.text);
-    token.number = client->bearer.number + 1;
-    if (token.text) {
+    char *text = strdup(token);
+    if (text) {
         free(client->bearer.text);
-        client->bearer = token;
+        client->bearer =
+            (struct sy_bearer){text, client->bearer.number + 1, renew_at_us, send_by_us};
     }
-    tell_waiters(client, STEADY_FAULT_NO_MEMORY, token.text ? NULL : "out of memory");
+    tell_waiters(client, STEADY_FAULT_NO_MEMORY, text ? NULL : "out of memory");
 }
 
 void steady_client_refuse_token(steady_client *client, const char *reason)
@@ -77,8 +78,6 @@ void steady_client_supply_token(steady_client *client, const char *token)
     }
     sy_client_lock(client);
     if (sy_client_settle_fork(client))
-        sy_bearer_supply(client, (struct sy_bearer){.text = sy_unconst(token),
-                                                    .renew_at_us = SY_NEVER,
-                                                    .send_by_us = SY_NEVER});
+        sy_bearer_supply(client, token, SY_NEVER, SY_NEVER);
     sy_client_unlock(client);
 }

@@ -154,7 +154,7 @@ static void take_reply(const struct sy_call *call, struct sy_buffer *text)
     if (is_stale && client->oauth->came_stale && client->bearer_waiters > 0)
         token.renew_at_us = token.send_by_us = now_us + SY_SECOND / 4;
     client->oauth->came_stale = now_us >= token.send_by_us;
-    sy_bearer_supply(client, token);
+    sy_bearer_supply(client, token.text, token.renew_at_us, token.send_by_us);
 }
 
 static void on_reply(const steady_result *result, void *unused)
