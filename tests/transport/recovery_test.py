@@ -7,8 +7,9 @@ import threading
 import time
 
 from command.case import CHARGE, Case
-from transport.tls_server import (GOAWAY, HTTP_1_1_REQUIRED, REFUSED_STREAM, Listener, answer_all,
-                                  certificate, frame, heads, ok, reply, reset, streams)
+from transport.tls_server import (GOAWAY, HTTP_1_1_REQUIRED, INTERNAL_ERROR, REFUSED_STREAM,
+                                  Listener, answer_all, certificate, frame, heads, ok, reply, reset,
+                                  streams)
 
 HTTP1, HTTP2 = ["http/1.1"], ["h2", "http/1.1"]
 LARGE = 8 << 20
@@ -33,8 +34,9 @@ class Transport(Case):
     def batch(self, url, count, *arguments, method="POST"):
         rows = (json.dumps({"id": n, "method": method, "url": url}) + "\n" for n in range(count))
         self.write("rows", "".join(rows))
-        self.steady("batch", "--cacert", certificate(), "--journal", f"{next(self.runs)}.journal",
-                    *arguments, "rows")
+        output = self.steady("batch", "--cacert", certificate(), "--journal",
+                             f"{next(self.runs)}.journal", *arguments, "rows")
+        self.rows = [json.loads(line) for line in output.splitlines()]
 
 
 class Addresses(Transport):
@@ -61,6 +63,13 @@ class Addresses(Transport):
         refusing.bind(("127.0.0.2", server.port))
         self.assertEqual(len(self.call(*self.by_name(server.port, 2))), 2)
 
+    def test_if_the_next_address_swallows_packets_the_same_attempt_returns_too(self):
+        server = self.listen(lambda connection, n: answer_all(connection) if n else None)
+        address = ("127.0.0.2", server.port)
+        self.enterContext(socket.create_server(address, backlog=0))
+        self.enterContext(socket.create_connection(address))  # its queue is now full
+        self.assertEqual(len(self.call("--connect-timeout", 1.5, *self.by_name(server.port, 2))), 2)
+
     def test_ip_version_leaves_out_the_other_addresses(self):
         server = self.listen(answer_all)
         self.call("--ip-version", "6", "--resolve", f"api.test:{server.port}:127.0.0.1,[::1]",
@@ -85,6 +94,24 @@ class Http2(Transport):
         self.batch(server.url, 20, "--concurrency", 4, "--attempt-timeout", "500ms", method="GET")
         self.assertEqual(server.connections, 2)
 
+    def test_writes_that_wait_on_a_connection_that_is_left_still_get_their_replies(self):
+        left = threading.Event()
+
+        def talk(connection, number):
+            requests = streams(connection)
+            if number == 0:
+                *slow, broken = (next(requests) for _ in range(3))
+                connection.sendall(reset(broken, INTERNAL_ERROR))
+                left.wait()
+                connection.sendall(b"".join(map(ok, slow)))
+            for stream in requests:
+                left.set()
+                connection.sendall(ok(stream))
+        server = self.listen(talk, HTTP2)
+        self.batch(server.url, 3, "--server-dedupes", "--max-attempts", 2, "--concurrency", 3, "-m", 20)
+        self.assertEqual(sorted(row["attempts"] for row in self.rows), [1, 1, 2])
+        self.assertEqual(server.connections, 2)
+
     def test_a_second_attempt_has_a_new_connection_and_the_first_stays_open(self):
         company = threading.Event()
 
@@ -101,13 +128,13 @@ class Http2(Transport):
         for answered in (0, 3):
             arrived = []
 
-            def talk(connection, _number):
+            def talk(connection, number):
                 if connection.selected_alpn_protocol() != "h2":
                     for _ in heads(connection):
                         arrived.append("1.1")
                         connection.sendall(reply())
                     return
-                for count, stream in enumerate(streams(connection)):
+                for count, stream in enumerate(streams(connection), answered * number):
                     arrived.extend(["2"] * (count < answered))
                     connection.sendall(ok(stream) if count < answered
                                        else reset(stream, HTTP_1_1_REQUIRED))

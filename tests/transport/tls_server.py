@@ -9,7 +9,7 @@ import threading
 from interop.interop import need_program, scratch_folder
 
 HEADERS, RST_STREAM, SETTINGS, GOAWAY = 1, 3, 4, 7
-REFUSED_STREAM, HTTP_1_1_REQUIRED = 7, 13
+INTERNAL_ERROR, REFUSED_STREAM, HTTP_1_1_REQUIRED = 2, 7, 13
 
 
 @functools.cache
