@@ -95,6 +95,7 @@ steady_mock *steady_mock_new(uint64_t seed)
     sy_list_init(&mock->scheduled);
     if (sy_loop_init(&mock->loop, &driver, sy_random_next(&seed)))
         return mock;
+    sy_loop_finish(&mock->loop);
     free(mock);
     return NULL;
 }

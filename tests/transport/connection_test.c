@@ -207,8 +207,8 @@ TEST(after_one_reset_the_other_idle_connections_are_left)
 
 static void *answer_one_connection(void *listener)
 {
-    static const char paid[] = REPLY("paid"),
-                      declined[] = "HTTP/1.1 402 No\r\nContent-Length: 0\r\n\r\n";
+    static const char paid[] = REPLY("paid");
+    static const char declined[] = "HTTP/1.1 402 No\r\nContent-Length: 0\r\n\r\n";
     static int connections[2];
     char request[1024];
     const int count = connections[0] ? 1 : 0;

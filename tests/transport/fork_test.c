@@ -124,3 +124,35 @@ TEST_EACH(the_parents_idle_connection_and_next_key_survive_a_child, children)
     assert_succeeded(&trial);
     trial_end(&trial);
 }
+
+static pid_t forked;
+
+static bool fork_in_output(const void *bytes, size_t length, void *user)
+{
+    (void)bytes, (void)length, (void)user;
+    forked = fork();
+    if (forked > 0)
+        waitpid(forked, NULL, 0);
+    return true;
+}
+
+/* The parent waits inside the callback, so whatever the child does with its copy comes first. */
+TEST(a_child_forked_in_an_output_callback_sends_nothing_of_its_parents)
+{
+    const char *url = spawn_payments();
+    struct trial trial = trial_begin_at(url, "POST", "concurrency=1 max-attempts=1");
+    set_order(&trial, "forking");
+    steady_request_set_output(trial.request, fork_in_output, NULL);
+    trial_submit(&trial);
+    set_order(&trial, "queued");
+    steady_request_set_output(trial.request, NULL, NULL);
+    trial_submit(&trial);
+    steady_client_run(trial.client);
+    if (forked == 0)
+        _exit(EXIT_SUCCESS);
+    ck_assert_int_gt(forked, 0);
+    ck_assert_uint_eq(trial.completions, 2);
+    assert_succeeded(&trial);
+    ck_assert(ledger_has(url, "\"requests\":2,"));
+    trial_end(&trial);
+}
