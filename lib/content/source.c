@@ -86,7 +86,10 @@ static bool is_unchanged(const struct sy_source *file)
 static bool read_file(const struct sy_source *file, int64_t offset, void *buffer, size_t *size,
                       steady_error **error)
 {
-    const ssize_t count = TEMP_FAILURE_RETRY(pread(file->fd, buffer, *size, offset));
+    ssize_t count = 0;
+    do
+        count = pread(file->fd, buffer, *size, offset);
+    while (count < 0 && errno == EINTR);
     if (count < 0)
         return sy_fail_errno(error, STEADY_FAULT_LOCAL, errno, "cannot read upload %s", file->name);
     *size = (size_t)count;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "os/clock.h"
+#include "os/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,13 +54,6 @@ static bool fail(const struct opening *opening, int os_error)
     return false;
 }
 
-static bool lock_byte(int fd, int command, short type, uint64_t byte)
-{
-    const struct flock range = {
-        .l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)byte, .l_len = 1};
-    return fcntl(fd, command, &range) == 0;
-}
-
 static bool open_regular(struct opening *opening)
 {
     const int flags = O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | (opening->create ? O_CREAT : 0);
@@ -77,8 +71,8 @@ static bool open_regular(struct opening *opening)
 static bool join(struct opening *opening)
 {
     for (int tries = 0; tries < JOIN_TRIES; tries++) {
-        opening->alone = lock_byte(opening->file->fd, F_OFD_SETLK, F_WRLCK, MEMBERS_BYTE);
-        if (opening->alone || lock_byte(opening->file->fd, F_OFD_SETLK, F_RDLCK, MEMBERS_BYTE))
+        opening->alone = sy_lock_byte(opening->file->fd, F_WRLCK, MEMBERS_BYTE);
+        if (opening->alone || sy_lock_byte(opening->file->fd, F_RDLCK, MEMBERS_BYTE))
             return true;
         if (errno != EAGAIN && errno != EACCES)
             return fail(opening, errno);
@@ -143,7 +137,7 @@ static bool map(const struct opening *opening)
     if (memory == MAP_FAILED)
         return fail(opening, errno);
     /* Most groups use a few pages, and reading ahead would fill memory with the empty ones. */
-    (void)madvise(memory, sizeof *file->map, MADV_RANDOM);
+    (void)posix_madvise(memory, sizeof *file->map, POSIX_MADV_RANDOM);
     file->map = memory;
     place_table(file, SY_GUARDS, file->map->guard_tags, file->map->guards);
     place_table(file, SY_SERVICES, file->map->service_tags, file->map->services);
@@ -155,12 +149,9 @@ static bool map(const struct opening *opening)
 static struct sy_boot this_boot(void)
 {
     struct sy_boot boot = {.seen_at_us = sy_clock_monotonic_us()};
-    const int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        if (read(fd, boot.id, sizeof boot.id - 1) < 0)
-            boot.id[0] = '\0';
-        close(fd);
-    }
+    sy_boot_id(boot.id);
+    if (*boot.id)
+        boot.id[strlen(boot.id)] = '\n'; /* as files hold it */
     boot.checksum = sy_hash_text((uint64_t)boot.seen_at_us, boot.id);
     return boot;
 }
@@ -201,7 +192,7 @@ static bool admit_others(const struct opening *opening)
     if (!opening->alone)
         return true;
     sy_process_lock_reset(&opening->file->lock);
-    return lock_byte(opening->file->fd, F_OFD_SETLK, F_RDLCK, MEMBERS_BYTE) || fail(opening, errno);
+    return sy_lock_byte(opening->file->fd, F_RDLCK, MEMBERS_BYTE) || fail(opening, errno);
 }
 
 struct sy_file *sy_file_open(const char *path, bool create, steady_error **error)
@@ -234,12 +225,12 @@ void sy_file_close(struct sy_file *file)
 uint64_t sy_file_mark(const struct sy_file *file)
 {
     const uint64_t mark = ((file->mark_base + (uint64_t)getpid()) & MARK_MASK) + 1;
-    return lock_byte(file->fd, F_SETLK, F_RDLCK, mark) ? mark : 0;
+    const struct flock range = {
+        .l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = (off_t)mark, .l_len = 1};
+    return fcntl(file->fd, F_SETLK, &range) == 0 ? mark : 0;
 }
 
 bool sy_file_mark_is_alive(const struct sy_file *file, uint64_t mark)
 {
-    struct flock range = {
-        .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = (off_t)mark, .l_len = 1};
-    return fcntl(file->fd, F_OFD_GETLK, &range) != 0 || range.l_type != F_UNLCK;
+    return sy_byte_is_locked(file->fd, mark);
 }

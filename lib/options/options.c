@@ -6,6 +6,7 @@
 #include "mock/mock.h"
 #include "options/profile.h"
 #include "options/table.h"
+#include "os/bytes.h"
 #include "telemetry/tracer.h"
 
 #include <errno.h>
@@ -37,7 +38,7 @@ static void release(const struct sy_option *option, const struct sy_settings *va
         char *text = NULL;
         memcpy(&text, sy_option_value(option, values), sizeof text);
         if (text && (option->traits & SY_IS_SECRET))
-            explicit_bzero(text, strlen(text));
+            sy_wipe(text, strlen(text));
         free(text);
     }
     if (option->type == SY_OPTION_GROUP && values->group)

@@ -7,16 +7,6 @@ char *sy_find_bytes(const void *bytes, size_t length, const void *part, size_t p
     return memmem(bytes, length, part, part_length);
 }
 
-char *sy_find_last_byte(const void *bytes, int byte, size_t length)
-{
-    return memrchr(bytes, byte, length);
-}
-
-char *sy_find_any_case(const char *text, const char *part)
-{
-    return strcasestr(text, part);
-}
-
 void sy_wipe(void *bytes, size_t length)
 {
     explicit_bzero(bytes, length);

@@ -8,10 +8,8 @@ enum {
     SY_ERRNO_SIZE = 128
 };
 
-/* Each gives NULL if there is no match. */
+/* Where the part first starts, or NULL. */
 char *sy_find_bytes(const void *bytes, size_t length, const void *part, size_t part_length);
-char *sy_find_last_byte(const void *bytes, int byte, size_t length);
-char *sy_find_any_case(const char *text, const char *part);
 
 /* Zeroes a secret, even if it is never read again. */
 void sy_wipe(void *bytes, size_t length);

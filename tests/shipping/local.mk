@@ -4,6 +4,7 @@ PYTHON_TESTS += tests/shipping/documents_test.py
 if HAVE_SQLITE
 if !COVERAGE
 PYTHON_TESTS += tests/shipping/exports_test.py
+PYTHON_TESTS += tests/shipping/posix_test.py
 endif
 endif
 
