@@ -354,6 +354,19 @@ class Commands(RecipeCase):
         stored = (self.folder / "rows.jsonl.journal").read_bytes()
         self.assertNotIn(b"078-05", stored)
 
+    @recipe("%{outcome} after %{attempts}")
+    def test_variables_describe_the_whole_call(self, code):
+        self.serve(drop, reply(200, "fine"))
+        self.assertRegex(self.shell(code), r"^200 succeeded after 2, in [\d.]+ s\n$")
+
+    @recipe("| tar xz")
+    def test_a_pipe_gets_nothing_of_an_attempt_that_was_cut(self, code):
+        self.shell("seq 1000 > tool && tar czf tool.tgz tool && mv tool original")
+        packed = (self.folder / "tool.tgz").read_bytes()
+        head = b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % len(packed)
+        self.serve(raw(head + packed[:100]), reply(200, packed))
+        self.shell(f"set -eo pipefail\n{code}cmp tool original")
+
     @recipe("steady --paginate")
     def test_each_kind_of_walk_gets_every_page_once(self, code):
         def page(request):
