@@ -30,7 +30,7 @@ void sy_bearer_detach(steady_client *client)
     free(client->bearer.text);
 }
 
-static void tell_waiters(steady_client *client, steady_fault fault, const char *reason)
+void sy_bearer_end_wait(steady_client *client, steady_fault fault, const char *reason)
 {
     SY_LIST_EACH(link, &client->calls) {
         struct sy_call *call = SY_OWNER(link, struct sy_call, in_client);
@@ -42,11 +42,6 @@ static void tell_waiters(steady_client *client, steady_fault fault, const char *
     }
 }
 
-void sy_bearer_refuse(steady_client *client, steady_fault fault, const char *reason)
-{
-    tell_waiters(client, fault, reason);
-}
-
 void sy_bearer_supply(steady_client *client, const char *token, int64_t renew_at_us,
                       int64_t send_by_us)
 {
@@ -56,7 +51,7 @@ void sy_bearer_supply(steady_client *client, const char *token, int64_t renew_at
         client->bearer =
             (struct sy_bearer){text, client->bearer.number + 1, renew_at_us, send_by_us};
     }
-    tell_waiters(client, STEADY_FAULT_NO_MEMORY, text ? NULL : "out of memory");
+    sy_bearer_end_wait(client, STEADY_FAULT_NO_MEMORY, text ? NULL : "out of memory");
 }
 
 void steady_client_refuse_token(steady_client *client, const char *reason)
@@ -65,7 +60,8 @@ void steady_client_refuse_token(steady_client *client, const char *reason)
         return;
     sy_client_lock(client);
     if (sy_client_settle_fork(client))
-        tell_waiters(client, STEADY_FAULT_LOCAL, reason ? reason : "the token source refused");
+        sy_bearer_end_wait(client, STEADY_FAULT_LOCAL,
+                           reason ? reason : "the token source refused");
     sy_client_unlock(client);
 }
 

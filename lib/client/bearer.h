@@ -7,10 +7,12 @@
 void sy_bearer_attach(steady_client *client);
 void sy_bearer_detach(steady_client *client);
 
-/* Each ends the wait of every call that awaits a token. The token is copied. */
+/* Lets the calls that await a token go on, or with a reason, ends them. */
+void sy_bearer_end_wait(steady_client *client, steady_fault fault, const char *reason);
+
+/* Copies a token, and ends the wait. */
 void sy_bearer_supply(steady_client *client, const char *token, int64_t renew_at_us,
                       int64_t send_by_us);
-void sy_bearer_refuse(steady_client *client, steady_fault fault, const char *reason);
 
 /* Whether the token may be sent now. Has it renewed if that is due: the first call to wait asks,
  * and if all who waited have timed out, the next one asks again. */

@@ -37,7 +37,7 @@ static void fetch(steady_client *client)
     if (call)
         sy_call_accept_own(call, on_reply);
     else
-        sy_bearer_refuse(client, STEADY_FAULT_NO_MEMORY, "out of memory");
+        sy_bearer_end_wait(client, STEADY_FAULT_NO_MEMORY, "out of memory");
 }
 
 static void on_demand(struct sy_task *task)
@@ -48,7 +48,7 @@ static void on_demand(struct sy_task *task)
     if (client->is_closing || client->own_pending > 0 || now_us < client->bearer.renew_at_us)
         return;
     if (now_us < oauth->refusal_ends_us)
-        sy_bearer_refuse(client, STEADY_FAULT_LOCAL, oauth->refusal.bytes);
+        sy_bearer_end_wait(client, STEADY_FAULT_LOCAL, oauth->refusal.bytes);
     else
         fetch(client);
 }
@@ -126,12 +126,12 @@ static void take_failure(steady_client *client, const steady_result *result, con
     /* Without a flaw, a success means that the token could not be copied. */
     if (result->fault == STEADY_FAULT_NO_MEMORY || (!flaw && result->stop == STEADY_STOP_DONE) ||
         !explain(oauth, result, flaw)) {
-        sy_bearer_refuse(client, STEADY_FAULT_NO_MEMORY, "out of memory");
+        sy_bearer_end_wait(client, STEADY_FAULT_NO_MEMORY, "out of memory");
         return;
     }
     if (steady_result_is_final(result))
         oauth->refusal_ends_us = now_us + REFUSAL_HOLDS_US;
-    sy_bearer_refuse(client, STEADY_FAULT_LOCAL, oauth->refusal.bytes);
+    sy_bearer_end_wait(client, STEADY_FAULT_LOCAL, oauth->refusal.bytes);
 }
 
 static void take_reply(const struct sy_call *call, struct sy_buffer *text)

@@ -117,7 +117,6 @@ static ptrdiff_t read_part(const struct sy_body *body, const struct sy_body_curs
 ptrdiff_t sy_body_read(const struct sy_body *body, struct sy_body_cursor *cursor, void *buffer,
                        size_t size, steady_error **error)
 {
-    cursor->touched = true;
     while (size > 0 && cursor->part <= 2 * source_count(body)) {
         const ptrdiff_t count = read_part(body, cursor, buffer, size, error);
         if (count > 0) {

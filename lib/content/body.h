@@ -26,7 +26,6 @@ struct sy_body_cursor {
     size_t part;
     int64_t part_offset;
     int64_t offset;
-    bool touched; /* something was read since the start */
 };
 
 /* A part of a multipart body: bytes, or if path is set, that file. */

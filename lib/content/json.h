@@ -19,4 +19,7 @@ bool sy_json_check_depth(int depth, steady_error **error);
  * real. NULL with *error set: no memory, or text that is not UTF-8 (MALFORMED). */
 json_t *sy_json_load(steady_json value, steady_error **error);
 
+/* The same, but a number becomes a string of its digits, as a form needs it. */
+json_t *sy_json_load_numbers_as_text(steady_json value, steady_error **error);
+
 #endif

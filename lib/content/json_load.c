@@ -15,6 +15,7 @@ struct loader {
     const char *at;
     const char *end;
     struct sy_buffer texts; /* the names of the open members, and then the latest scalar */
+    bool numbers_are_text;
     steady_error **error;
 };
 
@@ -58,6 +59,8 @@ static json_t *load_scalar(struct loader *loader, steady_json token)
     json_t *value = NULL;
     if (token.type == STEADY_JSON_NULL)
         value = json_null();
+    else if (token.type == STEADY_JSON_NUMBER && loader->numbers_are_text)
+        value = json_stringn_nocheck(token.start, token.length);
     else if (token.type == STEADY_JSON_NUMBER)
         value = load_number(texts, token);
     else if (token.type != STEADY_JSON_STRING)
@@ -101,12 +104,22 @@ static json_t *load(struct loader *loader, steady_json token)
     return NULL;
 }
 
-json_t *sy_json_load(steady_json value, steady_error **error)
+static json_t *load_whole(steady_json value, bool numbers_are_text, steady_error **error)
 {
-    struct loader loader = {value.start, value.start + value.length, {0}, error};
+    struct loader loader = {value.start, value.start + value.length, {0}, numbers_are_text, error};
     json_t *loaded = load(&loader, next_token(&loader));
     if (!loaded)
         sy_fail_no_memory(error);
     sy_buffer_free(&loader.texts);
     return loaded;
+}
+
+json_t *sy_json_load(steady_json value, steady_error **error)
+{
+    return load_whole(value, false, error);
+}
+
+json_t *sy_json_load_numbers_as_text(steady_json value, steady_error **error)
+{
+    return load_whole(value, true, error);
 }

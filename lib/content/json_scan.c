@@ -94,7 +94,8 @@ static bool is_container(steady_json value)
     return value.type == STEADY_JSON_ARRAY || value.type == STEADY_JSON_OBJECT;
 }
 
-steady_json sy_json_value(const char **at, const char *end)
+/* Takes the next whole value, without checking what is inside its brackets. */
+static steady_json take_value(const char **at, const char *end)
 {
     steady_json value = sy_json_token(at, end);
     const char *next = *at;
@@ -190,7 +191,7 @@ bool steady_json_next(steady_json container, size_t *cursor, steady_json *name, 
         found = sy_json_token(&at, end);
         sy_json_token(&at, end);
     }
-    *value = sy_json_value(&at, end);
+    *value = take_value(&at, end);
     *cursor = (size_t)(at - container.start);
     if (name)
         *name = found;

@@ -10,9 +10,6 @@
  * punctuation, junk and an unfinished string have STEADY_JSON_NONE. Its length is 0 at the end. */
 steady_json sy_json_token(const char **at, const char *end);
 
-/* Takes the next whole value in the same way, without checking what is inside its brackets. */
-steady_json sy_json_value(const char **at, const char *end);
-
 /* An object's member by its whole name, which is not a path. */
 steady_json sy_json_get(steady_json object, const char *name, size_t length);
 

@@ -2,10 +2,10 @@
  * names the field and never quotes a value, which may be a secret. */
 #include "base/error.h"
 #include "base/text.h"
+#include "content/json.h"
 #include "content/json_strict.h"
 #include "message/request.h"
 
-#include <jansson.h>
 #include <steady/body.h>
 #include <string.h>
 
@@ -111,38 +111,6 @@ static bool take_members(struct row *row, steady_json object)
            refuse(row, "only one of \"json\", \"form\" and \"body\" may be given");
 }
 
-/* The value that starts with this token, for the form encoder: a number is a string of its digits.
- * NULL without memory. */
-/* NOLINTNEXTLINE(misc-no-recursion): the scanner bounds the depth */
-static json_t *form_tree(struct row *row, steady_json token, const char **at, const char *end)
-{
-    const bool is_object = token.type == STEADY_JSON_OBJECT;
-    if (token.type == STEADY_JSON_NULL)
-        return json_null();
-    if (!is_object && token.type != STEADY_JSON_ARRAY)
-        return decode(row, &row->value, token)
-                   ? json_stringn_nocheck(row->value.bytes, row->value.length)
-                   : NULL;
-    json_t *tree = is_object ? json_object() : json_array();
-    bool is_whole = tree != NULL;
-    while (is_whole && *(token = sy_json_token(at, end)).start != (is_object ? '}' : ']')) {
-        if (*token.start == ',')
-            continue;
-        if (!is_object) {
-            is_whole = json_array_append_new(tree, form_tree(row, token, at, end)) == 0;
-            continue;
-        }
-        sy_json_token(at, end); /* the colon */
-        json_t *member = form_tree(row, sy_json_token(at, end), at, end);
-        is_whole = decode(row, &row->name, token) &&
-                   json_object_setn_nocheck(tree, row->name.bytes, row->name.length, member) == 0;
-        json_decref(member);
-    }
-    if (!is_whole)
-        json_decref(tree);
-    return is_whole ? tree : NULL;
-}
-
 static bool add_body(struct row *row, steady_request *request)
 {
     const steady_json json = row->values[JSON];
@@ -150,10 +118,9 @@ static bool add_body(struct row *row, steady_request *request)
     if (json.type) {
         steady_request_set_body(request, "application/json", json.start, json.length);
     } else if (form.type) {
-        const char *at = form.start + 1;
-        json_t *tree = form_tree(row, form, &at, form.start + form.length);
+        json_t *tree = sy_json_load_numbers_as_text(form, row->error);
         if (!tree)
-            return sy_fail_no_memory(row->error);
+            return false;
         steady_request_add_form_json(request, NULL, tree);
         json_decref(tree);
     } else if (row->values[BODY].type) {

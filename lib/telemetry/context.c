@@ -2,6 +2,8 @@
 
 #include "base/random.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -77,12 +79,6 @@ char *sy_trace_write_hex(char *text, int count, uint64_t value)
 
 void sy_trace_format(const struct sy_trace *trace, size_t attempt, char text[SY_TRACEPARENT_SIZE])
 {
-    text = sy_trace_write_hex(text, 2, 0);
-    *text++ = '-';
-    text = sy_trace_write_hex(text, 16, trace->id[0]);
-    text = sy_trace_write_hex(text, 16, trace->id[1]);
-    *text++ = '-';
-    text = sy_trace_write_hex(text, 16, sy_trace_attempt_span(trace, attempt));
-    *text++ = '-';
-    *sy_trace_write_hex(text, 2, trace->flags) = '\0';
+    (void)snprintf(text, SY_TRACEPARENT_SIZE, "00-%016" PRIx64 "%016" PRIx64 "-%016" PRIx64 "-%02x",
+                   trace->id[0], trace->id[1], sy_trace_attempt_span(trace, attempt), trace->flags);
 }

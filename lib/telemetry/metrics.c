@@ -1,14 +1,11 @@
 #include "telemetry/metrics.h"
 
+#include "message/result.h"
+
 const int64_t sy_duration_bounds_us[SY_DURATION_BUCKETS] = {
     SY_NEVER, 30000000, 10000000, 5000000, 2500000, 1000000, 500000,
     250000,   100000,   50000,    25000,   10000,   5000,    1000,
 };
-
-static uint64_t to_us(double time_ms)
-{
-    return time_ms > 0 ? (uint64_t)(time_ms * (double)SY_MILLISECOND + 0.001) : 0;
-}
 
 static void count_repeat(struct sy_counters *counters, const steady_event *event)
 {
@@ -19,7 +16,7 @@ static void count_repeat(struct sy_counters *counters, const steady_event *event
     const int64_t bucket = (int64_t)steady_attempt_number(event->attempt) - 2;
     counters->retries[event->method][sy_min(bucket, SY_RETRY_BUCKETS - 1)]++;
     counters->sleeps++;
-    counters->slept_us += to_us(steady_attempt_waited_ms(event->attempt));
+    counters->slept_us += (uint64_t)sy_max(event->attempt->waited_us, 0);
 }
 
 static void count_failure(struct sy_counters *counters, const steady_event *event)
@@ -44,7 +41,7 @@ static bool is_exhausted(steady_stop stop)
 static void count_call(struct sy_counters *counters, const steady_event *event)
 {
     const steady_stop stop = steady_result_stop(event->result);
-    const uint64_t elapsed_us = to_us(steady_result_elapsed_ms(event->result));
+    const uint64_t elapsed_us = (uint64_t)sy_max(event->result->elapsed_us, 0);
     size_t bucket = SY_DURATION_BUCKETS - 1;
     while (bucket > 0 && elapsed_us > (uint64_t)sy_duration_bounds_us[bucket])
         bucket--;

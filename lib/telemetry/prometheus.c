@@ -1,10 +1,12 @@
 /* A group's state in Prometheus's text format. */
+#include "content/json_write.h"
 #include "telemetry/metrics.h"
 #include "telemetry/snapshot.h"
 #include "telemetry/text.h"
 
 #include <inttypes.h>
 #include <steady/error.h>
+#include <string.h>
 
 /* What is being written: one family's samples for one service or origin. */
 struct page {
@@ -14,21 +16,24 @@ struct page {
     const struct sy_origin_state *origin;
 };
 
+/* A printable name is escaped alike in JSON and here. */
+static void add_label(struct page *page, const char *name, const char *value)
+{
+    sy_json_put(&page->text, NULL, name);
+    sy_buffer_append_text(&page->text, "=");
+    sy_json_append_string(&page->text, value, strlen(value));
+}
+
 /* Leaves the labels open for more. */
 static void begin_sample(struct page *page, const char *suffix)
 {
-    sy_buffer_printf(&page->text, "%s%s{%s=", page->family, suffix,
-                     page->service ? "service" : "origin");
-    sy_append_quoted(&page->text, page->service ? page->service->service : page->origin->origin);
-    if (!page->service && *page->origin->scope) {
-        sy_buffer_append_text(&page->text, ",scope=");
-        sy_append_quoted(&page->text, page->origin->scope);
-    }
-}
-
-static void add_label(struct page *page, const char *name, const char *value)
-{
-    sy_buffer_printf(&page->text, ",%s=\"%s\"", name, value);
+    sy_buffer_printf(&page->text, "%s%s{", page->family, suffix);
+    if (page->service)
+        add_label(page, "service", page->service->service);
+    else
+        add_label(page, "origin", page->origin->origin);
+    if (!page->service && *page->origin->scope)
+        add_label(page, "scope", page->origin->scope);
 }
 
 static void end_sample(struct page *page, uint64_t count)

@@ -1,23 +1,12 @@
 #include "telemetry/text.h"
 
-#include "content/json_write.h"
-
 #include <inttypes.h>
 #include <steady/headers.h>
 
 enum {
     MILLION = 1000000,
-    LONGEST_URL = 1024,
-    LONGEST_QUOTE = 2048
+    LONGEST_URL = 1024
 };
-
-void sy_append_quoted(struct sy_buffer *out, const char *text)
-{
-    struct sy_buffer printable = {0};
-    out->failed |= !sy_buffer_append_printable(&printable, text, LONGEST_QUOTE);
-    sy_json_append_string(out, printable.bytes, printable.length);
-    sy_buffer_free(&printable);
-}
 
 void sy_append_millionths(struct sy_buffer *out, uint64_t millionths)
 {

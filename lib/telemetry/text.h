@@ -4,9 +4,6 @@
 
 #include "base/buffer.h"
 
-/* Appends printable text in double quotes, escaped as both JSON and Prometheus read it. */
-void sy_append_quoted(struct sy_buffer *out, const char *text);
-
 /* Appends a count of millionths as a decimal number, with no trailing zeros. */
 void sy_append_millionths(struct sy_buffer *out, uint64_t millionths);
 
