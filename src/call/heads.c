@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Ends a stream of open_memstream. NULL after a complaint. */
-static char *take_text(FILE *stream, char **text)
+/* Ends a stream of open_memstream, whose error flag would not tell of a write that found no memory.
+ * NULL after a complaint. */
+static char *take_text(FILE *stream, char **text, bool is_whole)
 {
-    const bool is_whole = stream && !ferror(stream);
     if (stream && fclose(stream) == 0 && is_whole && *text)
         return *text;
     free(*text);
@@ -23,15 +23,12 @@ static char *format_head(const char *status_line, const steady_headers *headers)
     char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
-    if (stream) {
-        (void)fprintf(stream, "%s\r\n", status_line);
-        const char *name = NULL;
-        const char *value = NULL;
-        for (size_t at = 0; steady_headers_next(headers, &at, &name, &value);)
-            (void)fprintf(stream, "%s: %s\r\n", name, value);
-        (void)fputs("\r\n", stream);
-    }
-    return take_text(stream, &text);
+    bool is_whole = stream && fprintf(stream, "%s\r\n", status_line) >= 0;
+    const char *name = NULL;
+    const char *value = NULL;
+    for (size_t at = 0; is_whole && steady_headers_next(headers, &at, &name, &value);)
+        is_whole = fprintf(stream, "%s: %s\r\n", name, value) >= 0;
+    return take_text(stream, &text, is_whole && fputs("\r\n", stream) >= 0);
 }
 
 void heads_start_attempt(struct heads *heads)
@@ -84,9 +81,10 @@ char *heads_text(const struct heads *heads, const steady_result *result)
     char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
-    for (size_t hop = 0; stream && hop <= heads->redirects; hop++)
-        (void)fputs(text_at(heads, hop), stream);
-    return take_text(stream, &text);
+    bool is_whole = stream != NULL;
+    for (size_t hop = 0; is_whole && hop <= heads->redirects; hop++)
+        is_whole = fputs(text_at(heads, hop), stream) >= 0;
+    return take_text(stream, &text, is_whole);
 }
 
 size_t heads_length(const struct heads *heads)

@@ -3,6 +3,7 @@
 #include "url.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
@@ -163,9 +164,12 @@ static const steady_attempt *last_attempt(const steady_result *result)
 
 json_t *variables_of(const steady_result *result, const struct transfer *transfer)
 {
+    errno =
+        0; /* a URL that could not be parsed for want of memory must not pass for an absent one */
     json_t *all = of_call(result, transfer);
     if (json_object_update_new(all, of_reply(result, transfer->heads)) == 0 &&
-        json_object_update_new(all, of_attempt(last_attempt(result), transfer)) == 0)
+        json_object_update_new(all, of_attempt(last_attempt(result), transfer)) == 0 &&
+        errno != ENOMEM)
         return all;
     json_decref(all);
     return NULL;

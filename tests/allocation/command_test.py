@@ -129,6 +129,17 @@ class Case(unittest.TestCase):
         self.assertTrue(run.returncode == 0 or shortage != str(PLENTY), run.stderr)
         return count
 
+    def curls_flags(self, shortage):
+        """The output is exact, or the status says that it is not."""
+        with Server(reply(200, "fine", {"A": "b"})) as server, tempfile.TemporaryDirectory() as folder:
+            Path(folder, "flags").write_text('include\n-w " %{http_code} %{url_effective} %{header_json}"')
+            run, count = self.steady(folder, shortage, "-K", "flags", server.url())
+        whole = (f'HTTP/1.1 200 Status\nContent-Length: 4\nA: b\n\nfine 200 {server.url()} '
+                 '{"content-length":["4"],"a":["b"]}')
+        self.assertTrue(run.returncode != 0 or run.stdout == whole, run.stdout)
+        self.assertTrue(run.returncode == 0 or shortage != str(PLENTY), run.stderr)
+        return count
+
     def plan(self, shortage):
         row = {"url": refusing_url() + "a-path-that-outgrows-the-buffer-of-the-parser", "id": "a"}
         with tempfile.TemporaryDirectory() as folder:
@@ -151,3 +162,6 @@ class Case(unittest.TestCase):
 
     def test_the_exit_status_of_a_single_call_is_true(self):
         self.sweep(self.call)
+
+    def test_headers_and_variables_are_printed_whole_or_the_call_fails(self):
+        self.sweep(self.curls_flags)
