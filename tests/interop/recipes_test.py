@@ -279,6 +279,19 @@ class Commands(RecipeCase):
         self.assertEqual(json.loads((self.folder / "charge.json").read_text())["attempts"], 2)
         self.assertEqual((self.folder / "image.iso").read_text(), "iso")
 
+    @recipe("| tar xz")
+    def test_an_archive_that_broke_off_reaches_tar_once_and_whole(self, code):
+        archive = self.run_program("bash", "-c", "echo text >tool; tar cz tool; rm tool")
+        self.serve(raw(b"HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\n" + archive[:20]),
+                   reply(200, archive))
+        self.shell(f"set -o pipefail\n{code}")
+        self.assertEqual((self.folder / "tool").read_text(), "text\n")
+
+    @recipe("localhost:8080/health")
+    def test_a_health_check_tells_its_attempts(self, code):
+        self.serve(drop, reply(200, "fine"))
+        self.assertRegex(self.shell(code), r"^200 succeeded after 2, in [\d.]+ s\n$")
+
     @recipe("result.code=DENIED")
     def test_rules_repeat_a_refusal_and_fail_a_denial(self, code):
         (self.folder / "order.json").write_text("{}")
