@@ -238,6 +238,8 @@ static void back_off(struct sy_call *call, const struct sy_decision *decision, b
     set_state(call, SY_BACKING_OFF);
     call->facts.backoff_us = decision->backoff_us;
     call->facts.not_before_us = sy_add(now_us, decision->wait_us);
+    if (decision->is_asked)
+        sy_call_stop_deadline(&call->facts, now_us);
     sy_result_compact(&call->result);
     const enum sy_purpose retry = decision->is_paid ? SY_PAID_ATTEMPT : SY_UNPAID_RETRY;
     sy_waiter_plan_next(&call->waiter, goes_on ? SY_FIRST_ATTEMPT : retry, decision->is_paid);
@@ -286,6 +288,8 @@ static void decide(struct sy_running *running, const struct sy_attempt_end *end,
         sy_waiter_plan_next(&call->waiter, SY_PAID_ATTEMPT, false);
         enqueue(call, now_us);
     } else if (decision.retries) {
+        call->uncounted_attempts += input.is_forgiven;
+        call->refusals += input.is_forgiven;
         back_off(call, &decision, input.goes_on, now_us);
     } else {
         if (input.obstacle.until_us > call->facts.start_by_us)
@@ -391,7 +395,6 @@ static void begin_attempt(struct sy_running *running, int64_t now_us)
     set_state(call, SY_RUNNING);
     call->delayed_by = SY_ADMITTED;
     call->facts.has_started = true;
-    call->facts.awaits_first_send = false;
     sy_call_start_deadline(&call->facts, now_us);
     attempt->call = call->facts;
     if (sy_attempt_hold(attempt))
@@ -407,7 +410,8 @@ static void on_obstacle(struct sy_waiter *waiter, int64_t now_us)
 {
     struct sy_call *call = SY_OWNER(waiter, struct sy_call, waiter);
     steady_stop stop = STEADY_STOP_DONE;
-    if (!sy_stops_at_obstacle(&call->facts, waiter->rules, &waiter->queue->facts, now_us, &stop))
+    if (!sy_stops_at_obstacle(&call->facts, waiter->rules, &waiter->queue->facts.obstacle, now_us,
+                              &stop))
         return;
     call->delayed_by = waiter->queue->facts.obstacle.verdict;
     finish(call, stop, now_us);
@@ -418,6 +422,8 @@ static void enqueue(struct sy_call *call, int64_t now_us)
     struct sy_waiter *waiter = &call->waiter;
     const struct sy_admission *obstacle = &waiter->queue->facts.obstacle;
     set_state(call, SY_QUEUED);
+    if (call->facts.is_patient && now_us <= call->facts.start_by_us)
+        sy_call_stop_deadline(&call->facts, now_us);
     sy_waiter_enqueue(waiter, waiter->queue);
     arm(call);
     /* Known obstacles are applied here, so that no call waits for a slot only to be refused. */
@@ -439,10 +445,9 @@ static void wait_out(struct sy_call *call, enum sy_verdict verdict, int64_t now_
         on_obstacle(waiter, now_us);
     if (call->state != SY_QUEUED)
         return;
-    const int64_t until_us =
-        sy_obstacle_ends_us(&call->facts, waiter->rules, &waiter->queue->facts);
+    const int64_t until_us = waiter->queue->facts.obstacle.until_us;
     sy_waiter_pause(waiter, until_us, now_us);
-    if (call->delayed_by == verdict)
+    if (call->delayed_by == verdict || verdict == SY_CROWDED)
         return;
     call->delayed_by = verdict;
     sy_announce_wait(call, verdict == SY_CIRCUIT_OPEN ? STEADY_WAIT_CIRCUIT : STEADY_WAIT_THROTTLE,
@@ -463,7 +468,8 @@ static bool is_ready(struct sy_call *call, int64_t now_us)
     if (sy_call_is_cancelled(call)) {
         interrupt(call, STEADY_FAULT_CANCELLED);
     } else if (sy_stops_in_turn(&call->facts, now_us, &stop) ||
-               sy_stops_in_outage(&call->facts, &call->waiter.queue->facts, now_us, &stop)) {
+               sy_stops_in_outage(&call->facts, call->waiter.rules, &call->waiter.queue->facts,
+                                  now_us, &stop)) {
         finish(call, stop, now_us);
     } else if (!sy_download_open(&call->plan, may_wait_for_output, call, &call->error)) {
         /* Opening a pipe waits for its reader, until the call has to end. */
@@ -593,7 +599,7 @@ void sy_call_accept(struct sy_call *call, struct sy_wait *wait, steady_done_fn *
     } else if (sy_call_is_cancelled(call)) {
         finish(call, sy_stop_for_fault(STEADY_FAULT_CANCELLED), call->submitted_us);
     } else {
-        if (!call->facts.awaits_first_send && !sy_call_renews_deadline(call))
+        if (!call->facts.is_patient && !sy_call_renews_deadline(call))
             sy_call_start_deadline(&call->facts, call->submitted_us);
         enqueue(call, call->submitted_us);
     }

@@ -48,6 +48,7 @@ struct sy_call {
     enum sy_call_state state;
     enum sy_verdict delayed_by;
     uint32_t uncounted_attempts; /* by max-attempts */
+    uint32_t refusals;           /* among those */
 
     bool has_renewed_bearer : 1;
     bool is_clients_own : 1;

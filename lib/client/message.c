@@ -72,7 +72,7 @@ static void say_span(struct sy_buffer *line, const struct sy_call *call, const c
 {
     sy_buffer_append_text(line, what);
     /* A request's own deadline is not the option's to change. */
-    if (call->facts.deadline_us != call->facts.limit_us || call->facts.awaits_first_send) {
+    if (call->facts.deadline_us != call->facts.limit_us || !call->facts.is_counting) {
         sy_buffer_append_text(line, " (");
         sy_append_millionths(line, (uint64_t)call->facts.span_us);
         sy_buffer_printf(line, " s)%s with the deadline option, or -m", advice);
@@ -80,11 +80,36 @@ static void say_span(struct sy_buffer *line, const struct sy_call *call, const c
     sy_buffer_append_text(line, ".");
 }
 
+/* False unless a patient call has stopped waiting for its origin. */
+static bool say_given_up(struct sy_buffer *line, const struct sy_call *call)
+{
+    const struct sy_call_facts *facts = &call->facts;
+    const int64_t ended_us = call->submitted_us + call->result.elapsed_us;
+    if (!facts->is_patient || !call->waiter.home || ended_us > facts->start_by_us)
+        return false;
+    const struct sy_origin_facts *origin = &call->waiter.queue->facts;
+    const int64_t asked_us =
+        facts->is_counting ? call->result.hint_us : origin->obstacle.asked_until_us - ended_us;
+    if (asked_us > call->waiter.rules->max_wait_us)
+        sy_buffer_printf(line, "The server asks for a wait of %lld s, which is more than max-wait.",
+                         (long long)(asked_us / SY_SECOND));
+    else if (!sy_stops_in_outage(facts, call->waiter.rules, origin, ended_us, &(steady_stop){0}))
+        return false;
+    else if (origin->successes > 0 && origin->failed.count == 0)
+        sy_buffer_append_text(line, "The origin has pushed back for as long as max-wait allows.");
+    else
+        say_span(line, call, "The origin has given no good answer for a whole deadline",
+                 "; if it is only slow, allow more");
+    return true;
+}
+
 static void say_deadline(struct sy_buffer *line, const struct sy_call *call)
 {
     const steady_result *result = &call->result;
     const int64_t ended_us = call->submitted_us + result->elapsed_us;
     const steady_attempt *attempt = deciding_attempt(result);
+    if (say_given_up(line, call))
+        return;
     if (call->delayed_by == SY_CIRCUIT_OPEN) {
         sy_buffer_append_text(line, "The origin's circuit stays open past the deadline.");
     } else if (attempt && !attempt->fault && result->hint_us >= 0 &&
@@ -94,9 +119,6 @@ static void say_deadline(struct sy_buffer *line, const struct sy_call *call)
         sy_buffer_append_text(line, " s, which does not fit in the deadline.");
     } else if (call->delayed_by == SY_HELD || call->delayed_by == SY_PACED) {
         sy_buffer_append_text(line, "The origin's rate limit leaves no turn within the deadline.");
-    } else if (call->facts.awaits_first_send && ended_us <= call->facts.start_by_us) {
-        say_span(line, call, "The origin has given no good answer for a whole deadline",
-                 "; if it is only slow, allow more");
     } else if (result->attempt_count > 0 &&
                sy_add(result->elapsed_us, sy_max(result->hint_us, 0)) >
                    call->plan.settings->retry_max_time_us &&

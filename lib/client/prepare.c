@@ -203,7 +203,7 @@ bool sy_prepare(steady_client *client, struct sy_prepared call, int64_t now_us,
         return false;
     call.facts->safety = sy_retry_safety_of(call.result, request, settings, *call.url);
     call.facts->key_expires_us = sy_replay_expires_us(request, settings, now_us);
-    call.facts->awaits_first_send = !settings->deadline_includes_queue;
+    call.facts->is_patient = settings->guard.is_patient;
     call.facts->span_us =
         settings->deadline_us == SY_AUTO ? SY_AUTO_DEADLINE_US : settings->deadline_us;
     call.facts->limit_us = request->extras->has_deadline ? request->extras->deadline_us : SY_NEVER;

@@ -45,7 +45,7 @@ bool sy_call_renews_deadline(const struct sy_call *call)
 bool sy_call_was_stalled(const struct sy_call *call, int64_t now_us)
 {
     const struct sy_settings *settings = call->plan.settings;
-    if (settings->deadline_includes_queue || !call->facts.is_counting ||
+    if (!call->facts.is_patient || !call->facts.is_counting ||
         now_us - SY_STALL_US <= call->facts.runs_out_us)
         return false;
     const struct sy_attempt *latest = call->running ? &call->running->attempt : NULL;
@@ -130,13 +130,19 @@ struct sy_retry_input sy_call_retry_input(const struct sy_running *running,
         .retry_by_us = sy_add(call->submitted_us, settings->retry_max_time_us),
         .attempts = counted_attempts(call),
         .max_attempts = settings->max_attempts,
+        .is_forgiven = settings->forgives_refusals && end->classification.pushed_back &&
+                       end->classification.effect == SY_REFUSED,
+        .is_in_outage = sy_stops_in_outage(&call->facts, waiter->rules, &waiter->queue->facts,
+                                           now_us, &(steady_stop){0}),
+        .refusals = call->refusals,
+        .max_wait_us = settings->guard.max_wait_us,
         .backoff = settings->backoff,
         .hint_us = end->hint_us,
         .now_us = now_us,
         .random = sy_random_fraction(&call->client->loop->jitter),
         .obstacle = waiter->queue->facts.obstacle,
         .wait_for_ready = settings->guard.wait_for_ready,
-        .budget_is_owed = waiter->home->awaiting_budget > 0,
+        .budget_is_owed = waiter->home->awaiting_budget > waiter->home->saved_tokens,
         .budget_may_grow = waiter->home->pending_firsts > waiter->is_pending_first,
         .pay = pay,
         .budget = waiter,

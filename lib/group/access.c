@@ -6,11 +6,11 @@ static struct sy_guard *lock(struct sy_guard_ref *ref, int64_t now_us)
 }
 
 struct sy_admission sy_group_admit(struct sy_guard_ref *ref, const struct sy_guard_rules *rules,
-                                   enum sy_purpose purpose, int64_t now_us, int64_t expires_us,
+                                   const struct sy_demand *demand, int64_t now_us,
                                    struct sy_ticket *ticket)
 {
     const struct sy_admission admission =
-        sy_guard_admit(lock(ref, now_us), rules, purpose, now_us, expires_us, ticket);
+        sy_guard_admit(lock(ref, now_us), rules, demand, now_us, ticket);
     if (admission.verdict == SY_ADMITTED && ticket->probe)
         sy_group_own_probe(ref->group);
     sy_group_unlock(ref->group);

@@ -14,7 +14,7 @@ struct sy_guard_ref {
 
 /* As sy_guard_admit. */
 struct sy_admission sy_group_admit(struct sy_guard_ref *ref, const struct sy_guard_rules *rules,
-                                   enum sy_purpose purpose, int64_t now_us, int64_t expires_us,
+                                   const struct sy_demand *demand, int64_t now_us,
                                    struct sy_ticket *ticket);
 
 /* As sy_guard_record, and returns what then stands in a new attempt's way. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "group/version1.h"
 #include "os/clock.h"
 #include "os/lock.h"
 
@@ -23,11 +24,17 @@ enum {
 /* Record locks, which the kernel drops with their process, say who is there. Every member shares
  * one on the first byte, and marks are bytes far past the end. */
 #define MEMBERS_BYTE 0
+#define UPGRADE_BYTE 1
 #define MARK_MASK ((UINT64_C(1) << (8 * sizeof(off_t) - 2)) - 1)
+
+/* A file that began in format 1 keeps those bytes for members that still have them mapped. Its
+ * label then gives a larger size, and the layout starts at this offset, which suits any page size.
+ */
+#define UPGRADED_OFFSET ((sy_version1_size | UINT32_C(0xFFFF)) + 1)
 
 static const struct sy_file_label our_label = {
     .magic = "libsteady group",
-    .version = 1,
+    .version = 2,
     .size = sizeof(struct sy_file_layout),
     .mutex_size = sizeof(pthread_mutex_t),
 };
@@ -36,7 +43,9 @@ struct opening {
     struct sy_file *file;
     const char *path;
     bool create;
-    bool alone; /* no other member has the file open, or can until we say so */
+    bool alone;      /* no other member has the file open, or can until we say so */
+    bool is_old;     /* of format 1, and ours to upgrade */
+    uint32_t offset; /* of the layout */
     steady_error **error;
 };
 
@@ -68,12 +77,17 @@ static bool open_regular(struct opening *opening)
     return true;
 }
 
+/* Shares the members' byte unless it can have it alone. Members read the label one at a time,
+ * so that only one upgrades the file. */
 static bool join(struct opening *opening)
 {
+    const int fd = opening->file->fd;
     for (int tries = 0; tries < JOIN_TRIES; tries++) {
-        opening->alone = sy_lock_byte(opening->file->fd, F_WRLCK, MEMBERS_BYTE);
-        if (opening->alone || sy_lock_byte(opening->file->fd, F_RDLCK, MEMBERS_BYTE))
-            return true;
+        if (sy_lock_byte(fd, F_WRLCK, UPGRADE_BYTE)) {
+            opening->alone = sy_lock_byte(fd, F_WRLCK, MEMBERS_BYTE);
+            if (opening->alone || sy_lock_byte(fd, F_RDLCK, MEMBERS_BYTE))
+                return true;
+        }
         if (errno != EAGAIN && errno != EACCES)
             return fail(opening, errno);
         nanosleep(&(struct timespec){.tv_nsec = JOIN_PAUSE_NS}, NULL);
@@ -87,18 +101,26 @@ static bool build(const struct opening *opening)
 {
     const int fd = opening->file->fd;
     struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < our_label.size)
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+        limit.rlim_cur < (rlim_t)opening->offset + our_label.size)
         return fail(opening, EFBIG);
-    if (pwrite(fd, &our_label, sizeof our_label, 0) < 0 || fdatasync(fd) != 0)
+    if (pwrite(fd, &our_label, sizeof our_label, opening->offset) < 0 || fdatasync(fd) != 0)
         return fail(opening, errno);
-    const int status = posix_fallocate(fd, 0, our_label.size);
+    const int status = posix_fallocate(fd, opening->offset, our_label.size);
     if (status != 0)
         return fail(opening, status);
     return fdatasync(fd) == 0 || fail(opening, errno);
 }
 
-static bool check_label(const struct opening *opening)
+static bool has_format(const struct sy_file_label *label, uint32_t version, uint32_t size)
 {
+    return label->version == version && label->size == size &&
+           label->mutex_size == our_label.mutex_size;
+}
+
+static bool check_label(struct opening *opening)
+{
+    static const char truncated[] = "it is truncated; remove it to start afresh";
     struct sy_file_label label = {0};
     struct stat facts;
     const ssize_t length = pread(opening->file->fd, &label, sizeof label, 0);
@@ -111,14 +133,19 @@ static bool check_label(const struct opening *opening)
     if (label.version > our_label.version)
         return refuse(opening, "its format is newer than this version of libsteady");
     if (length < (ssize_t)sizeof label)
-        return refuse(opening, "it is truncated; remove it to start afresh");
-    if (memcmp(&label, &our_label, offsetof(struct sy_file_label, is_built)) != 0)
+        return refuse(opening, truncated);
+    const bool is_old = has_format(&label, 1, sy_version1_size);
+    const bool was_old = has_format(&label, our_label.version, UPGRADED_OFFSET + our_label.size);
+    if (!is_old && !was_old && !has_format(&label, our_label.version, our_label.size))
         return refuse(opening, "it is damaged, or from another kind of machine");
     if (!label.is_built && opening->alone)
         return build(opening);
     if (facts.st_size < (off_t)label.size)
-        return refuse(opening, "it is truncated; remove it to start afresh");
-    return true;
+        return refuse(opening, truncated);
+    opening->is_old = is_old;
+    opening->offset = is_old || was_old ? UPGRADED_OFFSET : 0;
+    return is_old ? build(opening)
+                  : sy_lock_byte(opening->file->fd, F_UNLCK, UPGRADE_BYTE) || fail(opening, errno);
 }
 
 static void place_table(struct sy_file *file, enum sy_table_id id, sy_tag *tags, void *rows)
@@ -133,7 +160,8 @@ static void place_table(struct sy_file *file, enum sy_table_id id, sy_tag *tags,
 static bool map(const struct opening *opening)
 {
     struct sy_file *file = opening->file;
-    void *memory = mmap(NULL, sizeof *file->map, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, 0);
+    void *memory = mmap(NULL, sizeof *file->map, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd,
+                        opening->offset);
     if (memory == MAP_FAILED)
         return fail(opening, errno);
     /* Most groups use a few pages, and reading ahead would fill memory with the empty ones. */
@@ -141,9 +169,10 @@ static bool map(const struct opening *opening)
     file->map = memory;
     place_table(file, SY_GUARDS, file->map->guard_tags, file->map->guards);
     place_table(file, SY_SERVICES, file->map->service_tags, file->map->services);
-    if (!sy_os_random(&file->mark_base, sizeof file->mark_base))
-        return fail(opening, errno);
-    return sy_process_lock_attach(&file->lock, &file->map->mutex) || fail(opening, ENOTSUP);
+    file->lock.mutex = &file->map->mutex;
+    return (sy_os_random(&file->mark_base, sizeof file->mark_base) &&
+            (!opening->is_old || sy_version1_import(file, opening->alone))) ||
+           fail(opening, errno);
 }
 
 static struct sy_boot this_boot(void)
@@ -178,7 +207,8 @@ static bool check_content(const struct opening *opening)
             then.checksum != sy_hash_text((uint64_t)then.seen_at_us, then.id))
             return refuse(opening, damaged);
         if (*now.id && *then.id ? strcmp(now.id, then.id) == 0 : now.seen_at_us >= then.seen_at_us)
-            return sy_file_is_whole(opening->file, opening->alone) || refuse(opening, damaged);
+            return sy_file_is_whole(opening->file, opening->alone || opening->is_old) ||
+                   refuse(opening, damaged);
     }
     if (!opening->alone)
         return refuse(opening, "it is damaged, or in use on another machine");
@@ -186,18 +216,25 @@ static bool check_content(const struct opening *opening)
     return true;
 }
 
-/* With nobody else there, a mutex that looks held is a copy's or a leftover. */
+/* With nobody else there, a mutex that looks held is a copy's or a leftover. An upgrade takes
+ * effect with the one write of the label, so one that was cut short is simply made again. */
 static bool admit_others(const struct opening *opening)
 {
-    if (!opening->alone)
-        return true;
-    sy_process_lock_reset(&opening->file->lock);
-    return sy_lock_byte(opening->file->fd, F_RDLCK, MEMBERS_BYTE) || fail(opening, errno);
+    const int fd = opening->file->fd;
+    struct sy_file_label label = opening->file->map->label;
+    label.size += opening->offset;
+    if ((opening->alone || opening->is_old) && !sy_process_lock_reset(&opening->file->lock))
+        return fail(opening, ENOTSUP);
+    if (opening->is_old && (fdatasync(fd) != 0 || pwrite(fd, &label, sizeof label, 0) < 0))
+        return fail(opening, errno);
+    return (sy_lock_byte(fd, F_RDLCK, MEMBERS_BYTE) && sy_lock_byte(fd, F_UNLCK, UPGRADE_BYTE)) ||
+           fail(opening, errno);
 }
 
 struct sy_file *sy_file_open(const char *path, bool create, steady_error **error)
 {
-    struct opening opening = {calloc(1, sizeof *opening.file), path, create, false, error};
+    struct opening opening = {
+        .file = calloc(1, sizeof *opening.file), .path = path, .create = create, .error = error};
     if (!opening.file) {
         sy_fail_no_memory(error);
         return NULL;
@@ -205,6 +242,8 @@ struct sy_file *sy_file_open(const char *path, bool create, steady_error **error
     if (open_regular(&opening) && join(&opening) && check_label(&opening) && map(&opening) &&
         check_content(&opening) && admit_others(&opening))
         return opening.file;
+    if (opening.is_old && ftruncate(opening.file->fd, sy_version1_size) != 0)
+        errno = 0; /* the bytes past its end do a file of format 1 no harm */
     sy_file_close(opening.file);
     return NULL;
 }
@@ -224,7 +263,7 @@ void sy_file_close(struct sy_file *file)
  * a forked child does not inherit. */
 uint64_t sy_file_mark(const struct sy_file *file)
 {
-    const uint64_t mark = ((file->mark_base + (uint64_t)getpid()) & MARK_MASK) + 1;
+    const uint64_t mark = ((file->mark_base + (uint64_t)getpid()) & MARK_MASK) + UPGRADE_BYTE + 1;
     const struct flock range = {
         .l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = (off_t)mark, .l_len = 1};
     return fcntl(file->fd, F_SETLK, &range) == 0 ? mark : 0;

@@ -137,6 +137,7 @@ static void assign_guard(steady_group *group, size_t index, const struct sy_name
     if (is_reused && *debt_of(table, row->head.key) < row->guard.budget.drawn)
         *debt_of(table, row->head.key) = row->guard.budget.drawn;
     sy_table_assign(table, index, name);
+    row->guard.is_shared = index == table->limit;
     if (group->file && !holds_file(group))
         row->guard.budget.drawn = ENDLESS_DEBT;
     else if (is_reused)

@@ -10,3 +10,5 @@ lib_libcore_la_SOURCES += lib/group/lock.h
 lib_libcore_la_SOURCES += lib/group/rows.h
 lib_libcore_la_SOURCES += lib/group/table.c
 lib_libcore_la_SOURCES += lib/group/table.h
+lib_libcore_la_SOURCES += lib/group/version1.c
+lib_libcore_la_SOURCES += lib/group/version1.h

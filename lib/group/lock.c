@@ -55,37 +55,16 @@ void sy_thread_lock_take(struct sy_thread_lock *lock)
     }
 }
 
-static bool init_robust(pthread_mutex_t *mutex)
+bool sy_process_lock_reset(struct sy_process_lock *lock)
 {
     pthread_mutexattr_t attributes;
     if (pthread_mutexattr_init(&attributes) != 0)
         return false;
     const bool made = pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED) == 0 &&
                       pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST) == 0 &&
-                      pthread_mutex_init(mutex, &attributes) == 0;
+                      pthread_mutex_init(lock->mutex, &attributes) == 0;
     pthread_mutexattr_destroy(&attributes);
     return made;
-}
-
-bool sy_process_lock_attach(struct sy_process_lock *lock, pthread_mutex_t *mutex)
-{
-    lock->mutex = mutex;
-    return init_robust(&lock->model);
-}
-
-void sy_process_lock_reset(struct sy_process_lock *lock)
-{
-    init_robust(lock->mutex);
-}
-
-/* glibc aborts on some kinds of mutex that random bytes can spell. */
-static bool is_intact(const struct sy_process_lock *lock)
-{
-#ifdef __GLIBC__
-    return lock->mutex->__data.__kind == lock->model.__data.__kind;
-#else
-    return lock->mutex != NULL;
-#endif
 }
 
 /* Briefly, because a wake-up is lost if the waiter that it went to is killed. */
@@ -102,8 +81,6 @@ static int sleep_on(pthread_mutex_t *mutex)
 
 bool sy_process_lock_take(struct sy_process_lock *lock)
 {
-    if (!is_intact(lock))
-        return false;
     int status = pthread_mutex_trylock(lock->mutex);
     for (int spin = 0; status == EBUSY && spin < SPINS; spin++) {
         relax();

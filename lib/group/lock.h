@@ -26,17 +26,13 @@ static inline void sy_thread_lock_release(struct sy_thread_lock *lock)
 /* Between processes: a robust mutex, which the kernel frees when its holder dies. */
 struct sy_process_lock {
     pthread_mutex_t *mutex; /* in shared memory */
-    pthread_mutex_t model;  /* a new one */
     bool is_stuck;          /* the latest wait timed out */
 };
 
-/* False if the system has no such mutexes. It leaves the shared memory alone. */
-bool sy_process_lock_attach(struct sy_process_lock *lock, pthread_mutex_t *mutex);
+/* For a process that knows it is alone. False if the system has no such mutexes. */
+bool sy_process_lock_reset(struct sy_process_lock *lock);
 
-/* For a process that knows it is alone. */
-void sy_process_lock_reset(struct sy_process_lock *lock);
-
-/* False if the mutex is damaged, or its holder has been stopped for a second. After that it does
+/* False if its holder has been stopped for a second. After that it does
  * not wait again until it has had the lock. */
 bool sy_process_lock_take(struct sy_process_lock *lock);
 

@@ -18,18 +18,24 @@ enum {
     SY_MOST_GUARDS = 4096,
     SY_MOST_SERVICES = 1024,
 
-    SY_OUTCOMES = STEADY_UNKNOWN + 1,
-    SY_STOPS = STEADY_STOP_CANCELLED + 1,
-    SY_FAULTS = STEADY_FAULT_WORK + 1,
+    /* Room for what later releases may add at the end of these enums. */
+    SY_OUTCOMES = 3,
+    SY_STOPS = 12,
+    SY_FAULTS = 20,
+    SY_METHODS = 12,
     SY_DURATION_BUCKETS = 14,
     SY_RETRY_BUCKETS = 5 /* the 2nd to the 5th attempt, and all later ones */
 };
 
-enum sy_refusal {
+_Static_assert((int)STEADY_STOP_CANCELLED < SY_STOPS && (int)STEADY_FAULT_WORK < SY_FAULTS &&
+                   (int)SY_METHOD_COUNT <= SY_METHODS,
+               "the counters need a new format");
+
+enum sy_status_class {
     SY_STATUS_429,
     SY_STATUS_4XX,
     SY_STATUS_5XX,
-    SY_REFUSALS
+    SY_STATUS_CLASSES
 };
 
 struct sy_row {
@@ -53,9 +59,9 @@ struct sy_counters {
     uint64_t sleeps;
     uint64_t slept_us;
     uint64_t faults[SY_FAULTS];
-    uint64_t refusals[SY_REFUSALS];
-    uint64_t retries[SY_METHOD_COUNT][SY_RETRY_BUCKETS];
-    uint64_t exhausted[SY_METHOD_COUNT];
+    uint64_t statuses[SY_STATUS_CLASSES];
+    uint64_t retries[SY_METHODS][SY_RETRY_BUCKETS];
+    uint64_t exhausted[SY_METHODS];
     uint64_t methods; /* a bit for each that was used */
 };
 

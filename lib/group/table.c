@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Longer than a guard remembers anything but its debt and an open circuit. */
 #define IDLE_US (120 * SY_SECOND)
 
 enum {
@@ -76,12 +75,22 @@ static bool grow(struct sy_table *table)
     return true;
 }
 
+static bool is_dispensable(const struct sy_table *table, struct sy_row *row, int64_t now_us)
+{
+    const bool is_idle = sy_span_us(row->used_at_us, now_us) >= IDLE_US;
+    if (table->limit != SY_MOST_GUARDS)
+        return is_idle;
+    const struct sy_guard *guard = &SY_OWNER(row, struct sy_guard_row, head)->guard;
+    return is_idle ? sy_guard_view(guard, now_us).held_for_us == 0
+                   : sy_guard_is_at_rest(guard, now_us);
+}
+
 size_t sy_table_make_room(struct sy_table *table, int64_t now_us)
 {
     const size_t count = sy_table_count(table);
     for (int step = 0; count >= table->limit && step < IDLE_SEARCH_ROWS; step++) {
         const size_t index = table->use->hand++ % table->limit;
-        if (sy_span_us(sy_table_row(table, index)->used_at_us, now_us) >= IDLE_US)
+        if (is_dispensable(table, sy_table_row(table, index), now_us))
             return index;
     }
     if (count > table->limit)

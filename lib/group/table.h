@@ -56,8 +56,8 @@ struct sy_name sy_name_of(const char *name, const char *scope);
 /* The index of a name's row, or SY_NO_ROW. */
 size_t sy_table_find(const struct sy_table *table, const struct sy_name *name);
 
-/* Where a newcomer can go: a new row, else an idle one, else the shared row's index, which may be
- * new too. SY_NO_ROW without memory. */
+/* Where a newcomer can go: a new row, else one that can be spared, else the shared row's index,
+ * which may be new too. SY_NO_ROW without memory. */
 size_t sy_table_make_room(struct sy_table *table, int64_t now_us);
 
 /* Empties the row at an index from sy_table_make_room, and gives it to this name. */

@@ -84,6 +84,9 @@ void sy_settings_resolve_for(struct sy_settings *settings, const steady_options 
     if (is_by_host)
         settings->profile = hosts_profile;
     apply_profile(settings, client, request);
+    settings->guard.is_patient = !settings->deadline_includes_queue;
+    settings->forgives_refusals =
+        settings->guard.is_patient && !is_set(client, request, "max-attempts");
     if (!settings->contract.dedupe_endpoints || is_set(client, request, "dedupe-endpoints"))
         return;
     /* Saying that the server does not dedupe also withdraws the profile's claim that it does. */

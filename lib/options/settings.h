@@ -46,6 +46,7 @@ struct sy_settings {
     struct sy_overrides from_request;
 
     int64_t max_attempts;
+    bool forgives_refusals; /* they do not count towards max_attempts */
     struct sy_backoff backoff;
     int64_t hedge_us; /* or SY_AUTO */
 

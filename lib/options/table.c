@@ -113,7 +113,12 @@ static const struct sy_option table[] = {
      CHOICE(deadline_header), .topic = deadlines,
      .help = "The header that tells the server how much time is left."},
     {"deadline-includes-queue", NULL, "true", BOOL(deadline_includes_queue), .topic = deadlines,
-     .help = "Count the deadline from submission, not from the first attempt."},
+     .help = "Count waits for the origin against the deadline. Without this, a call waits out "
+             "push-back, and a refusal uses up an attempt only if max-attempts is set."},
+    {"max-wait", "DURATION|none", "1h", DURATION(guard.max_wait_us, 0), .traits = SY_TAKES_NONE,
+     .topic = deadlines,
+     .help = "How long an origin may push back before calls whose deadline leaves out the queue "
+             "give up."},
 
     {"server-dedupes", NULL, "false", BOOL(server_dedupes), .topic = safety,
      .help = "The server applies each idempotency key once, so a write may be repeated."},
@@ -162,8 +167,8 @@ static const struct sy_option table[] = {
      .help = "Wait out an open circuit or an empty budget, within the deadline."},
     {"concurrency", "N|auto", "64", COUNT(concurrency, 1, MILLION),
      .traits = SY_TAKES_AUTO | SY_IS_CLIENT_ONLY, .topic = load,
-     .help = "The most attempts in flight; the rest queue. With auto, it starts at the budget's "
-             "reserve and widens to 64."},
+     .help = "The most attempts in flight; the rest queue. With auto, up to 64, and no more "
+             "than the budget could repay."},
     {"max-calls", "N", "10000000", COUNT(max_calls, 1, BILLION), .traits = SY_IS_CLIENT_ONLY,
      .topic = load, .help = "The most calls that may be pending. Further ones are refused."},
     {"group", "FILE", NULL, TEXT(group_path), .traits = SY_IS_CLIENT_ONLY, .topic = load,

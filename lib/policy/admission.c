@@ -11,18 +11,31 @@ static bool stops(steady_stop *stop, steady_stop why)
     return true;
 }
 
-void sy_outage_note(struct sy_outage *outage, const struct sy_observation *observation,
+static void extend(struct sy_streak *streak, bool goes_on, int64_t since_us)
+{
+    if (!goes_on)
+        streak->count = 0;
+    else if (streak->count++ == 0)
+        streak->since_us = since_us;
+}
+
+void sy_origin_note(struct sy_origin_facts *origin, const struct sy_observation *observation,
                     int64_t started_us, int64_t now_us)
 {
     if (observation->health == SY_HEALTH_UNKNOWN)
         return;
-    if (observation->health == SY_HEALTH_ANSWERED && !observation->pushed_back) {
-        *outage = (struct sy_outage){.accepted_us = now_us};
-        return;
-    }
-    if (outage->failures++ == 0)
-        outage->since_us = sy_max(started_us, outage->accepted_us);
-    outage->until_us = now_us;
+    const bool has_failed = observation->health == SY_HEALTH_FAILED && !observation->pushed_back;
+    const bool was_accepted = !has_failed && !observation->pushed_back;
+    const int64_t since_us = sy_max(started_us, origin->heard_us);
+    extend(&origin->failed, has_failed, since_us);
+    extend(&origin->unaccepted, !was_accepted, since_us);
+    origin->successes += was_accepted;
+    origin->heard_us = now_us;
+}
+
+bool sy_origin_is_in_doubt(const struct sy_origin_facts *origin)
+{
+    return origin->unaccepted.count >= FAILURES_OF_AN_OUTAGE;
 }
 
 bool sy_obstacle_binds(const struct sy_admission *obstacle, const struct sy_guard_rules *rules)
@@ -42,48 +55,40 @@ bool sy_stops_in_turn(const struct sy_call_facts *call, int64_t now_us, steady_s
     return now_us > call->start_by_us && stops(stop, STEADY_STOP_DEADLINE);
 }
 
+static bool has_lasted(const struct sy_origin_facts *origin, const struct sy_streak *streak,
+                       int64_t time_us)
+{
+    return streak->count >= FAILURES_OF_AN_OUTAGE &&
+           origin->heard_us - sy_max(streak->since_us, origin->busy_since_us) >= time_us;
+}
+
 /* The breaker is not enough to go by: it may be off, and an origin that hangs, is paced or only
  * pushes back opens it late or never. After one more deadline, the origin is tried again. */
-bool sy_stops_in_outage(const struct sy_call_facts *call, const struct sy_origin_facts *origin,
-                        int64_t now_us, steady_stop *stop)
+bool sy_stops_in_outage(const struct sy_call_facts *call, const struct sy_guard_rules *rules,
+                        const struct sy_origin_facts *origin, int64_t now_us, steady_stop *stop)
 {
-    const struct sy_outage *outage = &origin->outage;
-    if (!call->awaits_first_send || outage->failures < FAILURES_OF_AN_OUTAGE ||
-        outage->until_us - sy_max(outage->since_us, origin->busy_since_us) < call->span_us ||
-        now_us - outage->until_us >= call->span_us)
+    const int64_t span_us = call->span_us == SY_NEVER ? rules->max_wait_us : call->span_us;
+    const int64_t push_back_us =
+        origin->successes > 0 ? rules->max_wait_us : sy_min(span_us, rules->max_wait_us);
+    if (!call->is_patient || now_us - origin->heard_us >= span_us ||
+        !(has_lasted(origin, &origin->failed, span_us) ||
+          (origin->unaccepted.count > origin->failed.count &&
+           has_lasted(origin, &origin->unaccepted, push_back_us))))
         return false;
     const bool is_open = origin->obstacle.verdict == SY_CIRCUIT_OPEN;
     return stops(stop, is_open ? STEADY_STOP_CIRCUIT_OPEN : STEADY_STOP_DEADLINE);
 }
 
-/* A call whose deadline has not begun gives up once its origin has been down for that long. */
-static int64_t gives_up_us(const struct sy_call_facts *call, const struct sy_guard_rules *rules,
-                           const struct sy_origin_facts *origin)
-{
-    if (!call->awaits_first_send || !sy_obstacle_binds(&origin->obstacle, rules))
-        return SY_NEVER;
-    return sy_add(sy_max(origin->obstacle.down_since_us, origin->busy_since_us), call->span_us);
-}
-
 bool sy_stops_at_obstacle(const struct sy_call_facts *call, const struct sy_guard_rules *rules,
-                          const struct sy_origin_facts *origin, int64_t now_us, steady_stop *stop)
+                          const struct sy_admission *obstacle, int64_t now_us, steady_stop *stop)
 {
-    const struct sy_admission *obstacle = &origin->obstacle;
-    const int64_t limit_us = gives_up_us(call, rules, origin);
-    if (obstacle->verdict == SY_CIRCUIT_OPEN && (!rules->wait_for_ready || now_us >= limit_us))
+    if (obstacle->verdict == SY_CIRCUIT_OPEN && !rules->wait_for_ready)
         return stops(stop, STEADY_STOP_CIRCUIT_OPEN);
-    /* Replies that are still to come may show that the origin is up. */
-    const bool is_held_too_long = call->awaits_first_send && obstacle->verdict == SY_HELD &&
-                                  (obstacle->until_us - now_us > call->span_us ||
-                                   (origin->in_flight == 0 && obstacle->until_us >= limit_us));
-    return (now_us >= limit_us || obstacle->until_us > call->start_by_us || is_held_too_long) &&
-           stops(stop, STEADY_STOP_DEADLINE);
-}
-
-int64_t sy_obstacle_ends_us(const struct sy_call_facts *call, const struct sy_guard_rules *rules,
-                            const struct sy_origin_facts *origin)
-{
-    return sy_min(origin->obstacle.until_us, gives_up_us(call, rules, origin));
+    const bool is_asked_too_much =
+        call->is_patient && sy_span_us(now_us, obstacle->asked_until_us) > rules->max_wait_us;
+    const bool is_too_late =
+        obstacle->verdict != SY_CROWDED && obstacle->until_us > call->start_by_us;
+    return (is_asked_too_much || is_too_late) && stops(stop, STEADY_STOP_DEADLINE);
 }
 
 bool sy_stops_for_budget(bool budget_may_grow, steady_stop *stop)

@@ -10,7 +10,7 @@ struct sy_call_facts {
     struct sy_retry_safety safety;
     bool may_be_applied;
     bool has_started;       /* an attempt */
-    bool awaits_first_send; /* to start its deadline */
+    bool is_patient;        /* its deadline stands still while it waits for its origin */
     bool is_counting;       /* its deadline */
     int64_t span_us;        /* the whole deadline */
     int64_t left_us;        /* of that, when it last stopped counting */

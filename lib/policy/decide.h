@@ -17,8 +17,12 @@ struct sy_retry_input {
     bool was_stalled;    /* our own process stood still until it was too late to send */
     bool goes_on;        /* it advanced a stream, whose rest counts as a new call */
     bool streams_repeat; /* an upload can be read again, and a download can go on or start over */
-    int64_t attempts;
+    bool is_in_outage;   /* see sy_stops_in_outage */
+    bool is_forgiven;    /* a refusal that does not count towards max_attempts */
+    int64_t attempts;    /* that count, or are forgiven only now */
     int64_t max_attempts;
+    int64_t refusals; /* forgiven before, which still lengthen the backoff */
+    int64_t max_wait_us;
     struct sy_backoff backoff;
     int64_t hint_us;     /* negative if none */
     int64_t retry_by_us; /* from "retry-max-time" */
@@ -37,6 +41,7 @@ struct sy_decision {
     bool retries;
     bool is_paid;     /* otherwise the retry waits for the budget, under "wait-for-ready" */
     bool is_free;     /* it goes at once, outside max-attempts and the budget */
+    bool is_asked;    /* the wait is the origin's wish, and so no part of a patient deadline */
     steady_stop stop; /* unless it retries */
     int64_t wait_us;
     int64_t backoff_us;

@@ -1,6 +1,18 @@
 #include "policy/guard.h"
 
-#define QUOTA_POLL_US (5 * SY_MILLISECOND)
+#include <math.h>
+
+enum {
+    FIRST_AT_RISK = 4
+};
+
+#define CROWD_POLL_US (5 * SY_MILLISECOND)
+#define LONGEST_CROWDING_US SY_SECOND
+#define LONGEST_HOLD_US (30 * SY_SECOND)
+#define LOWEST_IMPATIENT_PER_S 2
+#define CATCH_UP_US (10 * SY_MILLISECOND)
+#define IDLE_US (100 * SY_MILLISECOND)
+#define LONGEST_INTERVAL_NS 1e18
 #define RECOVERY_POLL_US (50 * SY_MILLISECOND)
 #define MEGASECOND_S 1e6
 #define HIGHEST_RATE_PER_S 1e12
@@ -11,25 +23,29 @@ static double slower(double a_per_s, double b_per_s)
     return a_per_s > 0 && (b_per_s <= 0 || a_per_s < b_per_s) ? a_per_s : b_per_s;
 }
 
-static int64_t held_until_us(const struct sy_guard *guard)
+static struct sy_admission answer(enum sy_verdict verdict, int64_t until_us)
 {
-    return sy_max(guard->throttle.held_until_us, sy_allowance_held_until_us(&guard->allowance));
+    return (struct sy_admission){.verdict = verdict, .until_us = until_us};
 }
 
-static struct sy_admission answer(const struct sy_guard *guard, enum sy_verdict verdict,
-                                  int64_t until_us, int64_t now_us)
+/* A hint may be wrong, so a call that would not wait for so long asks again much sooner. */
+static int64_t hold_end_us(int64_t from_us, int64_t until_us, const struct sy_guard_rules *rules)
 {
-    const int64_t since_us = guard->down_since_us > 0 ? guard->down_since_us : now_us;
-    return (struct sy_admission){verdict, until_us, sy_min(since_us, now_us)};
+    return rules->is_patient && sy_span_us(from_us, until_us) <= rules->max_wait_us
+               ? until_us
+               : sy_min(until_us, sy_add(from_us, LONGEST_HOLD_US));
 }
 
 static struct sy_admission hold(const struct sy_guard *guard, const struct sy_guard_rules *rules,
                                 int64_t now_us)
 {
-    const int64_t until_us = held_until_us(guard);
-    if (rules->throttle && until_us > now_us)
-        return answer(guard, SY_HELD, until_us, now_us);
-    return answer(guard, SY_ADMITTED, now_us, now_us);
+    const struct sy_throttle *throttle = &guard->throttle;
+    const int64_t reset_us = sy_allowance_held_until_us(&guard->allowance);
+    const int64_t until_us = sy_max(hold_end_us(throttle->held_us, throttle->held_until_us, rules),
+                                    hold_end_us(guard->allowance.noted_us, reset_us, rules));
+    if (!rules->throttle || until_us <= now_us)
+        return answer(SY_ADMITTED, now_us);
+    return (struct sy_admission){SY_HELD, until_us, sy_max(throttle->promised_us, reset_us)};
 }
 
 struct sy_admission sy_guard_obstacle(const struct sy_guard *guard,
@@ -38,7 +54,7 @@ struct sy_admission sy_guard_obstacle(const struct sy_guard *guard,
     if (!rules->breaker || sy_breaker_is_closed(&guard->breaker))
         return hold(guard, rules, now_us);
     const int64_t due_us = sy_breaker_probe_due_us(&guard->breaker, now_us);
-    return answer(guard, SY_CIRCUIT_OPEN, sy_max(due_us, 0), now_us);
+    return answer(SY_CIRCUIT_OPEN, sy_max(due_us, 0));
 }
 
 static void note_rules(struct sy_guard *guard, const struct sy_guard_rules *rules)
@@ -48,47 +64,121 @@ static void note_rules(struct sy_guard *guard, const struct sy_guard_rules *rule
     guard->known_per_megasecond = (uint64_t)(known_per_s * MEGASECOND_S);
 }
 
-/* Asks what is left once nothing blocks the origin: its pace, its quota and its budget. */
-static struct sy_admission take_turn(struct sy_guard *guard, const struct sy_guard_rules *rules,
-                                     enum sy_purpose purpose, int64_t now_us)
+static double pace_per_s(const struct sy_guard *guard, const struct sy_guard_rules *rules,
+                         int64_t now_us)
 {
-    const double learnt_per_s =
-        rules->throttle ? sy_throttle_learnt_per_s(&guard->throttle, now_us) : 0;
-    const double pace_per_s = slower(learnt_per_s, rules->rate_per_s);
-    if (pace_per_s > 0 && guard->throttle.next_us > now_us)
-        return answer(guard, SY_PACED, guard->throttle.next_us, now_us);
-    if (rules->throttle && sy_allowance_is_taken(&guard->allowance, now_us))
-        return answer(guard, SY_PACED, sy_add(now_us, QUOTA_POLL_US), now_us);
-    /* Calls that waited out an outage must not all land on the server as it gets up. */
-    if (rules->wait_for_ready && sy_allowance_in_flight(&guard->allowance, now_us) >=
-                                     sy_breaker_trusted_attempts(&guard->breaker, now_us))
-        return answer(guard, SY_PACED, sy_add(now_us, RECOVERY_POLL_US), now_us);
-    if ((purpose == SY_UNPAID_RETRY || purpose == SY_HEDGE) && !sy_guard_pay(guard, rules, now_us))
-        return answer(guard, SY_NO_BUDGET, now_us, now_us);
+    const bool is_learnt = rules->throttle && guard->throttle.state == SY_FLOWING;
+    const double learnt_per_s = is_learnt ? sy_throttle_pace_per_s(&guard->throttle, now_us) : 0;
+    const bool is_too_slow = learnt_per_s > 0 && learnt_per_s < LOWEST_IMPATIENT_PER_S;
+    return slower(is_too_slow && !rules->is_patient ? LOWEST_IMPATIENT_PER_S : learnt_per_s,
+                  rules->rate_per_s);
+}
 
-    if (purpose == SY_FIRST_ATTEMPT)
+/* Each caller counts its own interval from the latest turn, so a slow one delays no other. */
+static int64_t interval_ns(const struct sy_guard *guard, double per_s)
+{
+    return (int64_t)fmin(1e9 / per_s, LONGEST_INTERVAL_NS) + sy_max(guard->turn_ns, 0) % 1000;
+}
+
+static int64_t next_turn_us(const struct sy_guard *guard, double per_s)
+{
+    return per_s > 0 && guard->turn_us > 0
+               ? sy_add(guard->turn_us, interval_ns(guard, per_s) / 1000)
+               : 0;
+}
+
+/* Timers fire late, so turns that were just missed are made up. Idle time earns none. */
+static void take_turn(struct sy_guard *guard, double per_s, int64_t now_us)
+{
+    const int64_t late_us = sy_span_us(next_turn_us(guard, per_s), now_us);
+    guard->turn_ns = per_s > 0 ? interval_ns(guard, per_s) % 1000 : 0;
+    guard->turn_us = now_us - (late_us < IDLE_US ? sy_min(late_us, CATCH_UP_US) : 0);
+}
+
+static struct sy_turn describe_turn(struct sy_guard *guard, const struct sy_guard_rules *rules,
+                                    const struct sy_demand *demand, int64_t now_us)
+{
+    const double earnings = rules->budget_ratio * (double)demand->queued_firsts;
+    const double funds = sy_budget_tokens(&guard->budget, rules->budget_reserve, now_us) +
+                         earnings - (double)demand->unpaid_retries;
+    const double most = (double)rules->budget_reserve + earnings;
+    /* The group forgets attempts that last long, which their own client does not. */
+    const uint64_t counted = sy_window_advance(&guard->in_flight, now_us / SY_SECOND) % INT32_MAX;
+    return (struct sy_turn){.started_us = now_us,
+                            .in_flight = sy_max((int64_t)counted, demand->in_flight) + 1,
+                            .funds = funds,
+                            .spare = most >= 1 ? funds / most : 1,
+                            .is_patient = rules->is_patient};
+}
+
+/* Should all in flight be refused, the budget must repay them and the probes that follow. */
+static bool risks_too_much(const struct sy_guard *guard, const struct sy_demand *demand,
+                           const struct sy_turn *turn)
+{
+    const double least = guard->throttle.cut_us == 0 ? FIRST_AT_RISK : 1;
+    return demand->is_cautious && (demand->in_flight >= sy_add(demand->successes, FIRST_AT_RISK) ||
+                                   (double)demand->in_flight + 1 > fmax(turn->funds / 2, least));
+}
+
+/* What is in flight may be a long download, which only a patient call waits for. */
+static bool is_crowded(const struct sy_guard *guard, const struct sy_guard_rules *rules,
+                       const struct sy_turn *turn)
+{
+    const int64_t now_us = turn->started_us;
+    const bool has_waited =
+        !rules->is_patient && sy_span_us(guard->throttle.started_us, now_us) >= LONGEST_CROWDING_US;
+    return rules->throttle &&
+           (turn->in_flight > sy_allowance_concurrency(&guard->allowance, now_us) ||
+            (turn->in_flight > sy_throttle_concurrency(&guard->throttle, now_us) && !has_waited));
+}
+
+/* Asks what is left once nothing blocks the origin: its concurrency, its pace and its budget. */
+static struct sy_admission start(struct sy_guard *guard, const struct sy_guard_rules *rules,
+                                 const struct sy_demand *demand, struct sy_turn *turn)
+{
+    const int64_t now_us = turn->started_us;
+    if (risks_too_much(guard, demand, turn) || is_crowded(guard, rules, turn)) {
+        const bool are_all_ours = turn->in_flight == demand->in_flight + 1;
+        return answer(SY_CROWDED,
+                      sy_add(now_us, are_all_ours ? LONGEST_CROWDING_US : CROWD_POLL_US));
+    }
+    const double per_s = pace_per_s(guard, rules, now_us);
+    if (next_turn_us(guard, per_s) > now_us)
+        return answer(SY_PACED, next_turn_us(guard, per_s));
+    /* Calls that waited out an outage must not all land on the server as it gets up. */
+    if (rules->wait_for_ready &&
+        (uint64_t)turn->in_flight > sy_breaker_trusted_attempts(&guard->breaker, now_us))
+        return answer(SY_CROWDED, sy_add(now_us, RECOVERY_POLL_US));
+    const bool pays = demand->purpose == SY_UNPAID_RETRY || demand->purpose == SY_HEDGE;
+    if (pays && !sy_guard_pay(guard, rules, now_us))
+        return answer(SY_NO_BUDGET, now_us);
+
+    if (demand->purpose == SY_FIRST_ATTEMPT)
         sy_budget_earn(&guard->budget, rules->budget_ratio, now_us);
-    if (pace_per_s > 0)
-        sy_throttle_take_turn(&guard->throttle, pace_per_s, now_us);
-    sy_allowance_start(&guard->allowance, now_us);
+    if (per_s > 0 || guard->throttle.state != SY_FLOWING)
+        take_turn(guard, per_s, now_us);
+    sy_throttle_start(&guard->throttle, turn);
+    sy_window_add(&guard->in_flight, now_us / SY_SECOND, 1);
     note_rules(guard, rules);
-    return answer(guard, SY_ADMITTED, now_us, now_us);
+    return answer(SY_ADMITTED, now_us);
 }
 
 struct sy_admission sy_guard_admit(struct sy_guard *guard, const struct sy_guard_rules *rules,
-                                   enum sy_purpose purpose, int64_t now_us, int64_t expires_us,
+                                   const struct sy_demand *demand, int64_t now_us,
                                    struct sy_ticket *ticket)
 {
     struct sy_admission admission = sy_guard_obstacle(guard, rules, now_us);
-    const bool is_probe =
-        admission.verdict == SY_CIRCUIT_OPEN && admission.until_us <= now_us && purpose != SY_HEDGE;
+    const bool is_probe = admission.verdict == SY_CIRCUIT_OPEN && admission.until_us <= now_us &&
+                          demand->purpose != SY_HEDGE;
     if (is_probe)
         admission = hold(guard, rules, now_us);
-    if (admission.verdict == SY_ADMITTED)
-        admission = take_turn(guard, rules, purpose, now_us);
+    if (admission.verdict != SY_ADMITTED)
+        return admission;
+    struct sy_turn turn = describe_turn(guard, rules, demand, now_us);
+    admission = start(guard, rules, demand, &turn);
     if (admission.verdict == SY_ADMITTED) {
-        ticket->started_us = now_us;
-        ticket->probe = is_probe ? sy_breaker_start_probe(&guard->breaker, expires_us) : 0;
+        ticket->turn = turn;
+        ticket->probe = is_probe ? sy_breaker_start_probe(&guard->breaker, demand->expires_us) : 0;
     }
     return admission;
 }
@@ -100,7 +190,7 @@ static void tell_breaker(struct sy_breaker *breaker, const struct sy_guard_rules
     if (ticket->probe) {
         if (sy_breaker_release_probe(breaker, ticket->probe) && health != SY_HEALTH_UNKNOWN)
             sy_breaker_judge_probe(breaker, health == SY_HEALTH_FAILED, now_us, random);
-    } else if (rules->breaker && sy_breaker_heeds(breaker, ticket->started_us)) {
+    } else if (rules->breaker && sy_breaker_heeds(breaker, ticket->turn.started_us)) {
         if (health == SY_HEALTH_ANSWERED)
             sy_breaker_count_answer(breaker, now_us);
         else if (health == SY_HEALTH_FAILED)
@@ -108,44 +198,38 @@ static void tell_breaker(struct sy_breaker *breaker, const struct sy_guard_rules
     }
 }
 
-static void tell_throttle(struct sy_guard *guard, int64_t started_us,
+static void tell_throttle(struct sy_guard *guard, const struct sy_turn *turn,
                           const struct sy_observation *observation, int64_t now_us)
 {
     struct sy_quota quota = observation->quota;
     if (observation->pushed_back) {
-        sy_throttle_count_push_back(&guard->throttle,
-                                    sy_budget_tokens(&guard->budget, guard->budget_reserve, now_us),
-                                    started_us, observation->hint_us, now_us);
+        const struct sy_push_back push_back = {observation->hint_us, sy_quota_is_spent(quota)};
+        sy_throttle_count_push_back(&guard->throttle, turn, push_back, now_us);
         /* Where a reply has both, Retry-After outranks the quota's reset. */
         if (observation->hint_us >= 0)
             quota.reset_us = observation->hint_us;
     } else if (observation->health == SY_HEALTH_ANSWERED) {
-        /* Only a search needs them, and counting them would slow every healthy call. */
-        const double tokens = guard->throttle.searching
-                                  ? sy_budget_tokens(&guard->budget, guard->budget_reserve, now_us)
-                                  : 0;
-        sy_throttle_count_accepted(&guard->throttle, tokens, started_us, now_us);
+        sy_throttle_count_accepted(&guard->throttle, turn);
     }
     if (quota.remaining >= 0)
-        sy_allowance_note(&guard->allowance, quota, started_us, now_us);
+        sy_allowance_note(&guard->allowance, quota, turn->started_us, now_us);
 }
 
 void sy_guard_record(struct sy_guard *guard, const struct sy_guard_rules *rules,
                      const struct sy_ticket *ticket, const struct sy_observation *observation,
                      int64_t now_us, double random)
 {
-    sy_allowance_end(&guard->allowance, ticket->started_us);
+    /* A start that reached the guard late was counted under the next second. */
+    const uint64_t second = (uint64_t)(ticket->turn.started_us / SY_SECOND);
+    if (sy_window_take(&guard->in_flight, second, 1) == 0)
+        sy_window_take(&guard->in_flight, second + 1, 1);
+    if (guard->is_shared)
+        return;
     tell_breaker(&guard->breaker, rules, ticket, observation->health, now_us, random);
     if (observation->latency_us >= 0)
         sy_latency_add(&guard->latency, observation->latency_us);
-    if (observation->health == SY_HEALTH_UNKNOWN)
-        return;
-    if (rules->throttle)
-        tell_throttle(guard, ticket->started_us, observation, now_us);
-    if (observation->health == SY_HEALTH_ANSWERED && !observation->pushed_back)
-        guard->down_since_us = 0;
-    else if (guard->down_since_us == 0)
-        guard->down_since_us = now_us;
+    if (rules->throttle && observation->health != SY_HEALTH_UNKNOWN)
+        tell_throttle(guard, &ticket->turn, observation, now_us);
 }
 
 bool sy_guard_pay(struct sy_guard *guard, const struct sy_guard_rules *rules, int64_t now_us)
@@ -157,6 +241,14 @@ void sy_guard_refund(struct sy_guard *guard, const struct sy_guard_rules *rules,
 {
     (void)rules;
     sy_budget_earn(&guard->budget, 1, now_us);
+}
+
+bool sy_guard_is_at_rest(const struct sy_guard *guard, int64_t now_us)
+{
+    return guard->budget.drawn == 0 && guard->in_flight.total == 0 &&
+           guard->known_per_megasecond == 0 && guard->breaker.failing_since_us == 0 &&
+           sy_breaker_is_closed(&guard->breaker) && guard->throttle.cut_us == 0 &&
+           sy_allowance_held_until_us(&guard->allowance) <= now_us;
 }
 
 bool sy_guard_is_probing(const struct sy_guard *guard)
@@ -181,9 +273,10 @@ struct sy_guard_view sy_guard_view(const struct sy_guard *guard, int64_t now_us)
         .circuit = SY_CLOSED,
         .open_for_us = sy_span_us(now_us, guard->breaker.open_until_us),
         .openings = guard->breaker.openings,
-        .pace_per_s = slower(sy_throttle_learnt_per_s(&guard->throttle, now_us),
+        .pace_per_s = slower(sy_throttle_pace_per_s(&guard->throttle, now_us),
                              (double)guard->known_per_megasecond / MEGASECOND_S),
-        .held_for_us = sy_span_us(now_us, held_until_us(guard)),
+        .held_for_us = sy_span_us(now_us, sy_max(guard->throttle.held_until_us,
+                                                 sy_allowance_held_until_us(&guard->allowance))),
         .cuts = guard->throttle.cuts,
     };
     if (!sy_breaker_is_closed(&guard->breaker))

@@ -2,10 +2,10 @@
 #ifndef SY_POLICY_GUARD_H
 #define SY_POLICY_GUARD_H
 
+#include "policy/allowance.h"
 #include "policy/breaker.h"
 #include "policy/budget.h"
 #include "policy/latency.h"
-#include "policy/quota.h"
 #include "policy/throttle.h"
 
 /* Zeroed, it is new. It holds only fixed-width numbers, as it may live in a group's file. */
@@ -15,7 +15,10 @@ struct sy_guard {
     struct sy_throttle throttle;
     struct sy_allowance allowance;
     struct sy_latency latency;
-    int64_t down_since_us; /* the first failure or push-back since a reply was accepted, or 0 */
+    struct sy_window in_flight; /* by their starting second, so a dead process's are forgotten */
+    int64_t turn_us;            /* of the latest attempt that was paced */
+    int64_t turn_ns;            /* its fraction, which matters at high rates */
+    uint64_t is_shared;         /* by unrelated origins, so that only its budget applies */
 
     /* The latest admission's rules, for those who only look. */
     int64_t budget_reserve;
@@ -25,7 +28,9 @@ struct sy_guard {
 struct sy_guard_rules {
     double budget_ratio;
     int64_t budget_reserve;
-    double rate_per_s; /* a known limit, or 0 */
+    double rate_per_s;   /* a known limit, or 0 */
+    int64_t max_wait_us; /* the longest that a patient call waits out push-back */
+    bool is_patient;     /* its deadline stands still while it waits for the origin */
     bool breaker;
     bool throttle; /* off: push-back and RateLimit are ignored; a known rate still paces */
     bool wait_for_ready;
@@ -38,8 +43,20 @@ enum sy_purpose {
     SY_HEDGE          /* pays on admission, and is never the probe */
 };
 
+/* An attempt that asks to start, and what its client has for the same origin. */
+struct sy_demand {
+    enum sy_purpose purpose;
+    int64_t expires_us; /* if it is the breaker's probe, its place frees itself then */
+    bool is_cautious;   /* the concurrency is "auto" */
+    int64_t in_flight;
+    int64_t successes;
+    int64_t queued_firsts; /* each of which will earn */
+    int64_t unpaid_retries;
+};
+
 enum sy_verdict {
     SY_ADMITTED,
+    SY_CROWDED,      /* ask again when an attempt ends, or at until_us */
     SY_PACED,        /* ask again at until_us */
     SY_HELD,         /* nothing goes before until_us */
     SY_CIRCUIT_OPEN, /* ask again at until_us: the cool-down's end, or soon if a probe is out */
@@ -49,12 +66,12 @@ enum sy_verdict {
 struct sy_admission {
     enum sy_verdict verdict;
     int64_t until_us;
-    int64_t down_since_us; /* when open or held: since when no attempt has been accepted */
+    int64_t asked_until_us; /* when held: the end that the origin asked for, however far off */
 };
 
 /* Goes with an admitted attempt, and comes back with its end. */
 struct sy_ticket {
-    int64_t started_us;
+    struct sy_turn turn;
     uint32_t probe; /* not 0 if this attempt is the breaker's probe */
 };
 
@@ -73,9 +90,9 @@ struct sy_observation {
 };
 
 /* Asks the breaker, the throttle and the budget. Only an admission changes what they hold, and then
- * fills the ticket. If the attempt is the probe, its slot frees itself at expires_us. */
+ * fills the ticket. */
 struct sy_admission sy_guard_admit(struct sy_guard *guard, const struct sy_guard_rules *rules,
-                                   enum sy_purpose purpose, int64_t now_us, int64_t expires_us,
+                                   const struct sy_demand *demand, int64_t now_us,
                                    struct sy_ticket *ticket);
 
 /* Called once for each ticket. random is uniform in [0, 1). */
@@ -91,6 +108,9 @@ struct sy_admission sy_guard_obstacle(const struct sy_guard *guard,
 /* Pays for one retry ahead of its wait, or gives that token back if it never starts. */
 bool sy_guard_pay(struct sy_guard *guard, const struct sy_guard_rules *rules, int64_t now_us);
 void sy_guard_refund(struct sy_guard *guard, const struct sy_guard_rules *rules, int64_t now_us);
+
+/* Whether a new guard would do as well, but for its surplus and its reply times. */
+bool sy_guard_is_at_rest(const struct sy_guard *guard, int64_t now_us);
 
 /* For a group that finds the probe's process dead. */
 bool sy_guard_is_probing(const struct sy_guard *guard);

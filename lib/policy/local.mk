@@ -1,6 +1,7 @@
 lib_libcore_la_SOURCES += lib/policy/admission.c
 lib_libcore_la_SOURCES += lib/policy/admission.h
 lib_libcore_la_SOURCES += lib/policy/allowance.c
+lib_libcore_la_SOURCES += lib/policy/allowance.h
 lib_libcore_la_SOURCES += lib/policy/backoff.c
 lib_libcore_la_SOURCES += lib/policy/backoff.h
 lib_libcore_la_SOURCES += lib/policy/breaker.c

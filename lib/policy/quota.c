@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "policy/http_date.h"
 #include "policy/retry_after.h"
+#include "policy/window.h"
 
 #include <string.h>
 

@@ -1,212 +1,299 @@
 #include "policy/throttle.h"
 
+#include <math.h>
+
 enum {
-    RATE_UNIT = 1000,
-    LOWEST_RATE = 2 * RATE_UNIT,
-    MEASURABLE_RATE = 3 * RATE_UNIT,
-    LOW_RATE = 10 * RATE_UNIT,
-    FIRST_STEP = RATE_UNIT / 100,
-    LARGEST_STEP = RATE_UNIT,
-    MOST_DOUBLINGS = 7,
-    KEPT_PERCENT = 85,
+    RECENT_STARTS = 32,
+    RECENT_REFUSALS = 0xFFFF, /* as a mask */
+    QUIET_STARTS = 200,
 
-    REMEMBERED_REPLIES = 64,
-    LATEST_REPLIES = 10,
-    REFUSED_PERCENT = 40,
-    REFUSALS_PAST_THE_LIMIT = 2,
-    TOKENS_FOR_A_SEARCH = 2,
+    LONG_RUN = 4,
+    MOST_RANDOM_REFUSALS = 6, /* of the 16 recent starts */
+    TRUST_PER_STRAY = 50,
+    MOST_STRAYS = 2,
+    MOST_SCANT_CUTS = 12,
 
-    FEWEST_STRAYS = 3,
-    MOST_SAMPLES = 1024,
-    REFUSALS_BEYOND_STRAYS = 8
+    CUT_PERCENT = 5,
+    MOST_CUT_PER_S = 20, /* so that strays take less from a fast pace than it climbs */
+    MOST_CLIMB_PERCENT = 15,
+    PROBES_OF_A_DOUBLING = 16
 };
 
-#define TICK_US (SY_SECOND / SY_WINDOW_TICKS)
-#define DEFAULT_HOLD_US (100 * SY_MILLISECOND)
-#define USUAL_WINDOW_US SY_SECOND
-#define LONGEST_GUESSED_HOLD_US (5 * SY_SECOND)
-#define STEP_DOUBLES_US (3 * SY_SECOND)
-#define PACING_ENDS_US (60 * SY_SECOND)
-#define CATCH_UP_US (10 * SY_MILLISECOND)
-#define IDLE_US (100 * SY_MILLISECOND)
-#define LONGEST_INTERVAL_NS 1e18
+#define LOWEST_PER_S (1.0 / 3600)
+#define HIGHEST_PER_S 1e6
+#define CLIMB_PER_CLEAN_REPLY 0.001
+#define MOST_CLIMB_PER_S 2.5
+#define AMPLE_SPARE 0.8
+#define SCANT_SPARE 0.5
 
-static bool is_paced(const struct sy_throttle *throttle, int64_t now_us)
+#define QUIET_US (60 * SY_SECOND)
+#define PAUSE_US (30 * SY_MILLISECOND)
+#define SHORTEST_GUESS_US (150 * SY_MILLISECOND)
+#define LONGEST_GUESS_US (5 * SY_SECOND)
+#define LONGEST_PATIENT_GUESS_US (900 * SY_SECOND)
+
+/* Also tames whatever a damaged file holds. */
+static double within(double value, double least, double most)
 {
-    return throttle->rate != 0 && sy_span_us(throttle->held_until_us, now_us) < PACING_ENDS_US;
+    return fmin(fmax(value, least), most);
 }
 
-double sy_throttle_learnt_per_s(const struct sy_throttle *throttle, int64_t now_us)
+static double per_second(double count, double time_us)
 {
-    return is_paced(throttle, now_us) ? (double)throttle->rate / RATE_UNIT : 0;
+    return within(count * (double)SY_SECOND / time_us, LOWEST_PER_S, HIGHEST_PER_S);
 }
 
-void sy_throttle_take_turn(struct sy_throttle *throttle, double pace_per_s, int64_t now_us)
+/* An origin that refuses a share of the calls at any pace drains the budget whatever we do. */
+static bool is_caution_futile(const struct sy_throttle *throttle)
 {
-    /* Timers fire late, so turns that were just missed are made up. Idle time earns none. */
-    const int64_t late_us = sy_span_us(throttle->next_us, now_us);
-    const int64_t turn_us = now_us - (late_us < IDLE_US ? sy_min(late_us, CATCH_UP_US) : 0);
-    const double interval_ns = 1e9 / pace_per_s;
-    const int64_t ahead_ns =
-        (int64_t)(interval_ns < LONGEST_INTERVAL_NS ? interval_ns : LONGEST_INTERVAL_NS) +
-        throttle->next_ns;
-    throttle->next_us = sy_add(turn_us, ahead_ns / 1000);
-    throttle->next_ns = (uint32_t)(ahead_ns % 1000);
+    return throttle->scant_cuts > MOST_SCANT_CUTS;
 }
 
-static bool has_strays(const struct sy_throttle *throttle)
+/* What was learnt is dropped once the origin has long had no complaint. */
+static bool is_forgotten(const struct sy_throttle *throttle, int64_t now_us)
 {
-    return throttle->strays >= FEWEST_STRAYS;
+    const double quiet_us =
+        (double)sy_span_us(sy_max(throttle->cut_us, throttle->held_until_us), now_us);
+    const double paced_us = throttle->pace_per_s > 0 ? SY_SECOND / throttle->pace_per_s : 0;
+    return throttle->cut_us != 0 &&
+           quiet_us >= fmax(QUIET_US, QUIET_STARTS * fmax(throttle->gap_us, paced_us));
 }
 
-/* Push-back that goes on under the limit, too thinly for another cut, is not caused by our rate.
- * Finding that out discredits the latest cut. */
-static void sample(struct sy_throttle *throttle)
+double sy_throttle_pace_per_s(const struct sy_throttle *throttle, int64_t now_us)
 {
-    if (throttle->searching || throttle->rate > sy_max(throttle->limit, MEASURABLE_RATE))
-        return;
-    const bool had_strays = has_strays(throttle);
-    /* It must stand alone, too: a window that is only just used up refuses a few in a row. */
-    throttle->strays += (throttle->refusals >> (unsigned)LATEST_REPLIES & 7U) == 2U;
-    throttle->searching = has_strays(throttle) && !had_strays;
-    if (++throttle->samples >= MOST_SAMPLES) {
-        throttle->samples /= 2;
-        throttle->strays /= 2;
+    const bool is_paced = throttle->pace_per_s > 0 && throttle->pace_per_s < HIGHEST_PER_S;
+    return is_paced && !is_forgotten(throttle, now_us) ? fmax(throttle->pace_per_s, LOWEST_PER_S)
+                                                       : 0;
+}
+
+int64_t sy_throttle_concurrency(const struct sy_throttle *throttle, int64_t now_us)
+{
+    if (is_forgotten(throttle, now_us))
+        return INT64_MAX;
+    if (throttle->state != SY_FLOWING)
+        return 1;
+    return throttle->concurrency >= 1 ? (int64_t)fmin(throttle->concurrency, INT32_MAX) : INT64_MAX;
+}
+
+void sy_throttle_start(struct sy_throttle *throttle, struct sy_turn *turn)
+{
+    const int64_t now_us = turn->started_us;
+    if (throttle->flowing_since_us == 0 || is_forgotten(throttle, now_us))
+        *throttle = (struct sy_throttle){.started_us = now_us,
+                                         .accepted_us = now_us,
+                                         .flowing_since_us = now_us,
+                                         .scant_cuts = throttle->scant_cuts,
+                                         .starts = throttle->starts,
+                                         .probe = throttle->starts,
+                                         .cuts = throttle->cuts};
+    const double gap_us = (double)sy_span_us(throttle->started_us, now_us);
+    if (throttle->state == SY_FLOWING)
+        throttle->gap_us += (gap_us - throttle->gap_us) / RECENT_STARTS;
+    if (throttle->state != SY_FLOWING || (throttle->accepted == 0 && turn->in_flight == 1))
+        throttle->probe = throttle->starts;
+    throttle->started_us = now_us;
+    throttle->refusals <<= 1U;
+    turn->number = throttle->starts++;
+}
+
+/* The origin was full at the last hold and again at this one, so what it accepted in between is its
+ * limit. For a caller that was mostly idle, its latest burst says more. A rival may have taken
+ * nearly all this time, so one measurement lowers the last only so far. */
+static void end_hold(struct sy_throttle *throttle, int64_t now_us)
+{
+    if (throttle->accepted > 0 && !throttle->is_announced) {
+        const double all = (double)throttle->accepted;
+        const double recent = fmin(all - 1, RECENT_STARTS);
+        const double shut_us = (double)sy_span_us(throttle->accepted_us, now_us);
+        const double accepted_per_s =
+            fmax(per_second(all, (double)sy_span_us(throttle->flowing_since_us, now_us)),
+                 per_second(recent, recent * throttle->gap_us + shut_us) / 2);
+        throttle->measured_per_s = fmax(accepted_per_s, throttle->measured_per_s / 4);
+        throttle->pace_per_s = throttle->state == SY_SHUT || throttle->trust == 0
+                                   ? throttle->measured_per_s
+                                   : fmax(accepted_per_s, throttle->pace_per_s);
     }
+    throttle->state = SY_FLOWING;
+    throttle->flowing_since_us = now_us;
+    throttle->promised_us = 0;
+    throttle->accepted = 0;
+    throttle->gap_us = 0;
 }
 
-static void remember(struct sy_throttle *throttle, bool paced, bool pushed_back)
+/* The step grows with each clean reply, so a limit that has risen is soon found. */
+static void climb(struct sy_throttle *throttle, const struct sy_turn *turn)
 {
-    throttle->refusals = throttle->refusals << 1U | (unsigned)pushed_back;
-    throttle->replies = (uint16_t)sy_min(throttle->replies + 1, REMEMBERED_REPLIES);
-    if (paced)
-        sample(throttle);
+    const double boldness =
+        is_caution_futile(throttle) ? 1 : pow(within(turn->spare / AMPLE_SPARE, 0, 1), 4);
+    const double step = fmin(CLIMB_PER_CLEAN_REPLY * (double)(++throttle->clean + 2) * boldness,
+                             MOST_CLIMB_PERCENT / 100.0);
+    throttle->pace_per_s += fmin(throttle->pace_per_s * step, MOST_CLIMB_PER_S);
+    if ((double)turn->in_flight >= throttle->concurrency - 1)
+        throttle->concurrency *= 1 + step;
 }
 
-/* More than twice the usual strays, which chance alone all but never brings. */
-static bool exceeds_strays(const struct sy_throttle *throttle)
+void sy_throttle_count_accepted(struct sy_throttle *throttle, const struct sy_turn *turn)
 {
-    const int64_t usual = (int64_t)throttle->strays * REMEMBERED_REPLIES /
-                          sy_max(throttle->samples, REMEMBERED_REPLIES);
-    return __builtin_popcountll(throttle->refusals) >=
-           sy_min(REFUSALS_BEYOND_STRAYS + 2 * usual, REMEMBERED_REPLIES / 2);
-}
-
-/* A call whose retry the budget cannot pay is lost. And an origin that shuts for long likely counts
- * in windows, so little is gained by trying for more than was measured. */
-static bool must_be_thrifty(const struct sy_throttle *throttle, double tokens)
-{
-    return tokens < TOKENS_FOR_A_SEARCH && !has_strays(throttle) &&
-           sy_span_us(throttle->held_at_us, throttle->held_until_us) >= USUAL_WINDOW_US / 2;
-}
-
-/* Stray push-back comes at any rate, and cutting for it would starve a healthy origin. So it takes
- * much of it, except above the rate that was too high before. */
-static bool is_over_limit(const struct sy_throttle *throttle, bool paced)
-{
-    if (has_strays(throttle))
-        return exceeds_strays(throttle);
-    const int64_t refusals =
-        __builtin_popcountll(throttle->refusals % (1U << (unsigned)LATEST_REPLIES));
-    /* A search from next to nothing may be the work of one stray, and has far to go. */
-    const bool is_blind =
-        throttle->searching && throttle->limit < MEASURABLE_RATE && throttle->rate > LOW_RATE;
-    if (paced && !is_blind && throttle->rate > throttle->limit)
-        return refusals >= REFUSALS_PAST_THE_LIMIT;
-    const int64_t replies = paced ? LATEST_REPLIES : sy_min(throttle->replies, LATEST_REPLIES);
-    return refusals * 100 >= replies * REFUSED_PERCENT;
-}
-
-static void set_rate(struct sy_throttle *throttle, int64_t rate)
-{
-    throttle->rate = (uint32_t)sy_min(sy_max(rate, LOWEST_RATE), UINT32_MAX);
-}
-
-static void set_limit(struct sy_throttle *throttle, int64_t limit)
-{
-    throttle->limit = (uint32_t)sy_min(limit, UINT32_MAX);
-    set_rate(throttle, limit * KEPT_PERCENT / 100);
-}
-
-/* Grows with the time for which the origin has been held. One that was accepting plenty and is
- * still shut after a short hold counts in windows, so each early try would only waste an attempt.
- */
-static int64_t guess_hold_us(const struct sy_throttle *throttle)
-{
-    const int64_t shut_us = sy_span_us(throttle->cut_at_us, throttle->held_until_us);
-    const bool has_windows = shut_us > 0 && throttle->limit >= LOW_RATE;
-    const int64_t least_us = sy_max(DEFAULT_HOLD_US, has_windows ? USUAL_WINDOW_US - shut_us : 0);
-    return sy_min(sy_max(shut_us / 2, least_us), LONGEST_GUESSED_HOLD_US);
-}
-
-static void hold(struct sy_throttle *throttle, int64_t hint_us, int64_t now_us)
-{
-    const int64_t hold_us =
-        hint_us < 0 ? guess_hold_us(throttle) : sy_min(hint_us, SY_LONGEST_HOLD_US);
-    throttle->held_at_us = now_us;
-    throttle->held_until_us = sy_add(now_us, hold_us);
-}
-
-/* A second's count can span two of the server's windows, or include a saved-up burst. So a search
- * that found no more than twice the first measurement has confirmed it. */
-static int64_t measure_limit(const struct sy_throttle *throttle, int64_t accepted_rate)
-{
-    const int64_t limit = sy_min(accepted_rate, throttle->rate);
-    const bool confirms = throttle->searching && !has_strays(throttle) &&
-                          throttle->limit >= MEASURABLE_RATE && limit / 2 <= throttle->limit;
-    return confirms ? sy_min(limit, throttle->limit) : limit;
-}
-
-static void cut(struct sy_throttle *throttle, bool paced, int64_t hint_us, int64_t now_us)
-{
-    const uint32_t accepted = (uint32_t)sy_window_advance(&throttle->accepted, now_us / TICK_US);
-    const int64_t accepted_rate = (int64_t)accepted * RATE_UNIT;
-    set_limit(throttle, paced ? measure_limit(throttle, accepted_rate) : accepted_rate);
-    /* What gets through unpaced may be only a burst allowance, far below the limit. */
-    throttle->searching = !paced || accepted == 0;
-    throttle->refusals = 0;
-    throttle->replies = 0;
-    throttle->cut_at_us = now_us;
-    throttle->cuts++;
-    hold(throttle, hint_us, now_us);
-}
-
-static int64_t step(const struct sy_throttle *throttle, double tokens, int64_t now_us)
-{
-    if (throttle->searching && !must_be_thrifty(throttle, tokens))
-        return LARGEST_STEP;
-    const int64_t doublings = sy_span_us(throttle->held_until_us, now_us) / STEP_DOUBLES_US;
-    return sy_min(FIRST_STEP * (INT64_C(1) << sy_min(doublings, MOST_DOUBLINGS)), LARGEST_STEP);
-}
-
-void sy_throttle_count_accepted(struct sy_throttle *throttle, double tokens, int64_t started_us,
-                                int64_t now_us)
-{
-    sy_window_add(&throttle->accepted, now_us / TICK_US, 1);
-    const bool paced = is_paced(throttle, now_us);
-    if (started_us > throttle->held_at_us) {
-        remember(throttle, paced, false);
-        if (paced)
-            set_rate(throttle, throttle->rate + step(throttle, tokens, now_us));
-    } else if (throttle->searching && throttle->replies == 0) {
-        /* Refusals often overtake slower successes, which the first cut then did not count. */
-        set_limit(throttle, (int64_t)throttle->limit + RATE_UNIT);
-    }
-}
-
-void sy_throttle_count_push_back(struct sy_throttle *throttle, double tokens, int64_t started_us,
-                                 int64_t hint_us, int64_t now_us)
-{
-    if (started_us <= throttle->held_at_us)
+    if (throttle->state != SY_FLOWING && turn->number == throttle->probe &&
+        turn->started_us >= throttle->held_us)
+        end_hold(throttle, turn->started_us);
+    throttle->accepted++;
+    throttle->trust++;
+    throttle->accepted_us = sy_max(throttle->accepted_us, turn->started_us);
+    if (turn->started_us <= throttle->cut_us)
         return;
-    const bool paced = is_paced(throttle, now_us);
-    /* If the first reply after a hold is refused, the hold was too short, whatever the rate. */
-    if (paced && throttle->replies == 0) {
-        hold(throttle, hint_us, now_us);
-        return;
+    throttle->most_accepted = sy_max(throttle->most_accepted, turn->in_flight);
+    if (throttle->cut_us != 0)
+        climb(throttle, turn);
+}
+
+/* A pace that the callers do not reach would be cut to no effect. */
+static double used_per_s(const struct sy_throttle *throttle)
+{
+    const double started_per_s = per_second(1, throttle->gap_us);
+    return throttle->pace_per_s > 0 ? fmin(throttle->pace_per_s, 1.5 * started_per_s)
+                                    : started_per_s;
+}
+
+/* Grows with the time for which the origin has refused, and faster if few probes are affordable. */
+static int64_t guess_us(const struct sy_throttle *throttle, const struct sy_turn *turn,
+                        int64_t least_us, int64_t now_us)
+{
+    const double growth = within(PROBES_OF_A_DOUBLING / fmax(turn->funds, 1), 0.25, 3);
+    return (int64_t)within((double)sy_span_us(throttle->accepted_us, now_us) * growth,
+                           (double)least_us,
+                           turn->is_patient ? LONGEST_PATIENT_GUESS_US : LONGEST_GUESS_US);
+}
+
+/* Refusals in a row may be strays or a small bucket, so a pause comes first. A refused probe waits
+ * as it was asked, and longer if that did not help the last time. A hint in whole seconds was
+ * rounded up, and waiting out the excess would waste most of a one-second window. */
+static int64_t hold_us(const struct sy_throttle *throttle, const struct sy_turn *turn,
+                       int64_t hint_us, int64_t now_us)
+{
+    const bool is_probe = turn->number == throttle->probe;
+    const int64_t guessed_us =
+        guess_us(throttle, turn, is_probe ? SHORTEST_GUESS_US : PAUSE_US, now_us);
+    if (hint_us < 0)
+        return guessed_us;
+    if (!is_probe)
+        return sy_min(guessed_us, hint_us);
+    const int64_t left_us = sy_span_us(now_us, throttle->promised_us);
+    if (left_us == 0)
+        return throttle->state == SY_FLOWING ? hint_us : sy_max(hint_us, guessed_us);
+    const int64_t rounding_us = hint_us % SY_SECOND == 0 ? SY_SECOND : 0;
+    return sy_max(hint_us - rounding_us, sy_min(guessed_us, sy_min(left_us, hint_us)));
+}
+
+/* When refusals have used up much of the budget, rivals are the likely cause, and the way to lose
+ * no call is to let them finish. */
+static int64_t yield_us(const struct sy_throttle *throttle, const struct sy_turn *turn,
+                        int64_t hint_us)
+{
+    if (!turn->is_patient || turn->spare >= SCANT_SPARE || is_caution_futile(throttle))
+        return 0;
+    const double unit_us =
+        fmax(SY_SECOND / used_per_s(throttle), (double)sy_max(hint_us, SHORTEST_GUESS_US)) /
+        fmax((double)throttle->accepted / 4, 1);
+    return (int64_t)fmin(unit_us * pow(SCANT_SPARE / fmax(turn->spare, SCANT_SPARE / 4), 4),
+                         LONGEST_PATIENT_GUESS_US);
+}
+
+static void note_cut(struct sy_throttle *throttle, int64_t now_us)
+{
+    throttle->cuts += throttle->state == SY_FLOWING;
+    throttle->cut_us = now_us;
+    throttle->clean = 0;
+}
+
+static void hold(struct sy_throttle *throttle, const struct sy_turn *turn,
+                 struct sy_push_back push_back, int64_t now_us)
+{
+    const int64_t wait_us = sy_max(hold_us(throttle, turn, push_back.hint_us, now_us),
+                                   yield_us(throttle, turn, push_back.hint_us));
+    if (throttle->state == SY_FLOWING) {
+        throttle->is_announced = push_back.is_announced;
+        throttle->most_accepted = 0;
+        if (!push_back.is_announced && throttle->accepted > 0)
+            throttle->pace_per_s = used_per_s(throttle) * 2 / 3;
     }
-    remember(throttle, paced, true);
-    if (is_over_limit(throttle, paced) ||
-        (paced && throttle->searching && must_be_thrifty(throttle, tokens)))
-        cut(throttle, paced, hint_us, now_us);
+    if (throttle->promised_us == 0 && push_back.hint_us >= 0)
+        throttle->promised_us = sy_add(now_us, push_back.hint_us);
+    note_cut(throttle, now_us);
+    throttle->state = turn->number == throttle->probe ? SY_SHUT : SY_PAUSED;
+    throttle->held_us = now_us;
+    throttle->held_until_us = sy_add(now_us, wait_us);
+}
+
+static void slow_down(struct sy_throttle *throttle, int steps)
+{
+    const double pace_per_s = used_per_s(throttle);
+    const double step = CUT_PERCENT / 100.0;
+    throttle->pace_per_s = steps > 2
+                               ? pace_per_s / (1 + step * steps)
+                               : pace_per_s / (1 + fmin(step, MOST_CUT_PER_S / pace_per_s) * steps);
+}
+
+/* How a refusal stands among its neighbours. */
+struct cluster {
+    int run;    /* refusals in a row */
+    int recent; /* refusals among it and the starts just before */
+};
+
+/* Refusals overtake slower successes, so they are kept in the order of their starts. */
+static struct cluster note_refusal(struct sy_throttle *throttle, const struct sy_turn *turn)
+{
+    const uint64_t age = throttle->starts - 1 - turn->number;
+    if (age >= 64)
+        return (struct cluster){1, 1};
+    const uint64_t refusals = throttle->refusals |= UINT64_C(1) << age;
+    struct cluster cluster = {0, __builtin_popcountll(refusals >> age & RECENT_REFUSALS)};
+    for (uint64_t bit = age; bit < 64 && (refusals >> bit & 1U); bit++)
+        cluster.run++;
+    for (uint64_t bit = age; bit > 0 && (refusals >> (bit - 1) & 1U); bit--)
+        cluster.run++;
+    return cluster;
+}
+
+/* Leaves out the refusals that pass for strays: more, the longer the origin has shown no limit. */
+static struct cluster discount_strays(struct sy_throttle *throttle, const struct sy_turn *turn,
+                                      struct cluster cluster)
+{
+    const int strays = (int)fmin((double)throttle->trust / TRUST_PER_STRAY, MOST_STRAYS);
+    if (cluster.run >= LONG_RUN)
+        throttle->trust = 0;
+    if (cluster.recent >= 2 * MOST_RANDOM_REFUSALS ||
+        turn->spare >= (is_caution_futile(throttle) ? AMPLE_SPARE : SCANT_SPARE))
+        throttle->scant_cuts = 0;
+    else if (cluster.run == 1 && cluster.recent <= MOST_RANDOM_REFUSALS &&
+             throttle->scant_cuts++ == MOST_SCANT_CUTS)
+        throttle->pace_per_s = throttle->measured_per_s = throttle->concurrency = 0;
+    if (is_caution_futile(throttle))
+        return (struct cluster){cluster.run - LONG_RUN + 1, cluster.recent - MOST_RANDOM_REFUSALS};
+    const int spared = turn->spare >= AMPLE_SPARE ? strays + strays / 2 : 0;
+    return (struct cluster){cluster.run - strays, cluster.recent - spared};
+}
+
+void sy_throttle_count_push_back(struct sy_throttle *throttle, const struct sy_turn *turn,
+                                 struct sy_push_back push_back, int64_t now_us)
+{
+    const struct cluster cluster = discount_strays(throttle, turn, note_refusal(throttle, turn));
+    const bool is_probe = turn->number == throttle->probe;
+    const bool is_capped = throttle->concurrency >= 1;
+    const bool was_crowded = turn->in_flight > sy_max(throttle->most_accepted, 1) &&
+                             turn->started_us >= throttle->flowing_since_us &&
+                             !push_back.is_announced;
+    if (cluster.recent <= 0 && cluster.run < 2 && !is_probe && !(was_crowded && is_capped))
+        return;
+    if (was_crowded && !(is_capped && throttle->concurrency < (double)turn->in_flight))
+        throttle->concurrency = (double)(turn->in_flight - 1);
+    if (turn->started_us <= throttle->held_us && !is_probe)
+        return;
+    if (is_probe || cluster.run >= 2 || yield_us(throttle, turn, push_back.hint_us) > 0) {
+        hold(throttle, turn, push_back, now_us);
+    } else if (turn->started_us > throttle->cut_us && !push_back.is_announced) {
+        note_cut(throttle, now_us);
+        if (!was_crowded)
+            slow_down(throttle, cluster.recent);
+    }
 }

@@ -1,42 +1,69 @@
-/* Paces an origin, and learns its rate limit from push-back. Zeroed, it is unpaced. */
+/* Learns from push-back how fast an origin may be called, and how many calls it takes at a time.
+ * Every refusal costs a token, so how boldly it searches depends on what the budget can spare. */
 #ifndef SY_POLICY_THROTTLE_H
 #define SY_POLICY_THROTTLE_H
 
 #include "policy/window.h"
 
-#define SY_LONGEST_HOLD_US (30 * SY_SECOND)
-
-/* Rates are in thousandths of an attempt per second. */
-struct sy_throttle {
-    struct sy_window accepted; /* by the tenth of a second */
-    int64_t next_us;           /* the next attempt's turn */
-    int64_t cut_at_us;
-    int64_t held_at_us; /* by that cut, or since */
-    int64_t held_until_us;
-    uint64_t cuts;
-    uint64_t
-        refusals; /* a bit for each reply since the cut, the latest lowest: set if pushed back */
-    uint32_t next_ns;   /* the fraction of next_us, which matters at high rates */
-    uint32_t rate;      /* 0 until the first cut */
-    uint32_t limit;     /* the rate at which the latest cut was made */
-    uint16_t replies;   /* how many of those bits are in use */
-    uint16_t searching; /* not 0 if that cut did not measure a limit */
-    uint32_t samples;   /* recent replies that came while we kept under the limit */
-    uint32_t strays;    /* the push-backs among them */
+enum sy_throttle_state {
+    SY_FLOWING,
+    SY_PAUSED, /* by refusals; one attempt at a time goes as the probe */
+    SY_SHUT    /* the same, after a probe was refused too */
 };
 
-/* The learnt pace, or 0 if there is none. */
-double sy_throttle_learnt_per_s(const struct sy_throttle *throttle, int64_t now_us);
+/* Zeroed, it limits nothing. */
+struct sy_throttle {
+    double pace_per_s;     /* 0 for none */
+    double concurrency;    /* 0 for none */
+    double measured_per_s; /* at the end of the latest hold */
+    double gap_us;         /* the recent mean between two starts */
+    int64_t started_us;    /* the latest attempt */
+    int64_t accepted_us;   /* the latest start that was accepted */
+    int64_t flowing_since_us;
+    int64_t cut_us;
+    int64_t held_us;
+    int64_t held_until_us;
+    int64_t promised_us; /* the end of this hold's first hint, or 0 */
+    uint64_t accepted;   /* since flowing_since_us */
+    uint64_t trust;      /* accepted since the latest long run of refusals */
+    uint64_t scant_cuts; /* since the budget last had spare */
+    uint64_t clean;      /* accepted since the latest cut */
+    uint64_t starts;
+    uint64_t probe;    /* the latest start that tested whether the origin accepts anything */
+    uint64_t refusals; /* a bit for each start, the latest lowest */
+    uint64_t cuts;
+    int64_t most_accepted; /* in flight at once, since the latest hold */
+    uint32_t state;        /* an enum sy_throttle_state */
+    uint32_t is_announced; /* a spent quota explains the hold, so it measures nothing */
+};
 
-/* Gives the current turn to an attempt. pace_per_s is positive. */
-void sy_throttle_take_turn(struct sy_throttle *throttle, double pace_per_s, int64_t now_us);
+/* An attempt as the throttle sees it. */
+struct sy_turn {
+    int64_t started_us;
+    int64_t in_flight; /* with this one */
+    double funds;      /* the retries that the budget can pay now or will earn from queued calls */
+    double spare;      /* what share that is of the most there could be */
+    bool is_patient;   /* its caller would rather wait for minutes than lose a call */
+    uint64_t number;   /* set by sy_throttle_start */
+};
 
-/* Counts a reply that was neither a failure nor a push-back. tokens is what the budget holds. */
-void sy_throttle_count_accepted(struct sy_throttle *throttle, double tokens, int64_t started_us,
-                                int64_t now_us);
+struct sy_push_back {
+    int64_t hint_us;   /* negative if none */
+    bool is_announced; /* the reply said that its quota is spent */
+};
 
-/* May hold the origin and cut its rate. hint_us is negative if there was none. */
-void sy_throttle_count_push_back(struct sy_throttle *throttle, double tokens, int64_t started_us,
-                                 int64_t hint_us, int64_t now_us);
+/* The learnt pace, or 0 for none. */
+double sy_throttle_pace_per_s(const struct sy_throttle *throttle, int64_t now_us);
+
+/* The most attempts that may be in flight. */
+int64_t sy_throttle_concurrency(const struct sy_throttle *throttle, int64_t now_us);
+
+void sy_throttle_start(struct sy_throttle *throttle, struct sy_turn *turn);
+
+/* Counts a reply that was neither a failure nor push-back. */
+void sy_throttle_count_accepted(struct sy_throttle *throttle, const struct sy_turn *turn);
+
+void sy_throttle_count_push_back(struct sy_throttle *throttle, const struct sy_turn *turn,
+                                 struct sy_push_back push_back, int64_t now_us);
 
 #endif

@@ -27,6 +27,7 @@ struct sy_origin {
 
     size_t pending_firsts;  /* calls whose first attempt has not ended, and so may yet earn */
     size_t awaiting_budget; /* retries that have not paid */
+    size_t saved_tokens;    /* taken from the budget for them as it earned, so that none expires */
     bool budget_is_empty;   /* so unpaid retries are passed over until a first attempt earns */
 };
 
@@ -61,8 +62,7 @@ struct sy_schedule {
     const struct sy_schedule_callbacks *callbacks;
     struct sy_loop *loop;
     steady_group *group;
-    int64_t concurrency; /* negative to widen with the budget */
-    int64_t budget_reserve;
+    int64_t concurrency; /* negative for "auto" */
 
     struct sy_map origins;
     struct sy_heap turns; /* the origin with the fewest attempts in flight first */
@@ -72,11 +72,10 @@ struct sy_schedule {
     struct sy_task task;
     size_t waiters;
     int64_t in_flight;
-    int64_t first_attempts;
     const struct sy_origin *sole_holder; /* of every slot */
 };
 
-/* The first five members must be set, and the rest zero. */
+/* The first four members must be set, and the rest zero. */
 void sy_schedule_init(struct sy_schedule *schedule);
 void sy_schedule_free(struct sy_schedule *schedule);
 

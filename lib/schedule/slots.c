@@ -5,7 +5,6 @@
 
 enum {
     MOST_AUTO_SLOTS = 64,
-    CALLS_PER_AUTO_SLOT = 10,
     /* With several origins, one slot in this many is kept for those that hold few. */
     HEADROOM_SHARE = 8
 };
@@ -17,11 +16,7 @@ size_t sy_schedule_width(int64_t concurrency)
 
 static int64_t slot_count(const struct sy_schedule *schedule)
 {
-    if (schedule->concurrency >= 0)
-        return schedule->concurrency;
-    /* No more at risk than the budget could repay. */
-    return sy_min(MOST_AUTO_SLOTS, sy_add(sy_max(schedule->budget_reserve, 1),
-                                          schedule->first_attempts / CALLS_PER_AUTO_SLOT));
+    return (int64_t)sy_schedule_width(schedule->concurrency);
 }
 
 static bool has_slot_for(const struct sy_origin *origin)
@@ -46,24 +41,52 @@ static void take_slot(struct sy_waiter *waiter, struct sy_origin *origin, struct
     schedule->in_flight++;
     if (++origin->facts.in_flight >= slot_count(schedule))
         schedule->sole_holder = origin;
-    if (waiter->purpose == SY_FIRST_ATTEMPT) {
-        schedule->first_attempts++;
-        waiter->home->budget_is_empty = false;
-    }
     waiter->home->awaiting_budget -= waiter->awaits_budget;
     waiter->awaits_budget = waiter->has_paid = false;
     sy_waiter_withdraw(waiter);
+}
+
+/* A first attempt has earned. Retries that owe the budget may be backing off for longer than it
+ * keeps its surplus, so they are paid for now. */
+static void save_for_retries(struct sy_waiter *waiter, int64_t now_us)
+{
+    struct sy_origin *home = waiter->home;
+    while (home->saved_tokens < home->awaiting_budget &&
+           sy_group_pay(&home->guard, waiter->rules, now_us)) {
+        home->saved_tokens++;
+        home->budget_is_empty = false;
+    }
+}
+
+static struct sy_demand demand_of(const struct sy_waiter *waiter, const struct sy_origin *origin,
+                                  int64_t ends_by_us)
+{
+    const struct sy_origin *home = waiter->home;
+    const bool is_saved_for = waiter->awaits_budget && home->saved_tokens > 0;
+    return (struct sy_demand){
+        .purpose = is_saved_for ? SY_PAID_ATTEMPT : waiter->purpose,
+        .expires_us = ends_by_us,
+        .is_cautious = origin->schedule->concurrency < 0,
+        .in_flight = origin->facts.in_flight,
+        .successes = origin->facts.successes,
+        .queued_firsts = sy_max((int64_t)home->pending_firsts - origin->facts.in_flight, 0),
+        .unpaid_retries = (int64_t)(home->awaiting_budget - home->saved_tokens),
+    };
 }
 
 struct sy_admission sy_waiter_admit(struct sy_waiter *waiter, struct sy_origin *origin,
                                     int64_t ends_by_us, int64_t now_us, struct sy_slot *slot)
 {
     struct sy_origin *home = waiter->home;
-    const struct sy_admission admission = sy_group_admit(
-        &origin->guard, waiter->rules, waiter->purpose, now_us, ends_by_us, &slot->ticket);
+    const struct sy_demand demand = demand_of(waiter, origin, ends_by_us);
+    const struct sy_admission admission =
+        sy_group_admit(&origin->guard, waiter->rules, &demand, now_us, &slot->ticket);
     if (admission.verdict == SY_ADMITTED) {
         origin->facts.obstacle = admission;
+        home->saved_tokens -= demand.purpose != waiter->purpose;
         take_slot(waiter, origin, slot);
+        if (waiter->purpose == SY_FIRST_ATTEMPT)
+            save_for_retries(waiter, now_us);
     } else if (waiter->purpose == SY_HEDGE) {
         return admission;
     } else if (admission.verdict == SY_NO_BUDGET) {
@@ -84,7 +107,7 @@ void sy_slot_record(struct sy_slot *slot, const struct sy_guard_rules *rules,
     const double random = sy_random_fraction(&origin->schedule->loop->jitter);
     const struct sy_admission obstacle =
         sy_group_record(&origin->guard, rules, &slot->ticket, observation, now_us, random);
-    sy_outage_note(&origin->facts.outage, observation, slot->ticket.started_us, now_us);
+    sy_origin_note(&origin->facts, observation, slot->ticket.turn.started_us, now_us);
     sy_origin_note_obstacle(origin, obstacle, now_us);
 }
 

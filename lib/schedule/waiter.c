@@ -44,13 +44,17 @@ void sy_waiter_leave(struct sy_waiter *waiter)
 
 void sy_waiter_finish(struct sy_waiter *waiter, int64_t now_us)
 {
-    if (!waiter->home)
+    struct sy_origin *home = waiter->home;
+    if (!home)
         return;
     sy_waiter_withdraw(waiter);
-    waiter->home->left_us = now_us;
-    if (waiter->has_paid)
-        sy_group_refund(&waiter->home->guard, waiter->rules, now_us);
-    waiter->has_paid = false;
+    home->left_us = now_us;
+    home->awaiting_budget -= waiter->awaits_budget;
+    const bool was_saved_for = home->saved_tokens > home->awaiting_budget;
+    home->saved_tokens -= was_saved_for;
+    if (waiter->has_paid || was_saved_for)
+        sy_group_refund(&home->guard, waiter->rules, now_us);
+    waiter->has_paid = waiter->awaits_budget = false;
 }
 
 void sy_waiter_enqueue(struct sy_waiter *waiter, struct sy_origin *queue)

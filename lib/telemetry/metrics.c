@@ -26,9 +26,9 @@ static void count_failure(struct sy_counters *counters, const steady_event *even
     if (fault != STEADY_FAULT_NONE)
         counters->faults[fault]++;
     else if (status == 429)
-        counters->refusals[SY_STATUS_429]++;
+        counters->statuses[SY_STATUS_429]++;
     else
-        counters->refusals[status < 500 ? SY_STATUS_4XX : SY_STATUS_5XX]++;
+        counters->statuses[status < 500 ? SY_STATUS_4XX : SY_STATUS_5XX]++;
 }
 
 /* Whether the call would have been tried again, had a limit not been reached. */

@@ -76,7 +76,7 @@ static bool was_used(const struct sy_counters *counters, enum sy_method method)
 static void put_calls(struct page *page, const struct sy_counters *counters)
 {
     for (int outcome = 0; outcome < SY_OUTCOMES; outcome++) {
-        for (int stop = 0; stop < SY_STOPS; stop++) {
+        for (int stop = 0; stop <= STEADY_STOP_CANCELLED; stop++) {
             const bool is_watched = outcome == STEADY_SUCCEEDED
                                         ? stop == STEADY_STOP_DONE
                                         : outcome == STEADY_UNKNOWN && stop != STEADY_STOP_DONE;
@@ -113,12 +113,12 @@ static void put_first_attempts(struct page *page, const struct sy_counters *coun
 
 static void put_failures(struct page *page, const struct sy_counters *counters)
 {
-    static const char *const statuses[SY_REFUSALS] = {
+    static const char *const names[SY_STATUS_CLASSES] = {
         [SY_STATUS_429] = "429", [SY_STATUS_4XX] = "4xx", [SY_STATUS_5XX] = "5xx"};
-    for (size_t i = 0; i < SY_REFUSALS; i++)
-        if (counters->refusals[i] > 0)
-            put_labelled(page, "reason", statuses[i], counters->refusals[i]);
-    for (size_t i = 0; i < SY_FAULTS; i++)
+    for (size_t i = 0; i < SY_STATUS_CLASSES; i++)
+        if (counters->statuses[i] > 0)
+            put_labelled(page, "reason", names[i], counters->statuses[i]);
+    for (size_t i = 0; i <= STEADY_FAULT_WORK; i++)
         if (counters->faults[i] > 0)
             put_labelled(page, "reason", steady_fault_name((steady_fault)i), counters->faults[i]);
 }

@@ -40,7 +40,7 @@ static json_t *describe_service(const struct sy_service_state *state)
                      "first_attempts", count(sy_first_attempts(counters)),
                      "retries", count(counters->sleeps),
                      "hedges", count(counters->hedges),
-                     "exhausted", count(sy_total(counters->exhausted, SY_METHOD_COUNT)),
+                     "exhausted", count(sy_total(counters->exhausted, SY_METHODS)),
                      "elapsed_ms", sy_to_ms(count(counters->duration_us)),
                      "slept_ms", sy_to_ms(count(counters->slept_us)));
     // clang-format on

@@ -67,19 +67,18 @@ TEST(a_fixed_concurrency_is_used_and_kept)
 
 static const struct {
     size_t earlier_calls;
-    size_t width;
-} widths[] = {{0, 10}, {200, 30}, {5000, 64}};
+    size_t calls;
+    size_t in_flight;
+} widths[] = {
+    {0, 1000, 4}, {10, 1000, 14}, {5000, 100, 64}, {100, 100, (10 + (100 + 100) / 10) / 2}};
 
-TEST_EACH(auto_starts_at_the_reserve_and_widens_by_one_in_ten_calls, widths)
+TEST_EACH(auto_risks_four_more_than_have_succeeded_and_half_of_what_the_budget_could_repay, widths)
 {
     steady_client *client = new_client("concurrency=auto");
     submit(client, "GET", GOOD_URL, NULL, widths[row].earlier_calls, &others);
     settle();
     server.latency_ms = 5000;
-    submit(client, "GET", GOOD_URL, NULL, 100, &tally);
-    steady_mock_advance_ms(fleet_mock(), 1000);
-    const size_t in_flight = server.requests - widths[row].earlier_calls;
-    ck_assert_uint_ge(in_flight, widths[row].width);
-    ck_assert_uint_le(in_flight,
-                      widths[row].width + (widths[row].width < 64 ? widths[row].width / 9 : 0));
+    submit(client, "GET", GOOD_URL, NULL, widths[row].calls, &tally);
+    steady_mock_advance_ms(fleet_mock(), 900);
+    ck_assert_uint_eq(server.requests - widths[row].earlier_calls, widths[row].in_flight);
 }

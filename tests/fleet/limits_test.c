@@ -26,7 +26,7 @@ TEST_EACH(a_batch_gets_through_an_unknown_limit_within_1_4_times_the_ideal, limi
     submit(client, "POST", GOOD_URL, NULL, 2000, &tally);
     settle();
     ck_assert_uint_eq(tally.succeeded, 2000);
-    ck_assert_uint_le(server.requests, 2200);
+    ck_assert_uint_le(server.requests, 2000 + 2000 / 10 + 10);
     ck_assert_double_le(tally.last_end_ms - began_ms, 14000);
 }
 
@@ -53,13 +53,73 @@ TEST_ROWS(a_short_batch_spends_no_retry_on_a_search_that_it_cannot_afford, 9)
     ck_assert_uint_eq(tally.succeeded, 60);
 }
 
+TEST(a_batch_waits_out_a_window_far_longer_than_its_deadline)
+{
+    steady_client *client = new_client(BATCH "deadline=2s");
+    submit(client, "POST", GOOD_URL, NULL, 10, &others);
+    settle();
+    server.stray_percent = 100;
+    server.retry_after = "3000";
+    submit(client, "POST", GOOD_URL, NULL, 100, &tally);
+    steady_mock_advance_ms(fleet_mock(), 60000);
+    const size_t refusals = server.refusals;
+    server.stray_percent = 0;
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 100);
+    ck_assert_uint_eq(server.requests, 110 + refusals);
+    ck_assert_uint_eq(arrivals_between(1000, 2999000), 0);
+}
+
+static const struct {
+    const char *retry_after;
+    double least_ms;
+    double most_ms;
+} endless[] = {{"60", 600000, 4 * 600000}, {NULL, 600000, 4 * 600000}, {"601", 0, 1000}};
+
+TEST_EACH(push_back_is_waited_out_for_max_wait_and_no_more, endless)
+{
+    steady_client *client = new_client(BATCH "max-wait=10m");
+    submit(client, "POST", GOOD_URL, NULL, 10, &others);
+    settle();
+    server.stray_percent = 100;
+    server.retry_after = endless[row].retry_after;
+    submit(client, "POST", GOOD_URL, NULL, 1000, &tally);
+    settle();
+    ck_assert_uint_eq(tally.stops[STEADY_STOP_DEADLINE], 1000);
+    ck_assert_double_ge(tally.last_end_ms, endless[row].least_ms);
+    ck_assert_double_le(tally.last_end_ms, endless[row].most_ms);
+}
+
+static const struct {
+    const char *settings;
+    size_t attempts;
+} refused[] = {{"", 3}, {BATCH "max-attempts=3", 3}, {BATCH "deadline=none", 1 + 10}};
+
+TEST_EACH(only_the_budget_counts_a_batchs_refusals_unless_max_attempts_is_set, refused)
+{
+    server.stray_percent = 100;
+    submit(new_client(refused[row].settings), "POST", GOOD_URL, NULL, 1, &tally);
+    settle();
+    ck_assert_uint_eq(tally.attempts, refused[row].attempts);
+}
+
+TEST(a_slow_rate_of_one_member_does_not_delay_another)
+{
+    submit(new_client("rate=1/h"), "GET", GOOD_URL, NULL, 1, &tally);
+    settle();
+    submit(new_client("rate=100/s"), "GET", GOOD_URL, NULL, 1, &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 2);
+    ck_assert_double_eq(server.arrivals_ms[1], 10);
+}
+
 TEST(stray_refusals_do_not_cripple_a_batch)
 {
     server.stray_percent = 2;
     server.retry_after = "1";
     submit(new_client(BATCH), "POST", GOOD_URL, NULL, 10000, &tally);
     settle();
-    ck_assert_uint_gt(tally.succeeded, 9996);
+    ck_assert_uint_eq(tally.succeeded, 10000);
     ck_assert_double_lt(tally.last_end_ms, 15000);
 }
 

@@ -111,7 +111,7 @@ static const struct {
     {HUNG_URL, BATCH "concurrency=1", 3, 90100},
     {HUNG_URL, BATCH "breaker=false", 15, 30100},
     {DOWN_URL, BATCH "rate=6/m", 4, 30100},
-    {GOOD_URL, BATCH, 100, 31000},
+    {GOOD_URL, BATCH, 100, 4 * 30000} /* a hold is up to three times the wait so far */,
 };
 
 TEST_EACH(a_batch_gives_up_also_on_an_outage_that_opens_no_circuit, quiet_outages)
@@ -140,7 +140,7 @@ TEST(two_rows_that_hang_do_not_end_a_batch)
 TEST(a_batch_does_not_wait_out_a_hold_only_to_give_up)
 {
     server.stray_percent = 100;
-    server.retry_after = "3600";
+    server.retry_after = "3601";
     submit(new_client(BATCH), "POST", GOOD_URL, NULL, 2000, &tally);
     settle();
     ck_assert_uint_eq(tally.stops[STEADY_STOP_DEADLINE], 2000);

@@ -1,7 +1,7 @@
 /* The input is both a reply's headers and the name of a quota. */
 #include "fuzz/fuzz.h"
+#include "policy/allowance.h"
 #include "policy/http_date.h"
-#include "policy/quota.h"
 
 #include <stdlib.h>
 #include <time.h>

@@ -22,7 +22,7 @@ class Group(Case):
         self.steady("--group", "state", "--base-delay", 0, "--scope", "café", "--service", "shop",
                     "--max-attempts", 2, server.url(), status=1)
         origins, origin, _blank, services, service = self.status("state").splitlines()
-        self.assertRegex(origin, r"^http://127.0.0.1:\d+ +café +closed +9\.1 +held .*s, then 2/s ")
+        self.assertRegex(origin, r"^http://127.0.0.1:\d+ +café +closed +9\.1 +held [\d.]+s ")
         self.assertEqual(origins.index("CIRCUIT"), origin.index("closed"))
         counts = dict(zip(services.split(), service.split(), strict=True))
         self.assertEqual([counts[name] for name in ("SERVICE", "CALLS", "FAILED", "RETRIES")],

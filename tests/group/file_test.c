@@ -124,7 +124,7 @@ static const struct {
     size_t offset;
     const char *reason;
 } flips[] = {
-    {AT(label.version), "newer"},
+    {AT(label.version) + 1, "newer"},
     {AT(label.size), "damaged"},
     {AT(label.mutex_size), "another kind of machine"},
     {AT(boot.id), "damaged"},
@@ -235,7 +235,5 @@ TEST(no_content_crashes_a_member)
         free(metrics);
         json_decref(status);
     }
-    memset(&file->mutex, 0x7F, sizeof file->mutex);
-    admit(group, NOW);
     steady_group_free(group);
 }

@@ -51,8 +51,8 @@ enum sy_verdict admit(steady_group *group, int64_t now_us)
 {
     struct sy_ticket ticket = {0};
     const struct sy_admission admission =
-        sy_guard_admit(lock_origin(group, ORIGIN, now_us), &default_rules, SY_FIRST_ATTEMPT, now_us,
-                       SY_NEVER, &ticket);
+        sy_guard_admit(lock_origin(group, ORIGIN, now_us), &default_rules,
+                       &(struct sy_demand){.expires_us = SY_NEVER}, now_us, &ticket);
     if (ticket.probe)
         sy_group_own_probe(group);
     sy_group_unlock(group);
@@ -65,7 +65,7 @@ void open_circuit(steady_group *group)
         .health = SY_HEALTH_FAILED, .hint_us = -1, .quota.remaining = -1, .latency_us = -1};
     while (admit(group, NOW) == SY_ADMITTED) {
         sy_guard_record(lock_origin(group, ORIGIN, NOW), &default_rules,
-                        &(struct sy_ticket){.started_us = NOW}, &failure, NOW, 0.5);
+                        &(struct sy_ticket){.turn.started_us = NOW}, &failure, NOW, 0.5);
         sy_group_unlock(group);
     }
 }

@@ -1,4 +1,5 @@
 /* Each test runs on a group in memory, then on one in a file. */
+#include "group/access.h"
 #include "group/support.h"
 
 #include <stdio.h>
@@ -16,7 +17,7 @@ static const char *numbered(int number)
 static void touch(steady_group *group, int first, int count, int64_t now_us)
 {
     for (int i = first; i < first + count; i++) {
-        lock_origin(group, numbered(i), now_us);
+        lock_origin(group, numbered(i), now_us)->in_flight.total = 1;
         sy_group_unlock(group);
     }
 }
@@ -65,6 +66,42 @@ TEST_ROWS(newcomers_past_the_limit_share_one_guard, 2)
     ck_assert_int_eq(drain(group, numbered(SY_MOST_GUARDS - 1), "", NOW), 10);
     ck_assert_uint_eq(count_rows(group, SY_GUARDS, NULL), SY_MOST_GUARDS + 1);
     ck_assert_uint_eq(count_rows(group, SY_GUARDS, "(other)"), 1);
+    steady_group_free(group);
+}
+
+static enum sy_verdict ask_after_a_refusal_of(steady_group *group, const char *refuser,
+                                              const char *asker)
+{
+    const struct sy_guard_rules rules = {.throttle = true};
+    const struct sy_observation refusal = {
+        SY_HEALTH_ANSWERED, true, 20 * SY_SECOND, {-1, 0, false}, -1};
+    struct sy_guard_ref ref = {.group = group, .origin = refuser, .scope = ""};
+    struct sy_ticket ticket;
+    ck_assert_int_eq(sy_group_admit(&ref, &rules, &(struct sy_demand){0}, NOW, &ticket).verdict,
+                     SY_ADMITTED);
+    sy_group_record(&ref, &rules, &ticket, &refusal, NOW, 0);
+    ref = (struct sy_guard_ref){.group = group, .origin = asker, .scope = ""};
+    return sy_group_admit(&ref, &rules, &(struct sy_demand){0}, NOW, &ticket).verdict;
+}
+
+TEST_ROWS(one_sharers_refusal_holds_no_other, 2)
+{
+    steady_group *group = either_group(row);
+    touch(group, 0, SY_MOST_GUARDS, NOW);
+    ck_assert_int_eq(ask_after_a_refusal_of(group, "first", "second"), SY_ADMITTED);
+    steady_group_free(group);
+}
+
+TEST_ROWS(a_newcomer_takes_the_row_of_an_origin_that_has_had_no_trouble, 2)
+{
+    steady_group *group = either_group(row);
+    ck_assert_int_eq(ask_after_a_refusal_of(group, "first", "first"), SY_HELD);
+    for (int i = 0; i < 3 * SY_MOST_GUARDS; i++) {
+        lock_origin(group, numbered(i), NOW);
+        sy_group_unlock(group);
+    }
+    ck_assert_int_eq(ask_after_a_refusal_of(group, "last", "last"), SY_HELD);
+    ck_assert_int_eq(ask_after_a_refusal_of(group, "next", "first"), SY_HELD);
     steady_group_free(group);
 }
 

@@ -17,7 +17,7 @@ TEST(twenty_failures_over_a_second_open_the_circuit)
     const struct sy_admission admission = ask(&origin, SY_FIRST_ATTEMPT, NULL);
     ck_assert_int_eq(admission.verdict, SY_CIRCUIT_OPEN);
     ck_assert_int_eq(admission.until_us, origin.now_us + SY_SECOND);
-    ck_assert_int_eq(admission.down_since_us, origin.now_us - 1900 * SY_MILLISECOND);
+
     ck_assert_uint_eq(view(&origin).openings, 1);
 }
 
@@ -166,7 +166,7 @@ TEST(a_probe_that_never_reports_frees_the_slot_when_it_expires)
     struct origin origin = opened();
     const struct sy_ticket lost = start_in_turn(&origin);
     const struct sy_ticket next = start_in_turn(&origin);
-    ck_assert_int_eq(next.started_us - lost.started_us, ATTEMPT_LIMIT_US);
+    ck_assert_int_eq(next.turn.started_us - lost.turn.started_us, ATTEMPT_LIMIT_US);
     finish(&origin, lost, ACCEPTED);
     ck_assert_int_eq(view(&origin).circuit, SY_HALF_OPEN);
     ck_assert(sy_guard_is_probing(&origin.guard));
@@ -206,7 +206,7 @@ TEST(in_any_order_of_events_a_circuit_that_is_not_closed_admits_one_probe_alone)
         struct sy_ticket *ticket = &tickets[test_random_below(SY_COUNT(tickets))];
         origin.random = (double)test_random_below(1000) / 1000;
         pass_ms(&origin, (int64_t)test_random_below(test_random_below(50) ? 40 : 6000));
-        if (ticket->started_us) {
+        if (ticket->turn.started_us) {
             const uint64_t end = test_random_below(10);
             finish(&origin, *ticket,
                    (struct sy_observation[]){ACCEPTED, CANCELLED, FAILED}[end < 2 ? end : 2]);
@@ -220,7 +220,8 @@ TEST(in_any_order_of_events_a_circuit_that_is_not_closed_admits_one_probe_alone)
         probes += ticket->probe != 0;
         int live = 0;
         for (size_t j = 0; j < SY_COUNT(tickets); j++)
-            live += tickets[j].probe && tickets[j].started_us + ATTEMPT_LIMIT_US > origin.now_us;
+            live +=
+                tickets[j].probe && tickets[j].turn.started_us + ATTEMPT_LIMIT_US > origin.now_us;
         require(live <= 1);
     }
     ck_assert_int_gt(probes, 100);
@@ -232,7 +233,7 @@ TEST(after_closing_calls_that_wait_return_gradually)
     origin.rules.wait_for_ready = true;
     attempts(&origin, 1 + 30, ACCEPTED, 1);
     ck_assert_int_eq(start_all(&origin), 13);
-    ck_assert_int_eq(ask(&origin, SY_FIRST_ATTEMPT, NULL).verdict, SY_PACED);
+    ck_assert_int_eq(ask(&origin, SY_FIRST_ATTEMPT, NULL).verdict, SY_CROWDED);
     origin.rules.wait_for_ready = false;
     ck_assert_int_eq(start_all(&origin), 1000);
     origin.rules.wait_for_ready = true;

@@ -22,7 +22,7 @@ TEST(a_damaged_guard_never_asks_to_wait_for_the_past)
         struct origin origin = new_origin();
         scramble(&origin.guard);
         for (int j = 0; j < 8; j++) {
-            struct sy_ticket ticket = {.started_us = origin.now_us};
+            struct sy_ticket ticket = {.turn.started_us = origin.now_us};
             const struct sy_admission admission = ask(&origin, SY_UNPAID_RETRY, &ticket);
             require(admission.verdict == SY_ADMITTED || admission.verdict == SY_NO_BUDGET ||
                     admission.until_us > origin.now_us);

@@ -6,7 +6,6 @@ tests_guard_suite_SOURCES += tests/guard/breaker_test.c
 tests_guard_suite_SOURCES += tests/guard/budget_test.c
 tests_guard_suite_SOURCES += tests/guard/damage_test.c
 tests_guard_suite_SOURCES += tests/guard/latency_test.c
-tests_guard_suite_SOURCES += tests/guard/learning_test.c
 tests_guard_suite_SOURCES += tests/guard/limiter.c
 tests_guard_suite_SOURCES += tests/guard/limiter.h
 tests_guard_suite_SOURCES += tests/guard/origin.c

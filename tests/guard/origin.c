@@ -34,8 +34,10 @@ void pass_ms(struct origin *origin, int64_t duration_ms)
 struct sy_admission ask(struct origin *origin, enum sy_purpose purpose, struct sy_ticket *ticket)
 {
     struct sy_ticket unused;
-    return sy_guard_admit(&origin->guard, &origin->rules, purpose, origin->now_us,
-                          origin->now_us + ATTEMPT_LIMIT_US, ticket ? ticket : &unused);
+    origin->demand.purpose = purpose;
+    origin->demand.expires_us = origin->now_us + ATTEMPT_LIMIT_US;
+    return sy_guard_admit(&origin->guard, &origin->rules, &origin->demand, origin->now_us,
+                          ticket ? ticket : &unused);
 }
 
 struct sy_ticket start(struct origin *origin)

@@ -13,6 +13,7 @@
 struct origin {
     struct sy_guard guard;
     struct sy_guard_rules rules;
+    struct sy_demand demand;
     int64_t now_us;
     double random; /* given to every record */
 };

@@ -152,10 +152,10 @@ TEST(no_more_attempts_fly_than_the_quota_has_left)
     struct origin origin = new_origin();
     attempts(&origin, 1, announcing(3, 5000), 1);
     ck_assert_int_eq(start_all(&origin), 3);
-    ck_assert_int_eq(ask(&origin, SY_FIRST_ATTEMPT, NULL).verdict, SY_PACED);
+    ck_assert_int_eq(ask(&origin, SY_FIRST_ATTEMPT, NULL).verdict, SY_CROWDED);
 }
 
-TEST(a_spent_quota_holds_the_origin_until_its_reset)
+TEST(a_spent_quota_holds_the_origin_until_its_reset_when_one_attempt_asks)
 {
     struct origin origin = new_origin();
     attempts(&origin, 1, announcing(4, 5000), 1);
@@ -163,7 +163,7 @@ TEST(a_spent_quota_holds_the_origin_until_its_reset)
     ck_assert_int_eq(ask(&origin, SY_FIRST_ATTEMPT, NULL).verdict, SY_HELD);
     ck_assert_int_eq(view(&origin).held_for_us, 5 * SY_SECOND);
     pass_ms(&origin, 5000);
-    ck_assert_int_eq(start_all(&origin), 5);
+    ck_assert_int_eq(start_all(&origin), 1);
 }
 
 TEST(a_distant_reset_is_asked_about_by_one_attempt_every_thirty_seconds)
@@ -171,7 +171,7 @@ TEST(a_distant_reset_is_asked_about_by_one_attempt_every_thirty_seconds)
     struct origin origin = new_origin();
     attempts(&origin, 1, announcing(100, 3600000), 1);
     attempts(&origin, 1, announcing(0, 3600000), 1);
-    ck_assert_int_eq(view(&origin).held_for_us, 30 * SY_SECOND);
+    ck_assert_int_eq(ask(&origin, SY_FIRST_ATTEMPT, NULL).until_us, origin.now_us + 30 * SY_SECOND);
     pass_ms(&origin, 30000);
     ck_assert_int_eq(start_all(&origin), 1);
 }

@@ -1,176 +1,210 @@
 #include "guard/origin.h"
 
-/* An origin that accepted 200 replies in a second and then refused four. */
-static struct origin cut_at_200(int64_t hint_ms)
+#include <math.h>
+
+/* An origin that has accepted 200 attempts, one every 10 ms, but is not trusted. */
+static struct origin at_100_a_second(void)
 {
     struct origin origin = new_origin();
-    attempts(&origin, 200, ACCEPTED, 1);
-    attempts(&origin, 3, pushed_back(hint_ms), 1);
-    ck_assert_double_eq(view(&origin).pace_per_s, 0);
-    attempts(&origin, 1, pushed_back(hint_ms), 1);
+    attempts(&origin, 200, ACCEPTED, 10);
+    origin.guard.throttle.trust = 0;
+    return origin;
+}
+
+/* The same, for a batch with 1,000 rows queued. */
+static struct origin batch_at_100_a_second(void)
+{
+    struct origin origin = at_100_a_second();
+    origin.rules.is_patient = true;
+    origin.rules.max_wait_us = 3600 * SY_SECOND;
+    origin.demand.queued_firsts = 1000;
     return origin;
 }
 
 static int64_t span_of_turns_us(struct origin *origin, int turns)
 {
-    const int64_t first_us = start_in_turn(origin).started_us;
+    const struct sy_ticket first = start_in_turn(origin);
+    finish(origin, first, CANCELLED);
     attempts(origin, turns, CANCELLED, 0);
-    return origin->now_us - first_us;
+    return origin->now_us - first.turn.started_us;
+}
+
+static int64_t held_for_ms(const struct origin *origin)
+{
+    return view(origin).held_for_us / SY_MILLISECOND;
+}
+
+TEST(a_lone_refusal_takes_a_twentieth_off_the_pace_and_holds_nothing)
+{
+    struct origin origin = at_100_a_second();
+    ck_assert_double_eq(view(&origin).pace_per_s, 0);
+    attempts(&origin, 1, pushed_back(5000), 10);
+    ck_assert_int_eq(held_for_ms(&origin), 0);
+    ck_assert_double_eq_tol(view(&origin).pace_per_s, 100 / 1.05, 0.5);
+    ck_assert_uint_eq(view(&origin).cuts, 1);
+}
+
+TEST(after_100_clean_replies_it_takes_four_refusals_to_have_any_effect)
+{
+    struct origin origin = at_100_a_second();
+    attempts(&origin, 100, ACCEPTED, 10);
+    attempts(&origin, 3, pushed_back(5000), 10);
+    ck_assert_uint_eq(view(&origin).cuts, 0);
+    attempts(&origin, 1, pushed_back(5000), 10);
+    ck_assert_int_gt(held_for_ms(&origin), 0);
+}
+
+TEST(caution_that_has_not_helped_twelve_times_is_dropped)
+{
+    struct origin origin = batch_at_100_a_second();
+    origin.demand.unpaid_retries = 200;
+    for (int refusals = 1; refusals <= 20; refusals++) {
+        attempts(&origin, 1, pushed_back(-1), 10);
+        require((held_for_ms(&origin) > 0) == (refusals <= 12));
+        attempts(&origin, 6, ACCEPTED, 10);
+    }
+    ck_assert_double_eq(view(&origin).pace_per_s, 0);
+}
+
+TEST(two_refusals_in_a_row_pause_the_origin_and_then_one_probe_goes)
+{
+    struct origin origin = at_100_a_second();
+    attempts(&origin, 2, pushed_back(5000), 1);
+    ck_assert_int_eq(held_for_ms(&origin), 30);
+    pass_ms(&origin, 30);
+    ck_assert_int_eq(start_all(&origin), 1);
 }
 
 static const struct {
     int64_t hint_ms;
     int64_t hold_ms;
-} holds[] = {{-1, 100}, {0, 0}, {2000, 2000}, {3600000, 30000}};
+} hints[] = {{-1, 150}, {5000, 4000}, {5500, 5500 - 31}, {1000, 150}};
 
-TEST_EACH(four_refusals_in_ten_hold_the_origin_and_cut_its_rate, holds)
+TEST_EACH(a_refused_probe_holds_the_origin_for_the_hint_less_its_rounding, hints)
 {
-    const struct origin origin = cut_at_200(holds[row].hint_ms);
-    ck_assert_int_eq(view(&origin).held_for_us, holds[row].hold_ms * SY_MILLISECOND);
-    ck_assert_double_eq(view(&origin).pace_per_s, 170);
-    ck_assert_uint_eq(view(&origin).cuts, 1);
+    struct origin origin = at_100_a_second();
+    attempts(&origin, 2, pushed_back(hints[row].hint_ms), 1);
+    attempts(&origin, 1, pushed_back(hints[row].hint_ms - 31 * (hints[row].hint_ms == 5500)), 1);
+    ck_assert_int_eq(held_for_ms(&origin), hints[row].hold_ms);
 }
 
-TEST(a_refusal_as_the_first_reply_holds_the_origin)
+TEST(a_refusal_as_the_first_reply_holds_the_origin_for_the_whole_hint)
 {
     struct origin origin = new_origin();
     attempts(&origin, 1, pushed_back(2000), 1);
     const struct sy_admission admission = ask(&origin, SY_FIRST_ATTEMPT, NULL);
     ck_assert_int_eq(admission.verdict, SY_HELD);
     ck_assert_int_eq(admission.until_us, origin.now_us + 2 * SY_SECOND);
-    ck_assert_double_eq(view(&origin).pace_per_s, 2);
 }
 
-TEST(attempts_from_before_a_cut_cause_no_further_cut)
+TEST_ROWS(only_a_patient_call_waits_more_than_thirty_seconds_to_probe, 2)
 {
     struct origin origin = new_origin();
-    const struct sy_ticket early = start(&origin);
-    attempts(&origin, 1, pushed_back(-1), 1);
-    for (int i = 0; i < 50; i++)
-        finish(&origin, early, pushed_back(-1));
-    ck_assert_uint_eq(view(&origin).cuts, 1);
+    origin.rules.is_patient = row == 1;
+    origin.rules.max_wait_us = 3600 * SY_SECOND;
+    attempts(&origin, 1, pushed_back(600000), 0);
+    ck_assert_int_eq(ask(&origin, SY_FIRST_ATTEMPT, NULL).until_us - origin.now_us,
+                     (row == 1 ? 600 : 30) * SY_SECOND);
 }
 
-TEST(after_a_first_cut_which_may_have_measured_only_a_burst_the_rate_climbs_fast)
+TEST(without_a_hint_each_hold_is_a_quarter_to_three_times_the_wait_so_far)
 {
-    struct origin origin = cut_at_200(1000);
-    attempts(&origin, 10, ACCEPTED, 1);
-    ck_assert_double_eq(view(&origin).pace_per_s, 180);
-}
-
-TEST(successes_that_a_refusal_overtook_still_count)
-{
-    struct origin origin = new_origin();
-    const struct sy_ticket slow = start(&origin);
-    attempts(&origin, 1, pushed_back(1000), 1);
-    for (int i = 0; i < 20; i++)
-        finish(&origin, slow, ACCEPTED);
-    ck_assert_double_eq(view(&origin).pace_per_s, 17);
-    attempts(&origin, 1, ACCEPTED, 1);
-    finish(&origin, slow, ACCEPTED);
-    ck_assert_double_eq(view(&origin).pace_per_s, 18);
-}
-
-static const struct {
-    int accepted_first;
-    int accepted_in_search;
-    uint64_t cuts;
-    double pace_per_s;
-} searches[] = {
-    {20, 15, 2, 12.75}, {20, 25, 2, 17}, {20, 200, 2, 113.9}, {0, 3, 2, 2}, {0, 30, 1, 32}};
-
-TEST_EACH(two_refusals_end_a_search_unless_it_began_blind, searches)
-{
-    struct origin origin = new_origin();
-    attempts(&origin, searches[row].accepted_first, ACCEPTED, 0);
-    while (view(&origin).cuts == 0)
-        attempts(&origin, 1, pushed_back(2000), 0);
-    attempts(&origin, searches[row].accepted_in_search, ACCEPTED, 0);
-    attempts(&origin, 2, pushed_back(1000), 0);
-    ck_assert_uint_eq(view(&origin).cuts, searches[row].cuts);
-    ck_assert_double_eq(view(&origin).pace_per_s, searches[row].pace_per_s);
-}
-
-/* An origin whose limit was measured, while paced, at 100 a second. */
-static struct origin measured_at_100(void)
-{
-    struct origin origin = cut_at_200(2000);
-    const struct sy_ticket early = start_in_turn(&origin);
-    attempts(&origin, 100, ACCEPTED, 0);
-    attempts(&origin, 2, pushed_back(1000), 0);
-    ck_assert_double_eq(view(&origin).pace_per_s, 85);
-    finish(&origin, early, ACCEPTED);
-    ck_assert_double_eq(view(&origin).pace_per_s, 85);
-    return origin;
-}
-
-TEST(under_a_measured_limit_the_step_is_small_and_doubles_every_three_seconds)
-{
-    struct origin origin = measured_at_100();
-    attempts(&origin, 1, ACCEPTED, 0);
-    ck_assert_double_eq(view(&origin).pace_per_s, 85.01);
-    pass_ms(&origin, 3000);
-    attempts(&origin, 1, ACCEPTED, 0);
-    ck_assert_double_eq(view(&origin).pace_per_s, 85.03);
-    pass_ms(&origin, 40000);
-    attempts(&origin, 1, ACCEPTED, 0);
-    ck_assert_double_eq(view(&origin).pace_per_s, 86.03);
-}
-
-TEST(two_refusals_cut_the_rate_only_above_the_measured_limit)
-{
-    struct origin origin = measured_at_100();
-    attempts(&origin, 1, ACCEPTED, 0);
-    attempts(&origin, 2, pushed_back(-1), 0);
-    while (view(&origin).pace_per_s <= 100)
-        attempts(&origin, 1, ACCEPTED, 0);
-    attempts(&origin, 1, pushed_back(-1), 0);
-    ck_assert_uint_eq(view(&origin).cuts, 2);
-    attempts(&origin, 1, pushed_back(-1), 0);
-    ck_assert_uint_eq(view(&origin).cuts, 3);
-}
-
-TEST(an_origin_that_stays_shut_is_held_for_longer_and_keeps_its_rate)
-{
-    struct origin origin = cut_at_200(-1);
-    attempts(&origin, 1, pushed_back(-1), 0);
-    ck_assert_int_eq(view(&origin).held_for_us, 900 * SY_MILLISECOND);
-    attempts(&origin, 2, pushed_back(-1), 0);
-    ck_assert_int_eq(view(&origin).held_for_us, 750 * SY_MILLISECOND);
-    attempts(&origin, 20, pushed_back(-1), 0);
-    ck_assert_int_eq(view(&origin).held_for_us, 5 * SY_SECOND);
-    attempts(&origin, 1, pushed_back(700), 0);
-    ck_assert_int_eq(view(&origin).held_for_us, 700 * SY_MILLISECOND);
-    ck_assert_double_eq(view(&origin).pace_per_s, 170);
-}
-
-TEST(a_cut_with_nothing_accepted_in_its_second_measures_no_limit)
-{
-    struct origin origin = measured_at_100();
-    attempts(&origin, 1, ACCEPTED, 0);
-    attempts(&origin, 4, pushed_back(-1), 1000);
-    attempts(&origin, 10, ACCEPTED, 0);
-    ck_assert_double_eq(view(&origin).pace_per_s, 12);
-}
-
-TEST(thin_refusals_under_the_limit_are_strays_and_cutting_then_takes_more)
-{
-    struct origin origin = measured_at_100();
-    for (int i = 0; i < 3; i++) {
-        attempts(&origin, 40, ACCEPTED, 0);
-        attempts(&origin, 1, pushed_back(1000), 0);
+    struct origin origin = batch_at_100_a_second();
+    const int64_t accepted_us = origin.now_us - 10 * SY_MILLISECOND;
+    attempts(&origin, 5, pushed_back(-1), 200);
+    for (int probe = 0; probe < 20; probe++) {
+        attempts(&origin, 1, pushed_back(-1), 0);
+        const int64_t shut_us = origin.now_us - accepted_us;
+        require(view(&origin).held_for_us >= shut_us / 4);
+        require(view(&origin).held_for_us <= 3 * shut_us);
     }
-    attempts(&origin, 100, ACCEPTED, 0);
-    ck_assert_double_gt(view(&origin).pace_per_s, 170);
-    attempts(&origin, 9, pushed_back(1000), 0);
+}
+
+TEST(the_pace_after_a_hold_is_what_was_accepted_over_the_time_since_the_last)
+{
+    struct origin origin = batch_at_100_a_second();
+    const int64_t began_us = origin.now_us - 2 * SY_SECOND;
+    attempts(&origin, 3, pushed_back(8500), 0);
+    const struct sy_ticket probe = start_in_turn(&origin);
+    finish(&origin, probe, ACCEPTED);
+    const double measured_per_s = 200e6 / (double)(probe.turn.started_us - began_us);
+    ck_assert_double_eq_tol(view(&origin).pace_per_s, measured_per_s, measured_per_s / 100);
+}
+
+TEST(attempts_from_before_a_hold_cause_no_further_cut)
+{
+    struct origin origin = at_100_a_second();
+    struct sy_ticket early[20];
+    for (size_t i = 0; i < SY_COUNT(early); i++)
+        early[i] = start(&origin);
+    pass_ms(&origin, 1);
+    for (size_t i = 0; i < SY_COUNT(early); i++)
+        finish(&origin, early[i], pushed_back(-1));
     ck_assert_uint_eq(view(&origin).cuts, 2);
-    attempts(&origin, 1, pushed_back(1000), 0);
-    ck_assert_uint_eq(view(&origin).cuts, 3);
+    ck_assert_int_eq(held_for_ms(&origin), 30);
+}
+
+TEST(a_refusal_with_more_in_flight_than_were_ever_accepted_lowers_the_concurrency)
+{
+    struct origin origin = new_origin();
+    struct sy_ticket tickets[6];
+    for (size_t i = 0; i < SY_COUNT(tickets); i++)
+        tickets[i] = start(&origin);
+    pass_ms(&origin, 1);
+    finish(&origin, tickets[5], pushed_back(-1));
+    for (size_t i = 0; i < 5; i++)
+        finish(&origin, tickets[i], ACCEPTED);
+    ck_assert_int_eq(start_all(&origin), 5);
+    ck_assert_double_eq(view(&origin).pace_per_s, 0);
+
+    /* They may be long downloads. */
+    pass_ms(&origin, 1000);
+    ck_assert_int_eq(start_all(&origin), 1);
+}
+
+static double climb_of_30_replies(int64_t unpaid_retries)
+{
+    struct origin origin = batch_at_100_a_second();
+    attempts(&origin, 1, pushed_back(-1), 10);
+    origin.demand.unpaid_retries = unpaid_retries;
+    const double before_per_s = view(&origin).pace_per_s;
+    pass_ms(&origin, 1);
+    attempts(&origin, 30, ACCEPTED, 0);
+    return view(&origin).pace_per_s / before_per_s;
+}
+
+TEST(the_pace_climbs_by_a_growing_step_while_the_budget_has_spare)
+{
+    double expected = 1;
+    for (int clean = 1; clean <= 30; clean++)
+        expected += fmin(expected * 0.001 * (clean + 2), 2.5 / (100 / 1.05));
+    ck_assert_double_eq_tol(climb_of_30_replies(0), expected, 0.01);
+    ck_assert_double_eq(climb_of_30_replies(200), 1);
+}
+
+TEST_ROWS(with_the_budget_nearly_gone_a_lone_refusal_holds_a_batch_only, 2)
+{
+    struct origin origin = batch_at_100_a_second();
+    origin.rules.is_patient = row == 1;
+    origin.demand.unpaid_retries = 200;
+    attempts(&origin, 1, pushed_back(-1), 10);
+    ck_assert_int_eq(held_for_ms(&origin) > 0, row == 1);
+}
+
+TEST(a_refusal_that_a_spent_quota_explains_sets_no_pace)
+{
+    struct origin origin = at_100_a_second();
+    struct sy_observation refusal = pushed_back(2000);
+    refusal.quota = (struct sy_quota){0, 2 * SY_SECOND, true};
+    attempts(&origin, 3, refusal, 1);
+    attempts(&origin, 1, ACCEPTED, 1);
+    ck_assert_double_eq(view(&origin).pace_per_s, 0);
 }
 
 TEST(pacing_ends_after_a_quiet_minute)
 {
-    struct origin origin = cut_at_200(0);
+    struct origin origin = at_100_a_second();
+    attempts(&origin, 1, pushed_back(-1), 0);
     pass_ms(&origin, 59999);
     ck_assert_double_gt(view(&origin).pace_per_s, 0);
     pass_ms(&origin, 1);
@@ -179,11 +213,12 @@ TEST(pacing_ends_after_a_quiet_minute)
 
 TEST(with_the_throttle_off_push_back_slows_nothing)
 {
-    struct origin origin = cut_at_200(5000);
+    struct origin origin = at_100_a_second();
+    attempts(&origin, 3, pushed_back(5000), 1);
     origin.rules.throttle = false;
     attempts(&origin, 100, pushed_back(5000), 1);
     ck_assert_int_eq(span_of_turns_us(&origin, 100), 0);
-    ck_assert_uint_eq(view(&origin).cuts, 1);
+    ck_assert_uint_eq(view(&origin).cuts, 2);
 }
 
 static const double rates_per_s[] = {0.001, 3, 200, 70000, 3000000};
@@ -199,9 +234,11 @@ TEST_EACH(a_known_rate_is_kept_exactly, rates_per_s)
 
 TEST(the_lower_of_the_known_and_the_learnt_rate_applies)
 {
-    struct origin origin = cut_at_200(0);
+    struct origin origin = at_100_a_second();
+    attempts(&origin, 1, pushed_back(-1), 200);
+    const double learnt_per_s = view(&origin).pace_per_s;
     origin.rules.rate_per_s = 1000;
-    ck_assert_int_eq(span_of_turns_us(&origin, 170) / SY_MILLISECOND, 999);
+    ck_assert_double_eq_tol((double)span_of_turns_us(&origin, 100), 100e6 / learnt_per_s, 2);
     origin.rules.rate_per_s = 10;
     ck_assert_int_eq(span_of_turns_us(&origin, 10), SY_SECOND);
 }

@@ -59,8 +59,8 @@ static void open_circuit(void)
     const struct sy_observation failure = {
         .health = SY_HEALTH_FAILED, .hint_us = -1, .quota.remaining = -1, .latency_us = -1};
     for (int64_t at_us = NOW_US - 2 * SY_SECOND; at_us <= NOW_US; at_us += SY_SECOND / 10)
-        sy_guard_record(&guard, &rules, &(struct sy_ticket){.started_us = at_us}, &failure, at_us,
-                        0.5);
+        sy_guard_record(&guard, &rules, &(struct sy_ticket){.turn.started_us = at_us}, &failure,
+                        at_us, 0.5);
     ck_assert_int_eq(sy_guard_obstacle(&guard, &rules, NOW_US).verdict, SY_CIRCUIT_OPEN);
 }
 
@@ -166,6 +166,7 @@ TEST(an_endless_hint_fits_no_deadline)
 
 TEST(a_hold_that_outlasts_the_deadline_ends_the_call)
 {
+    guard.throttle.held_us = input.call.start_by_us;
     guard.throttle.held_until_us = input.call.start_by_us + 1;
     assert_stops(STEADY_STOP_DEADLINE);
 }

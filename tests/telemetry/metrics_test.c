@@ -105,7 +105,7 @@ TEST(a_hold_shows_by_the_mocks_clock_under_its_scope)
     steady_mock_step_header(rig_reply(&rig, 429), "Retry-After", "7");
     rig_get(&rig);
     assert_metrics(&rig, "client_throttle_hold_seconds" ORIGIN ",scope=\"tenant\"} 7",
-                   "client_throttle_rate" ORIGIN ",scope=\"tenant\"} 2",
+                   "client_throttle_rate" ORIGIN ",scope=\"tenant\"} 0",
                    "client_throttle_cuts_total" ORIGIN ",scope=\"tenant\"} 1",
                    "client_attempt_failures_total" SERVICE ",reason=\"429\"} 1");
     rig_free(&rig);
