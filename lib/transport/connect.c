@@ -139,8 +139,10 @@ static bool needs_log(const struct sy_transfer *transfer)
         REPLIES = 1000
     };
     const struct sy_pool *pool = transfer->pool;
-    return pool->protocol != SY_ONE_AT_A_TIME && pool->origin.replies < REPLIES &&
-           !sy_connection_of(transfer)->hook;
+    /* It may have set out for HTTP/2 before another transfer met the demand. */
+    const bool may_be_http2 = pool->origin.requires_http1 ? !transfer->handle.is_held_to_http1
+                                                          : pool->protocol != SY_ONE_AT_A_TIME;
+    return may_be_http2 && pool->origin.replies < REPLIES && !sy_connection_of(transfer)->hook;
 }
 
 /* Runs just before each send, which makes it the one true source of "sent". When a reused
