@@ -43,6 +43,10 @@ void steady_request_set_unapplied(steady_request *request, steady_unapplied_fn *
 /* The key that the attempt will carry, or NULL. */
 const char *steady_hold_idempotency_key(const steady_hold *hold);
 
+/* Inside the hold callback: the URL that the attempt will ask, not redacted; NULL for work. A store
+ * keeps it, since a replay must go to the same one of several "endpoints". */
+const char *steady_hold_url(const steady_hold *hold);
+
 /* Lets the attempt go. Does nothing if the attempt has timed out. */
 void steady_hold_release(steady_hold *hold);
 

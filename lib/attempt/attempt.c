@@ -125,13 +125,14 @@ static void on_release(struct sy_task *task)
         attempt->callbacks->on_end(attempt);
 }
 
-bool sy_attempt_hold(struct sy_attempt *attempt)
+bool sy_attempt_hold(struct sy_attempt *attempt, const struct sy_url *url, size_t endpoint)
 {
     const struct sy_plan *plan = attempt->plan;
     const struct sy_extras *asked = plan->request->extras;
     attempt->release.run = on_release;
     if (asked->hold) {
-        plan->extras->hold = (steady_hold){attempt, plan->result->key, attempt->loop->threads};
+        plan->extras->hold = (steady_hold){attempt, plan->result->key, url ? url->text : NULL,
+                                           endpoint, attempt->loop->threads};
         asked->hold(&plan->extras->hold, asked->hold_user);
     } else if (asked->work) {
         /* Work takes its time, so it runs as a task of its own rather than in the scheduler's. */
@@ -143,6 +144,11 @@ bool sy_attempt_hold(struct sy_attempt *attempt)
 const char *steady_hold_idempotency_key(const steady_hold *hold)
 {
     return hold->key;
+}
+
+const char *steady_hold_url(const steady_hold *hold)
+{
+    return hold->url;
 }
 
 void steady_hold_release(steady_hold *hold)

@@ -78,7 +78,7 @@ struct sy_attempt_end {
 };
 
 /* True if the attempt has to wait for on_release. */
-bool sy_attempt_hold(struct sy_attempt *attempt);
+bool sy_attempt_hold(struct sy_attempt *attempt, const struct sy_url *url, size_t endpoint);
 
 /* Sends it, or runs its work, for which url is NULL. on_end may run from inside. */
 void sy_attempt_start(struct sy_attempt *attempt, struct sy_url *url, int64_t now_us);

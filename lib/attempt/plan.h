@@ -17,6 +17,8 @@ struct sy_bearer {
 struct steady_hold {
     struct sy_attempt *attempt; /* NULL unless one is waiting for it */
     const char *key;
+    const char *url; /* where that attempt will go; NULL for work */
+    size_t endpoint; /* of several, from 1; otherwise 0 */
     struct sy_threads *threads;
 };
 

@@ -260,6 +260,19 @@ static bool rewind_streams(struct sy_call *call)
     return !call->upload_is_spent && !call->download_is_spent;
 }
 
+/* Returns the hint that binds the call. */
+static int64_t note_endpoint(struct sy_call *call, const struct sy_attempt_end *end, int64_t now_us)
+{
+    const size_t count = call->waiter.home->endpoint_count;
+    if (count == 0)
+        return end->hint_us;
+    /* A stream goes on best where it was. */
+    if (end->has_advanced)
+        call->endpoints.tried = sy_all_endpoints(count) & ~(UINT32_C(1) << call->endpoints.latest);
+    return sy_note_endpoint_hint(&call->endpoints, count, sy_call_stays(call), end->hint_us,
+                                 now_us);
+}
+
 static void decide(struct sy_running *running, const struct sy_attempt_end *end, int64_t now_us)
 {
     struct sy_call *call = running->call;
@@ -271,7 +284,9 @@ static void decide(struct sy_running *running, const struct sy_attempt_end *end,
         sy_call_renew_deadline(&call->facts, now_us);
     if (!sy_call_renews_deadline(call))
         sy_call_start_deadline(&call->facts, now_us);
+    const int64_t hint_us = note_endpoint(call, end, now_us);
     struct sy_retry_input input = sy_call_retry_input(running, end, now_us);
+    input.hint_us = hint_us;
     input.was_stalled = was_stalled;
     if (input.renews_token && call->client->bearer.number == running->attempt.bearer_number)
         call->client->bearer.send_by_us = call->client->bearer.renew_at_us = 0;
@@ -304,10 +319,11 @@ static void on_attempt_end(struct sy_attempt *attempt)
     struct sy_call *call = running->call;
     const int64_t now_us = sy_loop_now_us(call->client->loop);
     const struct sy_attempt_end end = close_attempt(running, RAN_ITS_COURSE, now_us);
-    const bool is_final =
-        attempt->is_streaming || (record_of(running)->fault == STEADY_FAULT_NONE &&
+    const bool has_answer = record_of(running)->fault == STEADY_FAULT_NONE;
+ const bool is_final = attempt->is_streaming || (has_answer &&
                                   sy_call_is_settled_by(&call->facts, &end.classification));
     if (call->running && !is_final) {
+ call->was_told_no = call->was_told_no || (has_answer && end.classification.retryability == SY_PERMANENT);
         call->facts.not_before_us =
             sy_max(call->facts.not_before_us, sy_add(now_us, sy_max(end.hint_us, 0)));
         free_running(running);
@@ -376,6 +392,21 @@ static steady_fault on_attempt_interruption(const struct sy_attempt *attempt)
     return sy_call_interruption(running_of(attempt)->call);
 }
 
+/* False without memory. */
+static bool move_to_endpoint(struct sy_call *call, size_t index)
+{
+    const size_t count = call->waiter.home->endpoint_count;
+    if (count > 0 && !call->facts.safety.is_fetching_receipt) {
+        struct sy_url *url = sy_endpoints_url(&call->client->endpoints, index, &call->plan, NULL);
+        if (!url)
+            return false;
+        sy_url_release(call->url);
+        call->url = url;
+        sy_note_endpoint(&call->endpoints, count, index);
+    }
+    return true;
+}
+
 static void begin_attempt(struct sy_running *running, int64_t now_us)
 {
     static const struct sy_attempt_callbacks callbacks = {
@@ -397,10 +428,16 @@ static void begin_attempt(struct sy_running *running, int64_t now_us)
     call->facts.has_started = true;
     sy_call_start_deadline(&call->facts, now_us);
     attempt->call = call->facts;
-    if (sy_attempt_hold(attempt))
+    if (!move_to_endpoint(call, running->slot.endpoint)) {
+        sy_exchange_fail_no_memory(&attempt->exchange);
+        on_attempt_end(attempt);
+    } else if (sy_attempt_hold(attempt, call->url,
+                               call->waiter.home->endpoint_count ? running->slot.endpoint + 1
+                                                                 : 0)) {
         arm(call);
-    else
+    } else {
         start_attempt(running, now_us);
+    }
 }
 
 /* Waiting. */
@@ -420,11 +457,11 @@ static void on_obstacle(struct sy_waiter *waiter, int64_t now_us)
 static void enqueue(struct sy_call *call, int64_t now_us)
 {
     struct sy_waiter *waiter = &call->waiter;
-    const struct sy_admission *obstacle = &waiter->queue->facts.obstacle;
+    const struct sy_admission *obstacle = &waiter->home->facts.obstacle;
     set_state(call, SY_QUEUED);
     if (call->facts.is_patient && now_us <= call->facts.start_by_us)
         sy_call_stop_deadline(&call->facts, now_us);
-    sy_waiter_enqueue(waiter, waiter->queue);
+    sy_waiter_enqueue(waiter, waiter->home);
     arm(call);
     /* Known obstacles are applied here, so that no call waits for a slot only to be refused. */
     if (obstacle->until_us > now_us && sy_obstacle_binds(obstacle, waiter->rules))
@@ -482,6 +519,16 @@ static bool is_ready(struct sy_call *call, int64_t now_us)
     return call->state == SY_QUEUED;
 }
 
+static enum sy_verdict admit(struct sy_call *call, struct sy_slot *slot, int64_t now_us)
+{
+    struct sy_waiter *waiter = &call->waiter;
+    const int64_t ends_by_us = sy_min(call->facts.deadline_us, sy_add(now_us, call->facts.span_us));
+    if (waiter->home->endpoint_count == 0)
+        return sy_waiter_admit(waiter, waiter->home, ends_by_us, now_us, slot).verdict;
+    const struct sy_endpoint_wish wish = sy_call_endpoint_wish(call, now_us);
+    return sy_service_admit(waiter, &wish, ends_by_us, now_us, slot).verdict;
+}
+
 /* A second attempt is a luxury: whatever stands in its way, it is simply left out. */
 static void on_turn(struct sy_waiter *waiter, int64_t now_us)
 {
@@ -497,9 +544,7 @@ static void on_turn(struct sy_waiter *waiter, int64_t now_us)
         return;
     }
     *running = (struct sy_running){.call = call};
-    const int64_t ends_by_us = sy_min(call->facts.deadline_us, sy_add(now_us, call->facts.span_us));
-    const enum sy_verdict verdict =
-        sy_waiter_admit(waiter, waiter->queue, ends_by_us, now_us, &running->slot).verdict;
+    const enum sy_verdict verdict = admit(call, &running->slot, now_us);
     if (verdict == SY_ADMITTED) {
         begin_attempt(running, now_us);
         return;
@@ -516,8 +561,13 @@ static void ask_for_second(struct sy_call *call, int64_t now_us)
     struct sy_running *running = call->running;
     running->second_at_us = sy_call_second_due_us(running, now_us);
     if (running->second_at_us <= now_us) {
+        const bool is_for_silence = call->plan.settings->hedge_us == SY_NEVER;
         running->second_at_us = SY_NEVER;
-        sy_waiter_ask_for_second(&call->waiter);
+        if (is_for_silence)
+            sy_slot_note_silence(&running->slot, now_us);
+        /* Silent attempts may hold every slot. */
+        sy_waiter_ask_for_second(&call->waiter,
+                                 is_for_silence && !call->client->has_fixed_concurrency);
     }
     arm(call);
 }
@@ -570,9 +620,16 @@ static bool join(struct sy_call *call)
     const struct sy_plan *plan = &call->plan;
     const char *name = call->url ? call->url->origin : sy_buffer_text(&plan->request->url);
     const char *scope = plan->settings->scope ? plan->settings->scope : "";
+    struct sy_schedule *schedule = call->is_clients_own ? &call->client->own_schedule : &call->client->schedule;
+    const struct sy_endpoints *endpoints = &call->client->endpoints;
     struct sy_origin *home =
-        sy_origin_get(call->is_clients_own ? &call->client->own_schedule : &call->client->schedule,
-                      name, scope, call->submitted_us);
+        sy_endpoints_apply(endpoints, plan)
+            ? sy_service_get(schedule, endpoints->name.bytes, scope, endpoints->origins,
+                             endpoints->count, call->submitted_us)
+            : sy_origin_get(schedule, name, scope, call->submitted_us);
+    if (home && home->endpoint_count > 0 && plan->request->extras->endpoint > 0)
+        call->endpoints.latest =
+            (plan->request->extras->endpoint - 1) % (uint32_t)home->endpoint_count;
     if (!home)
         return sy_fail_no_memory(&call->error);
     sy_waiter_join(&call->waiter, home, &plan->settings->guard);

@@ -36,6 +36,7 @@ struct sy_call {
     struct sy_plan plan;        /* read by its attempts */
     struct sy_call_facts facts; /* read by the policy */
     struct sy_waiter waiter;    /* the scheduler's */
+    struct sy_endpoint_history endpoints;
     struct sy_url *url;         /* where attempts start; NULL for work */
     struct sy_running *running; /* the latest first */
     steady_error *error;        /* what ends the call, if no attempt does */
@@ -56,6 +57,7 @@ struct sy_call {
     bool has_left_origin : 1;  /* for its receipt */
     bool upload_is_spent : 1;
     bool download_is_spent : 1;
+ bool was_told_no : 1; /* by an attempt that ended beside another */
 };
 
 extern const struct sy_schedule_callbacks sy_call_schedule_callbacks;

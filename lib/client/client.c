@@ -28,9 +28,7 @@ static void destroy(steady_client *client)
         client->loop->driver->release(client->loop);
     }
 
-    sy_url_release(client->base_url);
-    sy_url_release(client->last_url);
-    sy_buffer_free(&client->last_url_text);
+    sy_endpoints_free(&client->endpoints);
     steady_group_free(client->group);
     steady_options_free(client->options);
     free(client);
@@ -118,6 +116,8 @@ static bool join_loop(steady_client *client, steady_error **error)
     client->own_schedule.concurrency = 2; /* an attempt, and a second beside it */
     sy_schedule_init(&client->own_schedule);
     sy_schedule_init(&client->schedule);
+    client->has_fixed_concurrency =
+        settings->concurrency != SY_AUTO && steady_options_is_set(client->options, "concurrency");
     sy_bearer_attach(client);
     return sy_cancel_attach(client) || sy_fail_no_memory(error);
 }
@@ -130,10 +130,8 @@ static bool set_up(steady_client *client, const steady_options *options, steady_
     if (!client->options)
         return sy_fail_no_memory(error);
     sy_settings_resolve(&client->settings, client->options, NULL);
-    if (client->settings.base_url &&
-        !(client->base_url = sy_url_parse(client->settings.base_url, NULL, error)))
-        return false;
-    return sy_check_default_headers(client, &client->settings, error) &&
+    return sy_endpoints_init(&client->endpoints, &client->settings, error) &&
+           sy_check_default_headers(client, &client->settings, error) &&
            join_group(client, error) && join_loop(client, error) && sy_oauth_attach(client, error);
 }
 

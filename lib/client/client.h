@@ -3,6 +3,7 @@
 #define SY_CLIENT_CLIENT_H
 
 #include "attempt/plan.h"
+#include "client/endpoints.h"
 #include "schedule/schedule.h"
 
 #include <steady/cancel.h>
@@ -19,13 +20,12 @@ struct steady_client {
     steady_options *options;
     struct sy_settings settings;
     steady_group *group;
-    struct sy_url *base_url;
-    struct sy_buffer last_url_text; /* most calls ask for the same URL as the one before */
-    struct sy_url *last_url;
+    struct sy_endpoints endpoints;
 
     struct sy_link calls;
     size_t pending;
     struct sy_schedule schedule;
+    bool has_fixed_concurrency; /* a number that the caller gave */
 
     struct sy_bearer bearer;
     size_t bearer_waiters;

@@ -19,8 +19,10 @@ void sy_announce(const struct sy_call *call, steady_event *event)
     if (home) {
         struct sy_slot_ref unknown = {0};
         event->url = call->url ? call->url->text : NULL;
-        event->origin = home->node.name;
-        event->service = settings->service ? settings->service : event->origin;
+        event->origin = home->endpoint_count > 0
+                            ? home->endpoints[call->endpoints.latest]->node.name
+                            : home->node.name;
+        event->service = settings->service ? settings->service : home->node.name;
         sy_metrics_record(call->client->group,
                           settings->from_request.service ? &unknown : &home->counters, event);
     }

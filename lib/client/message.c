@@ -154,6 +154,11 @@ static void say_stop(struct sy_buffer *line, const struct sy_call *call)
              !call->plan.settings->follow_redirects &&
              steady_result_header(&call->result, "Location"))
         sy_buffer_append_text(line, "Redirects are followed only with follow-redirects.");
+    else if (stop == STEADY_STOP_PERMANENT && attempt &&
+             (attempt->status == 401 || attempt->status == 403) && !call->plan.clients_headers &&
+             !call->plan.settings->anonymous)
+        sy_buffer_append_text(line, "The client's headers and credentials were not sent, since "
+                                    "they go only to base-url or endpoints.");
     else if (stop == STEADY_STOP_UNSAFE)
         say_unsafe(line, call);
     else

@@ -42,63 +42,6 @@ void sy_plan_free(struct sy_plan *plan)
     sy_request_release(plan->request);
 }
 
-static bool has_scheme(const char *url)
-{
-    return strncmp(url + strcspn(url, ":/?#"), "://", 3) == 0;
-}
-
-/* Appended rather than resolved, so that "/charges" keeps the base's "/v1" and "//host" stays a
- * path. A query of the base goes on every call. */
-static void join_base(struct sy_buffer *joined, const char *base, const char *url)
-{
-    size_t stem = strcspn(base, "?#");
-    const char *shared_query = base + stem + (base[stem] == '?');
-    const size_t path = strcspn(url, "?#");
-    const size_t slashes = strspn(url, "/");
-    while (path > 0 && stem > 0 && base[stem - 1] == '/')
-        stem--;
-    sy_buffer_append(joined, base, stem);
-    sy_buffer_append(joined, "/", path > 0);
-    sy_buffer_append(joined, url + slashes, strcspn(url + slashes, "#"));
-    if (*shared_query && *shared_query != '#') {
-        sy_buffer_append_text(joined, url[path] == '?' ? "&" : "?");
-        sy_buffer_append_text(joined, shared_query);
-    }
-}
-
-static struct sy_url *parse_url(const char *base, const char *text, steady_error **error)
-{
-    if (!base || has_scheme(text))
-        return sy_url_parse(text, NULL, error);
-    struct sy_buffer joined = {0};
-    join_base(&joined, base, text);
-    struct sy_url *url = NULL;
-    if (joined.failed)
-        sy_fail_no_memory(error);
-    else
-        url = sy_url_parse(joined.bytes, NULL, error);
-    sy_buffer_free(&joined);
-    return url;
-}
-
-static struct sy_url *find_url(steady_client *client, const struct sy_plan *plan,
-                               steady_error **error)
-{
-    const char *text = sy_buffer_text(&plan->request->url);
-    const bool is_cacheable = !plan->settings->from_request.base_url;
-    if (is_cacheable && client->last_url &&
-        strcmp(sy_buffer_text(&client->last_url_text), text) == 0)
-        return sy_url_retain(client->last_url);
-    struct sy_url *url = parse_url(plan->settings->base_url, text, error);
-    if (url && is_cacheable) {
-        sy_url_release(client->last_url);
-        sy_buffer_truncate(&client->last_url_text, 0);
-        client->last_url =
-            sy_buffer_append_text(&client->last_url_text, text) ? sy_url_retain(url) : NULL;
-    }
-    return url;
-}
-
 /* These would make libcurl frame the body wrongly, or send it twice. */
 static bool check_framing(const char *name, const char *value, steady_error **error)
 {
@@ -148,8 +91,7 @@ static void choose_identity(const steady_client *client, struct sy_plan *plan,
 {
     const struct sy_settings *settings = plan->settings;
     const struct sy_request *request = plan->request;
-    if (settings->anonymous ||
-        (client->base_url && strcmp(client->base_url->origin, url->origin) != 0))
+    if (settings->anonymous || !sy_endpoints_cover(&client->endpoints, url))
         return;
     plan->clients_headers = steady_options_headers(client->options);
     if ((settings->fetch_token || settings->oauth_client) && !settings->user && !settings->bearer &&
@@ -179,6 +121,29 @@ static bool begin_trace(struct sy_loop *loop, struct sy_trace *trace, steady_err
     return true;
 }
 
+/* Its key protects the call only if it would at every endpoint, since their paths may differ. */
+static bool check_endpoints(steady_client *client, struct sy_prepared call, steady_error **error)
+{
+    const struct sy_plan *plan = call.plan;
+    struct sy_retry_safety *safety = &call.facts->safety;
+    if (!sy_endpoints_apply(&client->endpoints, plan))
+        return true;
+    for (size_t i = 1; i < client->endpoints.count && safety->dedupes &&
+                       plan->settings->contract.dedupe_endpoints;
+         i++) {
+        struct sy_url *url = sy_endpoints_url(&client->endpoints, i, plan, error);
+        if (!url)
+            return false;
+        safety->dedupes = sy_key_is_honoured(call.result, plan->request, plan->settings, url);
+        sy_url_release(url);
+    }
+    return plan->request->extras->endpoint > 0 ||
+           !sy_stays_with_endpoint(call.facts, false, plan->settings->endpoints_share_keys) ||
+           sy_fail(error, STEADY_FAULT_INVALID,
+                   "a replay must go to the endpoint that knows its key: give it the URL from "
+                   "steady_result_url, or set endpoints-share-keys");
+}
+
 bool sy_prepare(steady_client *client, struct sy_prepared call, int64_t now_us,
                 steady_error **error)
 {
@@ -190,7 +155,8 @@ bool sy_prepare(steady_client *client, struct sy_prepared call, int64_t now_us,
     if (!has_extras)
         return false;
     if (!sy_plan_is_work(plan)) {
-        if (!(*call.url = find_url(client, plan, error)) || !check_headers(request, error))
+        if (!(*call.url = sy_endpoints_url(&client->endpoints, 0, plan, error)) ||
+            !check_headers(request, error))
             return false;
         /* The URL's host may choose a profile. */
         plan->settings = sy_settings_at(client->options, request->extras->options, *call.url,
@@ -209,5 +175,6 @@ bool sy_prepare(steady_client *client, struct sy_prepared call, int64_t now_us,
     call.facts->limit_us = request->extras->has_deadline ? request->extras->deadline_us : SY_NEVER;
     call.facts->min_attempt_us = settings->min_attempt_us;
     sy_call_renew_deadline(call.facts, now_us);
-    return !settings->tracer || begin_trace(client->loop, &plan->extras->trace, error);
+    return check_endpoints(client, call, error) &&
+           (!settings->tracer || begin_trace(client->loop, &plan->extras->trace, error));
 }

@@ -104,6 +104,22 @@ bool sy_call_may_start_second(const struct sy_call *call, int64_t now_us)
            !sy_call_is_cancelled(call);
 }
 
+bool sy_call_stays(const struct sy_call *call)
+{
+    return sy_stays_with_endpoint(&call->facts, call->running != NULL,
+                                  call->plan.settings->endpoints_share_keys);
+}
+
+struct sy_endpoint_wish sy_call_endpoint_wish(const struct sy_call *call, int64_t now_us)
+{
+    return (struct sy_endpoint_wish){
+        .allowed = sy_allowed_endpoints(&call->endpoints, call->waiter.home->endpoint_count,
+                                        sy_call_stays(call), now_us),
+        .tried = call->endpoints.tried,
+        .balance = call->plan.settings->balance,
+    };
+}
+
 static bool pay(const struct sy_retry_input *input)
 {
     const struct sy_waiter *waiter = input->budget;
@@ -122,7 +138,8 @@ struct sy_retry_input sy_call_retry_input(const struct sy_running *running,
     return (struct sy_retry_input){
         .call = call->facts,
         .classification = end->classification,
-        .was_cancelled = record->fault == STEADY_FAULT_CANCELLED,
+        .was_told_no = call->was_told_no,
+ .was_cancelled = record->fault == STEADY_FAULT_CANCELLED,
         .was_cut_off = record->fault == STEADY_FAULT_TIMEOUT && is_late,
         .renews_token = running->attempt.bearer_number && record->status == 401 &&
                         end->classification.effect == SY_REJECTED && !call->has_renewed_bearer,
@@ -140,7 +157,7 @@ struct sy_retry_input sy_call_retry_input(const struct sy_running *running,
         .hint_us = end->hint_us,
         .now_us = now_us,
         .random = sy_random_fraction(&call->client->loop->jitter),
-        .obstacle = waiter->queue->facts.obstacle,
+        .obstacle = sy_waiter_obstacle(waiter, sy_call_endpoint_wish(call, now_us).allowed),
         .wait_for_ready = settings->guard.wait_for_ready,
         .budget_is_owed = waiter->home->awaiting_budget > waiter->home->saved_tokens,
         .budget_may_grow = waiter->home->pending_firsts > waiter->is_pending_first,

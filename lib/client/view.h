@@ -26,6 +26,11 @@ int64_t sy_call_second_at_us(const struct sy_running *running, int64_t now_us);
 int64_t sy_call_second_due_us(const struct sy_running *running, int64_t now_us);
 bool sy_call_may_start_second(const struct sy_call *call, int64_t now_us);
 
+/* For a call to a service: whether its next attempt must go where the latest did, and where it may.
+ */
+bool sy_call_stays(const struct sy_call *call);
+struct sy_endpoint_wish sy_call_endpoint_wish(const struct sy_call *call, int64_t now_us);
+
 /* For the decision after this attempt; all but streams_repeat. */
 struct sy_retry_input sy_call_retry_input(const struct sy_running *running,
                                           const struct sy_attempt_end *end, int64_t now_us);

@@ -42,6 +42,14 @@ void sy_group_refund(struct sy_guard_ref *ref, const struct sy_guard_rules *rule
     sy_group_unlock(ref->group);
 }
 
+void sy_group_earn(struct sy_guard_ref *ref, const struct sy_guard_rules *rules, int64_t now_us)
+{
+    struct sy_guard *guard = lock(ref, now_us);
+    guard->budget_reserve = rules->budget_reserve;
+    sy_budget_earn(&guard->budget, rules->budget_ratio, now_us);
+    sy_group_unlock(ref->group);
+}
+
 int64_t sy_group_usual_latency_us(struct sy_guard_ref *ref, int64_t now_us)
 {
     const int64_t latency_us = sy_guard_hedge_delay_us(lock(ref, now_us));

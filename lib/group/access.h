@@ -27,6 +27,9 @@ struct sy_admission sy_group_record(struct sy_guard_ref *ref, const struct sy_gu
 bool sy_group_pay(struct sy_guard_ref *ref, const struct sy_guard_rules *rules, int64_t now_us);
 void sy_group_refund(struct sy_guard_ref *ref, const struct sy_guard_rules *rules, int64_t now_us);
 
+/* For a first attempt that another guard admitted. */
+void sy_group_earn(struct sy_guard_ref *ref, const struct sy_guard_rules *rules, int64_t now_us);
+
 /* As sy_guard_hedge_delay_us. */
 int64_t sy_group_usual_latency_us(struct sy_guard_ref *ref, int64_t now_us);
 

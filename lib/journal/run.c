@@ -1,5 +1,6 @@
 /* One pass of a call through the client. Each attempt is held until the store says that the call
  * may have been sent, and until it is certain that no other process has taken the call. */
+#include "attempt/plan.h"
 #include "journal/state.h"
 #include "os/bytes.h"
 
@@ -136,8 +137,15 @@ static void hold_attempt(steady_hold *hold, void *user)
 {
     struct sy_run *run = user;
     const char *obstacle = obstacle_to(run);
-    if (!obstacle && !run->is_marked)
-        obstacle = mark(run, steady_hold_idempotency_key(hold), endpoint_of(run->call));
+    if (!obstacle) {
+        const char *endpoint =
+            hold->endpoint ? sy_service_endpoint_at(&run->call->journal->service, hold->endpoint)
+                           : endpoint_of(run->call);
+        /* A call that is not in doubt may move on without having waited for a retry. */
+        if (!run->is_marked ||
+            !sy_blob_equals(run->call->entry.record.blobs[SY_BLOB_ENDPOINT], endpoint))
+            obstacle = mark(run, steady_hold_idempotency_key(hold), endpoint);
+    }
     run->hold = obstacle ? NULL : hold;
     if (obstacle)
         steady_hold_refuse(hold, obstacle);
@@ -212,8 +220,16 @@ static void continue_from_record(struct sy_run *run, steady_request *request)
         steady_request_restore_key(request, sy_record_text(record, SY_BLOB_KEY));
     if (call->earlier.outcome != STEADY_UNKNOWN)
         return;
+    const struct sy_service *service = &call->journal->service;
+    const bool has_choice = sy_service_endpoint_at(service, 2) &&
+                            !sy_url_is_absolute(steady_request_url(request)) &&
+                            !steady_options_is_set(steady_request_options(request), "base-url");
+    const uint32_t number = sy_service_endpoint_number(service, endpoint);
+    struct sy_extras *extras = sy_request_edit_extras(request);
+    if (extras)
+        extras->endpoint = number ? number : 1;
     run->is_out_of_scope = record->key_scope != description->key_scope ||
-                           (endpoint && !goes_to(description, endpoint));
+                           (has_choice ? number == 0 : endpoint && !goes_to(description, endpoint));
     const struct sy_stamp now = sy_stamp_now(call->journal->boot);
     steady_request_set_replay(request, run->is_out_of_scope
                                            ? SY_AGE_UNKNOWN_MS

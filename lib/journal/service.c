@@ -67,6 +67,9 @@ bool sy_service_init(struct sy_service *service, const steady_options *options)
     sy_settings_resolve(&settings, options, NULL);
     if (settings.base_url)
         add_endpoint(&service->endpoints, settings.base_url, strlen(settings.base_url));
+    size_t length = 0;
+    for (const char *at = settings.endpoints; sy_next_endpoint(&at, &length); at += length)
+        add_endpoint(&service->endpoints, at, length);
     /* Added up, so that their order does not count. */
     const char *name = NULL;
     const char *value = NULL;
@@ -86,6 +89,23 @@ const char *sy_service_next_endpoint(const struct sy_service *service, const cha
 {
     const char *next = endpoint ? endpoint + strlen(endpoint) + 1 : service->endpoints.bytes;
     return next && *next ? next : NULL;
+}
+
+const char *sy_service_endpoint_at(const struct sy_service *service, size_t number)
+{
+    const char *endpoint = sy_service_next_endpoint(service, NULL);
+    while (endpoint && --number > 0)
+        endpoint = sy_service_next_endpoint(service, endpoint);
+    return endpoint;
+}
+
+uint32_t sy_service_endpoint_number(const struct sy_service *service, const char *endpoint)
+{
+    uint32_t number = 1;
+    for (const char *at = NULL; (at = sy_service_next_endpoint(service, at)); number++)
+        if (endpoint && strcmp(at, endpoint) == 0)
+            return number;
+    return 0;
 }
 
 const char *sy_service_endpoint_of(const struct sy_service *service, const char *url)

@@ -22,6 +22,11 @@ void sy_service_free(struct sy_service *service);
 /* The endpoint after this one, the first for NULL, and NULL after the last. */
 const char *sy_service_next_endpoint(const struct sy_service *service, const char *endpoint);
 
+/* They are numbered from 1, as the client numbers them. NULL and 0 for one that it does not have.
+ */
+const char *sy_service_endpoint_at(const struct sy_service *service, size_t number);
+uint32_t sy_service_endpoint_number(const struct sy_service *service, const char *endpoint);
+
 /* The endpoint that a URL lies under, or NULL. */
 const char *sy_service_endpoint_of(const struct sy_service *service, const char *url);
 

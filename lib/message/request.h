@@ -20,6 +20,7 @@ struct sy_extras {
     char *key;
     bool key_is_restored;
     bool is_replay;
+    uint32_t endpoint; /* that got the earlier send, from 1; 0 if that is not known */
     int64_t replay_age_us;
     struct sy_moment replay_set_at;
     bool has_deadline;

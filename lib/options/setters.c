@@ -147,9 +147,15 @@ size_t steady_options_get_for_url(const steady_options *client, const steady_opt
     request = sy_options_exist(request) ? request : NULL;
     struct sy_settings settings;
     sy_settings_resolve(&settings, client, request);
-    if (url) {
-        const bool is_relative = strncmp(url + strcspn(url, ":/?#"), "://", 3) != 0;
-        url = is_relative ? settings.base_url : url;
+    /* All of a service's endpoints have one profile. */
+    char first[512];
+    size_t length = 0;
+    if (url && strncmp(url + strcspn(url, ":/?#"), "://", 3) != 0) {
+        url = settings.base_url;
+        if (!url && sy_next_endpoint(&settings.endpoints, &length)) {
+            sy_copy_text(first, sizeof first, settings.endpoints, length);
+            url = first;
+        }
     }
     steady_error *error = NULL;
     struct sy_url *parsed = url ? sy_url_parse(url, NULL, &error) : NULL;

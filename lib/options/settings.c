@@ -118,3 +118,12 @@ const struct sy_settings *sy_settings_at(const steady_options *client,
 {
     return sy_settings_for_host(client, request, url ? strchr(url->origin, '/') + 2 : NULL, room);
 }
+
+bool sy_next_endpoint(const char **list, size_t *length)
+{
+    if (!*list)
+        return false;
+    *list += strspn(*list, ", \t");
+    *length = strcspn(*list, ", \t");
+    return *length > 0;
+}

@@ -4,6 +4,7 @@
 
 #include "base/headers.h"
 #include "policy/backoff.h"
+#include "policy/balance.h"
 #include "policy/deadline.h"
 #include "policy/guard.h"
 #include "policy/rules.h"
@@ -73,6 +74,9 @@ struct sy_settings {
     const char *service;
 
     const char *base_url;
+    const char *endpoints; /* see sy_next_endpoint */
+    enum sy_balance balance;
+    bool endpoints_share_keys;
     const char *user_agent;
     int64_t max_response_size;
     int64_t max_redirects;
@@ -136,5 +140,8 @@ void sy_settings_resolve_for(struct sy_settings *settings, const steady_options 
 /* Whether a list like "POST /v1/charges, POST /v1/orders/{id}/pay" covers this request. target may
  * have a query. */
 bool sy_endpoints_match(const char *endpoints, const char *method, const char *target);
+
+/* Moves *list, which may be NULL, to the next URL of the option "endpoints", and measures it. */
+bool sy_next_endpoint(const char **list, size_t *length);
 
 #endif

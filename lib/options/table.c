@@ -181,6 +181,15 @@ static const struct sy_option table[] = {
     {"base-url", "URL", NULL, TEXT(base_url), .traits = SY_IS_SECRET, .topic = requests,
      .help = "What relative URLs are joined to. The client's headers and credentials then go to "
              "its origin only."},
+    {"endpoints", "LIST", NULL, TEXT(endpoints), .traits = SY_IS_SECRET | SY_IS_CLIENT_ONLY,
+     .topic = requests,
+     .help = "Several base URLs of one service, with commas between. A retry goes to another, and "
+             "one that keeps failing is passed over."},
+    {"balance", "first|least-busy", "first", CHOICE(balance), .topic = requests,
+     .help = "Which healthy endpoint gets a call."},
+    {"endpoints-share-keys", NULL, "false", BOOL(endpoints_share_keys), .topic = requests,
+     .help = "Every endpoint knows the idempotency keys of all, so a write that may have been "
+             "applied can move."},
     {"follow-redirects", NULL, "false", BOOL(follow_redirects), .topic = requests,
      .help = "Follow redirects where that is safe."},
     {"max-redirects", "N", "10", COUNT(max_redirects, 0, 1000), .topic = requests,

@@ -71,7 +71,7 @@ struct sy_decision sy_decide(const struct sy_retry_input *input)
         return stop(STEADY_STOP_DEADLINE);
 
     /* Useful? */
-    if (input->classification.retryability == SY_PERMANENT)
+    if (input->classification.retryability == SY_PERMANENT || input->was_told_no)
         return stop(STEADY_STOP_PERMANENT);
 
     /* Safe? */

@@ -49,9 +49,10 @@ static void on_pause_end(struct sy_timer *timer)
 }
 
 static struct sy_origin *add_origin(struct sy_schedule *schedule, const char *name,
-                                    const char *scope)
+                                    const char *scope, size_t endpoints)
 {
-    struct sy_origin *origin = sy_map_add(&schedule->origins, sizeof *origin, name, scope);
+    struct sy_origin *origin = sy_map_add(
+        &schedule->origins, sizeof *origin + endpoints * sizeof(struct sy_origin *), name, scope);
     if (!origin)
         return NULL;
     origin->schedule = schedule;
@@ -64,11 +65,11 @@ static struct sy_origin *add_origin(struct sy_schedule *schedule, const char *na
     return origin;
 }
 
-struct sy_origin *sy_origin_get(struct sy_schedule *schedule, const char *name, const char *scope,
-                                int64_t now_us)
+static struct sy_origin *get(struct sy_schedule *schedule, const char *name, const char *scope,
+                             size_t endpoints, int64_t now_us)
 {
     struct sy_origin *origin = (void *)sy_map_find(&schedule->origins, name, scope);
-    if (!origin && !(origin = add_origin(schedule, name, scope)))
+    if (!origin && !(origin = add_origin(schedule, name, scope, endpoints)))
         return NULL;
     schedule->idle_count -= sy_link_is_listed(&origin->idle);
     sy_link_remove(&origin->idle);
@@ -78,7 +79,7 @@ struct sy_origin *sy_origin_get(struct sy_schedule *schedule, const char *name, 
     return origin;
 }
 
-void sy_origin_release(struct sy_origin *origin)
+static void release(struct sy_origin *origin)
 {
     struct sy_schedule *schedule = origin->schedule;
     if (--origin->users > 0)
@@ -90,6 +91,35 @@ void sy_origin_release(struct sy_origin *origin)
         sy_map_delete(&schedule->origins,
                       &SY_OWNER(sy_list_pop(&schedule->idle), struct sy_origin, idle)->node);
     }
+}
+
+struct sy_origin *sy_origin_get(struct sy_schedule *schedule, const char *name, const char *scope,
+                                int64_t now_us)
+{
+    return get(schedule, name, scope, 0, now_us);
+}
+
+void sy_origin_release(struct sy_origin *origin)
+{
+    for (; origin->users == 1 && origin->endpoint_count > 0; origin->schedule->endpoints--)
+        release(origin->endpoints[--origin->endpoint_count]);
+    release(origin);
+}
+
+struct sy_origin *sy_service_get(struct sy_schedule *schedule, const char *name, const char *scope,
+                                 const char *const *endpoints, size_t count, int64_t now_us)
+{
+    struct sy_origin *home = get(schedule, name, scope, count, now_us);
+    for (; home && home->endpoint_count < count; schedule->endpoints++) {
+        struct sy_origin *endpoint =
+            get(schedule, endpoints[home->endpoint_count], scope, 0, now_us);
+        if (!endpoint) {
+            sy_origin_release(home);
+            return NULL;
+        }
+        home->endpoints[home->endpoint_count++] = endpoint;
+    }
+    return home;
 }
 
 static void show_obstacle(const struct sy_origin *origin, struct sy_link *list, int64_t now_us)

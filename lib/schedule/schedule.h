@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 #include "group/access.h"
-#include "policy/admission.h"
+#include "policy/balance.h"
 #include "transport/loop.h"
 
 /* A client's calls to one origin and scope. */
@@ -15,7 +15,7 @@ struct sy_origin {
     struct sy_guard_ref guard;
     struct sy_slot_ref counters;
     struct sy_origin_facts facts;
-    size_t users;        /* waiters and slots */
+    size_t users;        /* waiters, and services that it is an endpoint of */
     struct sy_link idle; /* listed while it has no user */
     int64_t left_us;     /* when its latest call finished */
 
@@ -29,6 +29,11 @@ struct sy_origin {
     size_t awaiting_budget; /* retries that have not paid */
     size_t saved_tokens;    /* taken from the budget for them as it earned, so that none expires */
     bool budget_is_empty;   /* so unpaid retries are passed over until a first attempt earns */
+
+    /* The home of a service has no attempts of its own, but counts those of its endpoints. */
+    size_t turns_given;
+    size_t endpoint_count;
+    struct sy_origin *endpoints[];
 };
 
 /* The scheduler's part of a call. Zeroed, it has not joined. */
@@ -41,11 +46,14 @@ struct sy_waiter {
     bool has_paid;           /* for a retry that has not started */
     bool is_pending_first;
     bool awaits_budget;
+    bool shares_slot; /* its second attempt needs none of its own */
 };
 
 /* An attempt's share of the concurrency, and its origin's admission. */
 struct sy_slot {
     struct sy_origin *origin;
+    struct sy_origin *home;
+    size_t endpoint; /* of a service */
     struct sy_ticket ticket;
     bool is_recorded;
 };
@@ -71,6 +79,7 @@ struct sy_schedule {
     struct sy_link seconds; /* waiters that ask for a second attempt beside a running one */
     struct sy_task task;
     size_t waiters;
+    size_t endpoints; /* origins that are in use only through a service */
     int64_t in_flight;
     const struct sy_origin *sole_holder; /* of every slot */
 };
@@ -87,6 +96,10 @@ struct sy_origin *sy_origin_get(struct sy_schedule *schedule, const char *name, 
                                 int64_t now_us);
 void sy_origin_release(struct sy_origin *origin);
 
+/* The same for the home of a service with these endpoints. */
+struct sy_origin *sy_service_get(struct sy_schedule *schedule, const char *name, const char *scope,
+                                 const char *const *endpoints, size_t count, int64_t now_us);
+
 /* Takes over the caller's use of home, until the waiter leaves. */
 void sy_waiter_join(struct sy_waiter *waiter, struct sy_origin *home,
                     const struct sy_guard_rules *rules);
@@ -95,8 +108,8 @@ void sy_waiter_leave(struct sy_waiter *waiter);
 /* Queues the waiter's next attempt, at its home or at an origin that outlasts the wait. */
 void sy_waiter_enqueue(struct sy_waiter *waiter, struct sy_origin *queue);
 
-/* Has the next free slot offered for a second attempt. */
-void sy_waiter_ask_for_second(struct sy_waiter *waiter);
+/* Has a turn offered for a second attempt: with the next free slot, or at once to share one. */
+void sy_waiter_ask_for_second(struct sy_waiter *waiter, bool shares_slot);
 
 /* Takes it out of whichever queue it is in. */
 void sy_waiter_withdraw(struct sy_waiter *waiter);
@@ -111,12 +124,22 @@ void sy_waiter_finish(struct sy_waiter *waiter, int64_t now_us);
 struct sy_admission sy_waiter_admit(struct sy_waiter *waiter, struct sy_origin *origin,
                                     int64_t ends_by_us, int64_t now_us, struct sy_slot *slot);
 
+/* The same for a service. A refusal may move the waiter, and is then its queue's obstacle. */
+struct sy_admission sy_service_admit(struct sy_waiter *waiter, const struct sy_endpoint_wish *wish,
+                                     int64_t ends_by_us, int64_t now_us, struct sy_slot *slot);
+
+/* What was last seen in the way of its home, or of the best of these endpoints. */
+struct sy_admission sy_waiter_obstacle(const struct sy_waiter *waiter, uint32_t allowed);
+
 /* After a refusal that the waiter will wait out: its queue offers nothing until then. */
 void sy_waiter_pause(struct sy_waiter *waiter, int64_t until_us, int64_t now_us);
 
 /* Tells the slot's guard how its attempt went. Only the first time counts. */
 void sy_slot_record(struct sy_slot *slot, const struct sy_guard_rules *rules,
                     const struct sy_observation *observation, int64_t now_us);
+
+/* Its attempt has been silent for too long, which counts against one of several endpoints. */
+void sy_slot_note_silence(const struct sy_slot *slot, int64_t now_us);
 
 /* Frees the slot, unless that has been done. */
 void sy_slot_release(struct sy_slot *slot);

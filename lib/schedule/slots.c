@@ -28,7 +28,8 @@ static bool has_slot_for(const struct sy_origin *origin)
     if (schedule->in_flight >= slots)
         return schedule->sole_holder && headroom > 0 && schedule->in_flight == slots &&
                origin->facts.in_flight == 0;
-    return schedule->origins.count == 1 || schedule->in_flight < slots - headroom ||
+    return schedule->origins.count <= 1 + schedule->endpoints ||
+           schedule->in_flight < slots - headroom ||
            origin->facts.in_flight < sy_max(headroom / 2, 1);
 }
 
@@ -36,11 +37,12 @@ static void take_slot(struct sy_waiter *waiter, struct sy_origin *origin, struct
 {
     struct sy_schedule *schedule = origin->schedule;
     slot->origin = origin;
+    slot->home = waiter->home;
     slot->is_recorded = false;
-    origin->users++;
     schedule->in_flight++;
-    if (++origin->facts.in_flight >= slot_count(schedule))
-        schedule->sole_holder = origin;
+    origin->facts.in_flight += origin != slot->home;
+    if (++slot->home->facts.in_flight >= slot_count(schedule))
+        schedule->sole_holder = slot->home;
     waiter->home->awaiting_budget -= waiter->awaits_budget;
     waiter->awaits_budget = waiter->has_paid = false;
     sy_waiter_withdraw(waiter);
@@ -63,15 +65,28 @@ static struct sy_demand demand_of(const struct sy_waiter *waiter, const struct s
 {
     const struct sy_origin *home = waiter->home;
     const bool is_saved_for = waiter->awaits_budget && home->saved_tokens > 0;
+    const bool is_paid_at_home = origin != home && waiter->purpose != SY_FIRST_ATTEMPT;
     return (struct sy_demand){
-        .purpose = is_saved_for ? SY_PAID_ATTEMPT : waiter->purpose,
+        .purpose = is_saved_for || is_paid_at_home ? SY_PAID_ATTEMPT : waiter->purpose,
         .expires_us = ends_by_us,
-        .is_cautious = origin->schedule->concurrency < 0,
+        .is_cautious = origin->schedule->concurrency < 0 &&
+                       !(waiter->purpose == SY_HEDGE && waiter->shares_slot),
         .in_flight = origin->facts.in_flight,
         .successes = origin->facts.successes,
-        .queued_firsts = sy_max((int64_t)home->pending_firsts - origin->facts.in_flight, 0),
+        .queued_firsts = sy_max((int64_t)home->pending_firsts - home->facts.in_flight, 0),
         .unpaid_retries = (int64_t)(home->awaiting_budget - home->saved_tokens),
     };
+}
+
+/* An endpoint's own budget refuses nothing. It follows along so that its throttle knows the cost.
+ */
+static void account_at_home(const struct sy_waiter *waiter, struct sy_origin *endpoint,
+                            int64_t now_us)
+{
+    if (waiter->purpose == SY_FIRST_ATTEMPT)
+        sy_group_earn(&waiter->home->guard, waiter->rules, now_us);
+    else
+        sy_group_pay(&endpoint->guard, waiter->rules, now_us);
 }
 
 struct sy_admission sy_waiter_admit(struct sy_waiter *waiter, struct sy_origin *origin,
@@ -83,7 +98,10 @@ struct sy_admission sy_waiter_admit(struct sy_waiter *waiter, struct sy_origin *
         sy_group_admit(&origin->guard, waiter->rules, &demand, now_us, &slot->ticket);
     if (admission.verdict == SY_ADMITTED) {
         origin->facts.obstacle = admission;
-        home->saved_tokens -= demand.purpose != waiter->purpose;
+        if (origin == home)
+            home->saved_tokens -= demand.purpose != waiter->purpose;
+        else
+            account_at_home(waiter, origin, now_us);
         take_slot(waiter, origin, slot);
         if (waiter->purpose == SY_FIRST_ATTEMPT)
             save_for_retries(waiter, now_us);
@@ -108,7 +126,16 @@ void sy_slot_record(struct sy_slot *slot, const struct sy_guard_rules *rules,
     const struct sy_admission obstacle =
         sy_group_record(&origin->guard, rules, &slot->ticket, observation, now_us, random);
     sy_origin_note(&origin->facts, observation, slot->ticket.turn.started_us, now_us);
+    if (slot->home != origin)
+        sy_origin_note(&slot->home->facts, observation, slot->ticket.turn.started_us, now_us);
     sy_origin_note_obstacle(origin, obstacle, now_us);
+}
+
+void sy_slot_note_silence(const struct sy_slot *slot, int64_t now_us)
+{
+    if (slot->origin && slot->home != slot->origin)
+        sy_origin_note(&slot->origin->facts, &(struct sy_observation){.health = SY_HEALTH_FAILED},
+                       slot->ticket.turn.started_us, now_us);
 }
 
 void sy_slot_release(struct sy_slot *slot)
@@ -118,12 +145,14 @@ void sy_slot_release(struct sy_slot *slot)
         return;
     struct sy_schedule *schedule = origin->schedule;
     slot->origin = NULL;
-    origin->facts.in_flight--;
+    origin->facts.in_flight -= origin != slot->home;
+    slot->home->facts.in_flight--;
     schedule->in_flight--;
-    if (schedule->sole_holder == origin)
+    if (schedule->sole_holder == slot->home)
         schedule->sole_holder = NULL;
-    sy_origin_resume(origin);
-    sy_origin_release(origin);
+    sy_origin_resume(slot->home);
+    if (origin != slot->home)
+        sy_origin_resume(origin);
     if (schedule->turns.least || !sy_list_is_empty(&schedule->seconds))
         sy_task_schedule(schedule->loop, &schedule->task);
 }
@@ -139,7 +168,9 @@ static void give_turn(struct sy_waiter *waiter)
 static void dispatch(struct sy_task *task)
 {
     struct sy_schedule *schedule = SY_OWNER(task, struct sy_schedule, task);
-    while (!sy_list_is_empty(&schedule->seconds) && schedule->in_flight < slot_count(schedule))
+    while (!sy_list_is_empty(&schedule->seconds) &&
+           (schedule->in_flight < slot_count(schedule) ||
+            SY_OWNER(schedule->seconds.next, struct sy_waiter, link)->shares_slot))
         give_turn(SY_OWNER(sy_list_pop(&schedule->seconds), struct sy_waiter, link));
     /* Bounded, since a callback may submit for every waiter that is served. */
     for (size_t left = schedule->waiters + schedule->origins.count;

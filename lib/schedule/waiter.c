@@ -70,12 +70,13 @@ void sy_waiter_enqueue(struct sy_waiter *waiter, struct sy_origin *queue)
         sy_origin_update(queue);
 }
 
-void sy_waiter_ask_for_second(struct sy_waiter *waiter)
+void sy_waiter_ask_for_second(struct sy_waiter *waiter, bool shares_slot)
 {
     struct sy_schedule *schedule = waiter->home->schedule;
     sy_waiter_withdraw(waiter);
     waiter->purpose = SY_HEDGE;
-    sy_list_append(&schedule->seconds, &waiter->link);
+    waiter->shares_slot = shares_slot;
+    (shares_slot ? sy_list_prepend : sy_list_append)(&schedule->seconds, &waiter->link);
     sy_task_schedule(schedule->loop, &schedule->task);
 }
 

@@ -92,6 +92,7 @@ const char *choose_url(struct arguments *arguments)
     if (!flag_is_on(arguments, "globoff") && !check_glob(url))
         return NULL;
     if (has_scheme(url) || steady_options_is_set(arguments->options, "base-url") ||
+        steady_options_is_set(arguments->options, "endpoints") ||
         steady_options_is_set(arguments->options, "endpoints"))
         return url;
     const char *whole = keep_text(arguments, "http", "://", url);

@@ -218,6 +218,15 @@ TEST_EACH(a_slow_write_is_waited_for_whatever_its_second_attempt_meets, refusals
     trial_end(&trial);
 }
 
+TEST(a_permanent_answer_to_one_of_two_attempts_ends_the_retries)
+{
+    struct trial trial = begin("", "PUT");
+    answer(503, 12000, "");
+    answer(400, 0, "");
+    expect(&trial, "unknown permanent after 2 at 12");
+    trial_end(&trial);
+}
+
 TEST(a_decline_settles_both_attempts)
 {
     struct trial trial = begin("profile=stripe", "POST");

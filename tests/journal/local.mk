@@ -16,6 +16,7 @@ tests_journal_suite_SOURCES += tests/journal/disk_test.c
 tests_journal_suite_SOURCES += tests/journal/faults.c
 tests_journal_suite_SOURCES += tests/journal/faults.h
 tests_journal_suite_SOURCES += tests/journal/file_test.c
+tests_journal_suite_SOURCES += tests/journal/endpoints_test.c
 tests_journal_suite_SOURCES += tests/journal/restart_test.c
 tests_journal_suite_SOURCES += tests/journal/review_test.c
 tests_journal_suite_SOURCES += tests/journal/rig.c
