@@ -320,10 +320,11 @@ static void on_attempt_end(struct sy_attempt *attempt)
     const int64_t now_us = sy_loop_now_us(call->client->loop);
     const struct sy_attempt_end end = close_attempt(running, RAN_ITS_COURSE, now_us);
     const bool has_answer = record_of(running)->fault == STEADY_FAULT_NONE;
- const bool is_final = attempt->is_streaming || (has_answer &&
-                                  sy_call_is_settled_by(&call->facts, &end.classification));
+    const bool is_final = attempt->is_streaming ||
+                          (has_answer && sy_call_is_settled_by(&call->facts, &end.classification));
     if (call->running && !is_final) {
- call->was_told_no = call->was_told_no || (has_answer && end.classification.retryability == SY_PERMANENT);
+        call->was_told_no =
+            call->was_told_no || (has_answer && end.classification.retryability == SY_PERMANENT);
         call->facts.not_before_us =
             sy_max(call->facts.not_before_us, sy_add(now_us, sy_max(end.hint_us, 0)));
         free_running(running);
@@ -620,7 +621,8 @@ static bool join(struct sy_call *call)
     const struct sy_plan *plan = &call->plan;
     const char *name = call->url ? call->url->origin : sy_buffer_text(&plan->request->url);
     const char *scope = plan->settings->scope ? plan->settings->scope : "";
-    struct sy_schedule *schedule = call->is_clients_own ? &call->client->own_schedule : &call->client->schedule;
+    struct sy_schedule *schedule =
+        call->is_clients_own ? &call->client->own_schedule : &call->client->schedule;
     const struct sy_endpoints *endpoints = &call->client->endpoints;
     struct sy_origin *home =
         sy_endpoints_apply(endpoints, plan)

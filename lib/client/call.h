@@ -57,7 +57,7 @@ struct sy_call {
     bool has_left_origin : 1;  /* for its receipt */
     bool upload_is_spent : 1;
     bool download_is_spent : 1;
- bool was_told_no : 1; /* by an attempt that ended beside another */
+    bool was_told_no : 1; /* by an attempt that ended beside another */
 };
 
 extern const struct sy_schedule_callbacks sy_call_schedule_callbacks;

@@ -139,7 +139,7 @@ struct sy_retry_input sy_call_retry_input(const struct sy_running *running,
         .call = call->facts,
         .classification = end->classification,
         .was_told_no = call->was_told_no,
- .was_cancelled = record->fault == STEADY_FAULT_CANCELLED,
+        .was_cancelled = record->fault == STEADY_FAULT_CANCELLED,
         .was_cut_off = record->fault == STEADY_FAULT_TIMEOUT && is_late,
         .renews_token = running->attempt.bearer_number && record->status == 401 &&
                         end->classification.effect == SY_REJECTED && !call->has_renewed_bearer,

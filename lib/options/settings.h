@@ -75,11 +75,11 @@ struct sy_settings {
 
     const char *base_url;
     const char *endpoints; /* see sy_next_endpoint */
-    enum sy_balance balance;
-    bool endpoints_share_keys;
     const char *user_agent;
     int64_t max_response_size;
     int64_t max_redirects;
+    enum sy_balance balance;
+    bool endpoints_share_keys;
     bool follow_redirects;
     bool compressed;
 

@@ -12,7 +12,7 @@ struct sy_retry_input {
     struct sy_call_facts call; /* with this attempt's effect */
     struct sy_classification classification;
     bool was_told_no; /* an attempt that ran beside this one had a permanent answer */
- bool was_cancelled;
+    bool was_cancelled;
     bool was_cut_off;    /* by the deadline */
     bool renews_token;   /* a 401 to a bearer token that the call may replace, once */
     bool was_stalled;    /* our own process stood still until it was too late to send */
