@@ -17,6 +17,7 @@ steadyinclude_HEADERS = \
 	include/steady/request.h \
 	include/steady/result.h \
 	include/steady/steady.h \
+	include/steady/stream.h \
 	include/steady/trace.h \
 	include/steady/types.h \
 	include/steady/version.h \

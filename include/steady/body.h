@@ -38,7 +38,8 @@ void steady_request_set_body_file(steady_request *request, const char *content_t
 /* As steady_request_set_body_file, from the whole of an open file. The descriptor is duplicated. */
 void steady_request_set_body_fd(steady_request *request, const char *content_type, int fd);
 
-/* Fills buffer with up to size bytes. Returns how many, 0 at the end, or -1 to fail the call. */
+/* Fills buffer with up to size bytes. Returns how many, 0 at the end, -1 to fail the call, or
+ * STEADY_READ_PAUSE. */
 typedef ptrdiff_t steady_read_fn(void *buffer, size_t size, void *user);
 
 /* Goes back to the body's first byte. False if it cannot. */

@@ -112,7 +112,8 @@ char *steady_result_report_text(const steady_result *result);
  * without memory, or past 512 levels of nesting. length may be NULL. */
 char *steady_json_dump(const struct json_t *value, size_t *length);
 
-/* How many attempts were started, whether or not they connected. */
+/* How many attempts were started, whether or not they connected. A history that reaches 1,024
+ * forgets its older half; the last attempt's number still counts them all. */
 size_t steady_result_attempt_count(const steady_result *result);
 
 /* Whether any attempt may have left this machine. */

@@ -22,6 +22,7 @@
 #include <steady/replay.h>
 #include <steady/request.h>
 #include <steady/result.h>
+#include <steady/stream.h>
 #include <steady/trace.h>
 #include <steady/version.h>
 #include <steady/work.h>

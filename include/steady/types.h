@@ -19,6 +19,7 @@ typedef struct steady_cancel steady_cancel;
 typedef struct steady_client steady_client;
 typedef struct steady_error steady_error;
 typedef struct steady_event steady_event;
+typedef struct steady_flow steady_flow;
 typedef struct steady_group steady_group;
 typedef struct steady_headers steady_headers;
 typedef struct steady_hold steady_hold;
@@ -50,7 +51,7 @@ typedef enum {
     STEADY_FAULT_MALFORMED, /* the reply was not valid HTTP, or not the one asked for */
     STEADY_FAULT_TOO_LARGE, /* the reply passed a size limit */
     STEADY_FAULT_CANCELLED, /* the caller cancelled, or another attempt won */
-    STEADY_FAULT_WORK       /* a steady_work_fn reported a failure */
+    STEADY_FAULT_WORK       /* a work function or an event output reported a failure */
 } steady_fault;
 
 /* A call's completion. The result is lent until the function returns; steady_result_copy keeps

@@ -1,7 +1,9 @@
 #include "attempt/attempt.h"
 
 #include "attempt/clock.h"
+#include "attempt/delivery.h"
 #include "attempt/download.h"
+#include "attempt/flow.h"
 #include "attempt/outgoing.h"
 #include "attempt/receive.h"
 #include "attempt/work.h"
@@ -25,6 +27,7 @@ static void clear_exchange(struct sy_attempt *attempt)
 void sy_attempt_clear(struct sy_attempt *attempt)
 {
     clear_exchange(attempt);
+    sy_delivery_clear(&attempt->delivery);
     sy_reply_release(attempt->redirect);
     sy_url_release(attempt->receipt_url);
 }
@@ -58,7 +61,7 @@ bool sy_attempt_send(struct sy_attempt *attempt, struct sy_url *url, int64_t now
     attempt->was_sent = attempt->was_sent || exchange->sent;
     attempt->inflater = NULL;
     attempt->bearer_number = 0;
-    attempt->is_streaming = attempt->has_received = false;
+    attempt->is_streaming = attempt->has_received = attempt->is_paused = false;
     attempt->decoded_bytes = 0;
     attempt->exchange_started_us = now_us;
     const struct sy_timings earlier = exchange->timings;
@@ -92,6 +95,7 @@ void sy_attempt_start(struct sy_attempt *attempt, struct sy_url *url, int64_t no
 {
     sy_attempt_start_clock(attempt, now_us);
     if (url) {
+        sy_flow_join(attempt, sy_delivery_on_flow_change);
         attempt->saw_other = attempt->drops_body = attempt->call.safety.is_fetching_receipt;
         if (sy_attempt_send(attempt, url, now_us))
             return;
@@ -103,6 +107,12 @@ void sy_attempt_start(struct sy_attempt *attempt, struct sy_url *url, int64_t no
     attempt->callbacks->on_end(attempt);
 }
 
+void sy_attempt_give_way(struct sy_attempt *attempt)
+{
+    sy_exchange_fail(&attempt->exchange, STEADY_FAULT_CANCELLED, "the other attempt won");
+    sy_task_schedule(attempt->loop, &attempt->release);
+}
+
 void sy_attempt_stop(struct sy_attempt *attempt)
 {
     struct sy_plan_extras *extras = attempt->plan->extras;
@@ -110,6 +120,7 @@ void sy_attempt_stop(struct sy_attempt *attempt)
         attempt->loop->driver->abort(attempt->loop, &attempt->exchange);
     sy_attempt_end_body(attempt);
     sy_download_let_go(attempt);
+    sy_flow_leave(attempt);
     sy_timer_set(attempt->loop, &attempt->timer, SY_NEVER);
     sy_link_remove(&attempt->release.link);
     if (extras && extras->hold.attempt == attempt)

@@ -15,12 +15,22 @@ struct sy_attempt_callbacks {
     void (*on_start)(struct sy_attempt *attempt, const steady_outgoing *outgoing, int64_t now_us);
     /* A body that an auto deadline does not count has begun to move, or has ended. */
     void (*on_body)(struct sy_attempt *attempt, bool is_moving, int64_t now_us);
-    /* A 2xx has begun that may take long. */
-    void (*on_long_reply)(struct sy_attempt *attempt);
+    /* A 2xx has begun that may take long, or if it is open-ended, for ever. */
+    void (*on_long_reply)(struct sy_attempt *attempt, bool is_open_ended);
     /* It is over, and waits to be judged and cleared. */
     void (*on_end)(struct sy_attempt *attempt);
     /* Asked where the loop cannot get to its timers and mail: CANCELLED, TIMEOUT or NONE. */
     steady_fault (*interruption)(const struct sy_attempt *attempt);
+};
+
+/* What has arrived of a body and is not yet handed on, which outside a pause is nothing. */
+struct sy_delivery {
+    struct sy_bytes received;
+    struct sy_bytes decoded;
+    struct sy_buffer copy; /* of the transport's bytes */
+    bool has_ended;        /* the exchange, with this fault */
+    steady_fault fault;
+    char *detail;
 };
 
 struct sy_attempt {
@@ -41,6 +51,12 @@ struct sy_attempt {
     struct sy_timer timer;
     int64_t ends_us;      /* by attempt-timeout */
     int64_t idle_ends_us; /* by idle-timeout; SY_NEVER unless a body is on its way */
+
+    struct sy_link in_flow;
+    struct sy_task flow_change;
+    struct sy_delivery delivery;
+    bool is_paused; /* by the application */
+    bool was_paused;
 
     /* Of the redirects so far. */
     int64_t redirects;
@@ -74,7 +90,8 @@ struct sy_attempt_end {
     struct sy_classification classification;
     struct sy_observation observation;
     int64_t hint_us;
-    bool has_advanced; /* a stream that can go on from there */
+    bool has_advanced;    /* a stream that can go on from there */
+    int64_t reconnect_us; /* the least wait before an event stream is asked for again */
 };
 
 /* True if the attempt has to wait for on_release. */
@@ -95,6 +112,9 @@ static inline bool sy_attempt_is_silent(const struct sy_attempt *attempt)
 
 /* What the head of a 2xx says about its origin. */
 struct sy_observation sy_attempt_observe_head(const struct sy_attempt *attempt);
+
+/* Has it end soon, since another attempt has taken the output. Safe inside a transfer. */
+void sy_attempt_give_way(struct sy_attempt *attempt);
 
 /* Ends whatever it has running, without a callback. */
 void sy_attempt_stop(struct sy_attempt *attempt);

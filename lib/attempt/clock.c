@@ -1,5 +1,7 @@
 #include "attempt/clock.h"
 
+#include "attempt/flow.h"
+
 #define AUTO_IDLE_US (30 * SY_SECOND)
 
 static int64_t due_us(const struct sy_attempt *attempt)
@@ -43,16 +45,24 @@ static int64_t idle_timeout_us(const struct sy_settings *settings, bool stops_de
     return stops_deadline || settings->deadline_us == SY_NEVER ? AUTO_IDLE_US : SY_NEVER;
 }
 
+void sy_attempt_pause_clock(struct sy_attempt *attempt)
+{
+    attempt->is_paused = attempt->was_paused = true;
+    attempt->idle_ends_us = SY_NEVER;
+}
+
 void sy_attempt_note_movement(struct sy_attempt *attempt, bool is_streamed)
 {
     const struct sy_settings *settings = attempt->plan->settings;
+    if (attempt->is_streaming && sy_flow_is_paused(attempt))
+        sy_attempt_pause_clock(attempt);
     const bool stops_deadline =
         settings->deadline_us == SY_AUTO && (is_streamed || !settings->deadline_includes_bodies);
     const int64_t idle_us = idle_timeout_us(settings, stops_deadline);
     if (!stops_deadline && idle_us == SY_NEVER)
         return;
     const int64_t now_us = sy_loop_now_us(attempt->loop);
-    attempt->idle_ends_us = sy_add(now_us, idle_us);
+    attempt->idle_ends_us = attempt->is_paused ? SY_NEVER : sy_add(now_us, idle_us);
     arm(attempt);
     if (stops_deadline && !attempt->stops_deadline) {
         attempt->stops_deadline = true;
@@ -62,7 +72,6 @@ void sy_attempt_note_movement(struct sy_attempt *attempt, bool is_streamed)
 
 void sy_attempt_end_body(struct sy_attempt *attempt)
 {
-
     attempt->idle_ends_us = SY_NEVER;
     if (attempt->stops_deadline) {
         attempt->stops_deadline = false;

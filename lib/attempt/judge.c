@@ -3,6 +3,7 @@
 
 #include "attempt/clock.h"
 #include "attempt/download.h"
+#include "attempt/event_output.h"
 #include "content/inflate.h"
 #include "content/problem.h"
 #include "policy/retry_after.h"
@@ -64,6 +65,14 @@ static struct sy_attempt_facts gather_facts(const struct sy_attempt *attempt,
     return facts;
 }
 
+/* False with the exchange's fault set. */
+static bool satisfies_output(struct sy_attempt *attempt)
+{
+    if (sy_plan_wants_events(attempt->plan))
+        return sy_event_output_accepts(attempt);
+    return !attempt->is_streaming || sy_download_commit(attempt);
+}
+
 static struct sy_classification classify(struct sy_attempt *attempt, steady_attempt *record,
                                          struct sy_attempt_facts facts)
 {
@@ -72,8 +81,7 @@ static struct sy_classification classify(struct sy_attempt *attempt, steady_atte
         return sy_classify_work(attempt->work_status, facts.callers_verdict);
     const struct sy_classification classification =
         sy_classify(&settings->rules, &attempt->call.safety, &facts);
-    if (classification.retryability != SY_SUCCESS || !attempt->is_streaming ||
-        sy_download_commit(attempt))
+    if (classification.retryability != SY_SUCCESS || satisfies_output(attempt))
         return classification;
     take_fault(&attempt->exchange, record);
     facts.fault = record->fault;
@@ -132,9 +140,12 @@ struct sy_attempt_end sy_attempt_judge(struct sy_attempt *attempt, steady_attemp
     if (end.classification.pushed_back)
         end.hint_us = sy_refusal_hint_us(end.hint_us, end.observation.quota);
     observe(attempt, record, &end);
-    if (sy_attempt_was_stalled(attempt, now_us))
+    if (attempt->was_paused)
+        end.observation.latency_us = -1;
+    if (sy_attempt_was_stalled(attempt, now_us) || (attempt->was_paused && record->fault))
         end.observation.health = SY_HEALTH_UNKNOWN;
     end.has_advanced = attempt->is_streaming && sy_download_has_advanced(attempt->plan);
+    sy_event_output_judge(attempt, record, &end);
     return end;
 }
 

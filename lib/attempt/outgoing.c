@@ -1,6 +1,7 @@
 #include "attempt/outgoing.h"
 
 #include "attempt/download.h"
+#include "attempt/event_output.h"
 #include "content/key_field.h"
 #include "message/key.h"
 #include "message/safety.h"
@@ -132,6 +133,9 @@ static void add_headers(struct sy_attempt *attempt, int64_t now_us)
             sy_headers_remove(headers, of_the_body[i]);
         sy_key_remove_headers(headers, plan->settings);
     }
+    sy_event_output_ask_for_rest(attempt);
+    if (sy_plan_wants_events(plan))
+        add_default(attempt, "Accept", "text/event-stream");
     const bool resumes = sy_download_ask_for_rest(attempt);
     if (plan->settings->compressed && !resumes)
         add_default(attempt, "Accept-Encoding", "gzip, deflate");

@@ -27,6 +27,7 @@ struct sy_plan_extras {
     steady_hold hold;
     struct sy_body_cursor upload;
     struct sy_download *download;
+    struct sy_event_output *events;
     struct sy_trace trace;
     struct sy_settings settings[]; /* one, if the call's differ from the client's */
 };
@@ -43,6 +44,11 @@ struct sy_plan {
 static inline bool sy_plan_is_work(const struct sy_plan *plan)
 {
     return plan->request->extras->work != NULL;
+}
+
+static inline bool sy_plan_wants_events(const struct sy_plan *plan)
+{
+    return plan->request->extras->take_event != NULL;
 }
 
 static inline bool sy_plan_has_output(const struct sy_plan *plan)

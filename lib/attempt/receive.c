@@ -1,22 +1,15 @@
 #include "attempt/receive.h"
 
 #include "attempt/clock.h"
+#include "attempt/delivery.h"
 #include "attempt/download.h"
+#include "attempt/event_output.h"
+#include "attempt/flow.h"
 #include "attempt/head.h"
 #include "attempt/redirect.h"
 #include "content/inflate.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-enum {
-    /* A stated length is a stranger's word, so only this much is set aside for it. */
-    MOST_RESERVED_BYTES = 8 * 1024 * 1024,
-    /* A reply this small is taken even if it is read late: it may settle a payment. */
-    PROMPT_BYTES = 64 * 1024,
-    /* Rules and the classifier see this much of a reply that is streamed. */
-    JUDGED_BYTES = 1024 * 1024
-};
 
 static struct sy_attempt *attempt_of(struct sy_exchange *exchange)
 {
@@ -32,13 +25,28 @@ static ptrdiff_t read_memory(struct sy_attempt *attempt, void *buffer, size_t si
     return (ptrdiff_t)count;
 }
 
+static ptrdiff_t pause_upload(struct sy_attempt *attempt)
+{
+    if (!attempt->plan->request->extras->flow) {
+        sy_exchange_fail(&attempt->exchange, STEADY_FAULT_LOCAL,
+                         "the body's reader failed, or paused a request that has no flow");
+        return -1;
+    }
+    sy_attempt_pause_clock(attempt);
+    return SY_READ_PAUSE;
+}
+
 static ptrdiff_t read_stream(struct sy_attempt *attempt, void *buffer, size_t size)
 {
     const struct sy_plan *plan = attempt->plan;
     const struct sy_extras *asked = plan->request->extras;
     steady_error *error = NULL;
     const ptrdiff_t count =
-        sy_body_read(&plan->request->body, &plan->extras->upload, buffer, size, &error);
+        sy_flow_is_paused(attempt)
+            ? STEADY_READ_PAUSE
+            : sy_body_read(&plan->request->body, &plan->extras->upload, buffer, size, &error);
+    if (count == STEADY_READ_PAUSE)
+        return pause_upload(attempt);
     if (count < 0)
         sy_exchange_fail_with(&attempt->exchange, error);
     else if (count > 0 && asked->progress)
@@ -58,6 +66,8 @@ static ptrdiff_t on_read(struct sy_exchange *exchange, void *buffer, size_t size
         sy_attempt_note_movement(attempt, is_streamed);
     const ptrdiff_t count =
         is_streamed ? read_stream(attempt, buffer, size) : read_memory(attempt, buffer, size);
+    if (count == SY_READ_PAUSE)
+        return count;
     const bool is_over = count == 0 || (is_streamed ? attempt->plan->extras->upload.offset ==
                                                           exchange->outgoing.body_length
                                                     : attempt->unread_length == 0);
@@ -76,25 +86,12 @@ int64_t sy_stated_length(const struct sy_reply *reply)
     return value && sy_read_integer(&value, &length) ? length : -1;
 }
 
-static bool refuse_size(struct sy_attempt *attempt)
-{
-    return sy_exchange_fail(&attempt->exchange, STEADY_FAULT_TOO_LARGE,
-                            "the reply is larger than max-response-size (%" PRId64 " bytes)",
-                            attempt->plan->settings->max_response_size);
-}
-
-static bool make_room(struct sy_attempt *attempt, size_t extra)
-{
-    return sy_buffer_reserve(&attempt->exchange.reply->body, extra) ||
-           sy_exchange_fail_no_memory(&attempt->exchange);
-}
-
 static bool on_head(struct sy_exchange *exchange)
 {
     struct sy_attempt *attempt = attempt_of(exchange);
     const struct sy_settings *settings = attempt->plan->settings;
     struct sy_reply *reply = exchange->reply;
-    if (sy_download_is_taken(attempt->plan))
+    if (exchange->fault || sy_download_is_taken(attempt->plan))
         return sy_exchange_fail(exchange, STEADY_FAULT_CANCELLED, "the other attempt won");
     sy_attempt_end_body(attempt);
     if (!sy_head_show(attempt))
@@ -109,62 +106,21 @@ static bool on_head(struct sy_exchange *exchange)
         return sy_exchange_fail_with(exchange, error);
     if (!sy_download_take_head(attempt, attempt->inflater ? -1 : length))
         return false;
+    sy_event_output_take_head(attempt);
     sy_attempt_note_movement(attempt, attempt->is_streaming);
-    if (reply->status / 100 == 2 && attempt->is_streaming && (length < 0 || length > PROMPT_BYTES))
-        attempt->callbacks->on_long_reply(attempt);
+    if (attempt->is_streaming &&
+        (length < 0 || length > SY_PROMPT_BYTES || sy_plan_wants_events(attempt->plan)))
+        attempt->callbacks->on_long_reply(attempt, sy_attempt_is_open_ended(attempt));
     attempt->keeps_start =
         attempt->is_streaming &&
         (settings->classify || sy_rules_need_body(&settings->rules, reply->status));
-    if (attempt->is_streaming || attempt->inflater || length <= 0)
-        return true;
-    if (length > settings->max_response_size)
-        return refuse_size(attempt);
-    return make_room(attempt, (size_t)sy_min(length, MOST_RESERVED_BYTES));
-}
-
-/* libcurl hands over many pieces in one go, and each may inflate a thousandfold or meet a slow
- * output. No timer fires meanwhile. */
-static bool may_go_on(struct sy_attempt *attempt)
-{
-    steady_fault fault = attempt->callbacks->interruption(attempt);
-    if (!fault && sy_loop_now_us(attempt->loop) >= attempt->ends_us)
-        fault = STEADY_FAULT_TIMEOUT;
-    return !fault || sy_exchange_fail(&attempt->exchange, fault, "%s within the reply's body",
-                                      fault == STEADY_FAULT_TIMEOUT ? "time ran out" : "cancelled");
-}
-
-static bool take_decoded(const void *bytes, size_t length, void *user)
-{
-    struct sy_attempt *attempt = user;
-    if (attempt->decoded_bytes > PROMPT_BYTES && !may_go_on(attempt))
-        return false;
-    attempt->decoded_bytes += (int64_t)length;
-    struct sy_buffer *body = &attempt->exchange.reply->body;
-    if (attempt->is_streaming) {
-        const size_t kept =
-            attempt->keeps_start
-                ? (size_t)sy_min((int64_t)length, JUDGED_BYTES - (int64_t)body->length)
-                : 0;
-        return (kept == 0 || (make_room(attempt, kept) && sy_buffer_append(body, bytes, kept))) &&
-               sy_download_write(attempt, bytes, length);
-    }
-    if ((int64_t)(body->length + length) > attempt->plan->settings->max_response_size)
-        return refuse_size(attempt);
-    return make_room(attempt, length) && sy_buffer_append(body, bytes, length);
+    return attempt->is_streaming || attempt->inflater || length <= 0 ||
+           sy_delivery_expect(attempt, length);
 }
 
 static bool on_data(struct sy_exchange *exchange, const void *bytes, size_t length)
 {
-    struct sy_attempt *attempt = attempt_of(exchange);
-    attempt->has_received = attempt->has_received || length > 0;
-    steady_error *error = NULL;
-    const bool is_taken = attempt->inflater ? sy_inflater_feed(attempt->inflater, bytes, length,
-                                                               take_decoded, attempt, &error) ||
-                                                  sy_exchange_fail_with(exchange, error)
-                                            : take_decoded(bytes, length, attempt);
-    /* Afterwards, since a slow output is no fault of the server's. */
-    sy_attempt_note_movement(attempt, attempt->is_streaming);
-    return is_taken;
+    return sy_delivery_take(attempt_of(exchange), bytes, length);
 }
 
 static bool is_whole(struct sy_attempt *attempt)
@@ -181,14 +137,18 @@ static bool is_whole(struct sy_attempt *attempt)
          (!attempt->has_received && !steady_headers_get(&reply->headers, "Transfer-Encoding"))))
         return sy_exchange_fail(&attempt->exchange, STEADY_FAULT_TRUNCATED,
                                 "the compressed body stopped short");
+    if (sy_attempt_streams_events(attempt))
+        return sy_event_output_is_whole(attempt);
     return !attempt->is_streaming || sy_download_is_whole(attempt);
 }
 
 static void on_end(struct sy_exchange *exchange)
 {
     struct sy_attempt *attempt = attempt_of(exchange);
+    if (sy_delivery_defers_end(attempt))
+        return;
     sy_attempt_end_body(attempt);
-    if (!is_whole(attempt) || !sy_redirect_follow(attempt))
+    if (sy_event_output_was_ended(attempt) || !is_whole(attempt) || !sy_redirect_follow(attempt))
         attempt->callbacks->on_end(attempt);
 }
 

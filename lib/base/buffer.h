@@ -15,6 +15,12 @@ struct sy_buffer {
     bool failed;
 };
 
+/* Borrowed bytes, which their reader uses up from the front. */
+struct sy_bytes {
+    const char *at;
+    const char *end;
+};
+
 bool sy_buffer_reserve(struct sy_buffer *buffer, size_t extra);
 bool sy_buffer_append(struct sy_buffer *buffer, const void *bytes, size_t length);
 bool sy_buffer_append_text(struct sy_buffer *buffer, const char *text);

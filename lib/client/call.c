@@ -2,6 +2,7 @@
 #include "client/call.h"
 
 #include "attempt/download.h"
+#include "attempt/event_output.h"
 #include "base/error.h"
 #include "client/bearer.h"
 #include "client/callout.h"
@@ -22,7 +23,7 @@ static struct sy_running *running_of(const struct sy_attempt *attempt)
 
 static steady_attempt *record_of(const struct sy_running *running)
 {
-    return &running->call->result.attempts[running->attempt.number - 1];
+    return sy_result_record(&running->call->result, running->attempt.number);
 }
 
 static void set_state(struct sy_call *call, enum sy_call_state state)
@@ -243,8 +244,10 @@ static void back_off(struct sy_call *call, const struct sy_decision *decision, b
     sy_result_compact(&call->result);
     const enum sy_purpose retry = decision->is_paid ? SY_PAID_ATTEMPT : SY_UNPAID_RETRY;
     sy_waiter_plan_next(&call->waiter, goes_on ? SY_FIRST_ATTEMPT : retry, decision->is_paid);
-    if (goes_on)
-        call->uncounted_attempts = call->result.attempt_count;
+    if (goes_on) {
+        call->uncounted_attempts = sy_result_attempts_made(&call->result);
+        call->has_renewed_bearer = false;
+    }
     arm(call);
     if (asked->unapplied && !call->facts.may_be_applied)
         asked->unapplied(asked->hold_user);
@@ -256,7 +259,8 @@ static bool rewind_streams(struct sy_call *call)
     const struct sy_body *body = &call->plan.request->body;
     const bool uploads = body->stream && !call->facts.safety.is_fetching_receipt;
     call->upload_is_spent = uploads && !sy_body_rewind(body, &call->plan.extras->upload);
-    call->download_is_spent = !sy_download_can_repeat(&call->plan);
+    call->download_is_spent =
+        !sy_download_can_repeat(&call->plan) || sy_event_output_objection(&call->plan);
     return !call->upload_is_spent && !call->download_is_spent;
 }
 
@@ -284,6 +288,8 @@ static void decide(struct sy_running *running, const struct sy_attempt_end *end,
         sy_call_renew_deadline(&call->facts, now_us);
     if (!sy_call_renews_deadline(call))
         sy_call_start_deadline(&call->facts, now_us);
+    if (end->reconnect_us > 0 && call->plan.settings->deadline_us == SY_AUTO)
+        sy_call_put_off_deadline(&call->facts, sy_min(end->reconnect_us, 3600 * SY_SECOND), now_us);
     const int64_t hint_us = note_endpoint(call, end, now_us);
     struct sy_retry_input input = sy_call_retry_input(running, end, now_us);
     input.hint_us = hint_us;
@@ -380,12 +386,17 @@ static void on_attempt_body(struct sy_attempt *attempt, bool is_moving, int64_t 
 }
 
 /* So that a long stream neither keeps a circuit open nor counts as waiting for its origin. */
-static void on_attempt_long_reply(struct sy_attempt *attempt)
+static void on_attempt_long_reply(struct sy_attempt *attempt, bool is_open_ended)
 {
     struct sy_running *running = running_of(attempt);
     const struct sy_observation observation = sy_attempt_observe_head(attempt);
     sy_slot_record(&running->slot, running->call->waiter.rules, &observation,
                    sy_loop_now_us(attempt->loop));
+    if (is_open_ended)
+        sy_waiter_open_stream(&running->call->waiter, &running->slot);
+    for (struct sy_running *other = running->call->running; other; other = other->next)
+        if (other != running)
+            sy_attempt_give_way(&other->attempt);
 }
 
 static steady_fault on_attempt_interruption(const struct sy_attempt *attempt)
@@ -635,6 +646,7 @@ static bool join(struct sy_call *call)
     if (!home)
         return sy_fail_no_memory(&call->error);
     sy_waiter_join(&call->waiter, home, &plan->settings->guard);
+    call->waiter.wants_stream = sy_plan_wants_events(plan);
     steady_cancel *cancel = (steady_cancel *)plan->request->extras->cancel;
     if (cancel)
         sy_list_append(&cancel->calls, &call->in_cancel);

@@ -1,5 +1,6 @@
 #include "client/cancel.h"
 
+#include "attempt/flow.h"
 #include "client/call.h"
 #include "client/callout.h"
 
@@ -106,6 +107,11 @@ void steady_cancel_trigger(steady_cancel *cancel)
 void steady_cancel_free(steady_cancel *cancel)
 {
     sy_letter_release((struct sy_letter *)cancel);
+}
+
+steady_flow *steady_flow_new(steady_client *client)
+{
+    return client ? sy_flow_new(client->loop) : NULL;
 }
 
 static void on_wake(struct sy_letter *letter)

@@ -111,6 +111,7 @@ static bool join_loop(steady_client *client, steady_error **error)
     client->schedule = (struct sy_schedule){.callbacks = &sy_call_schedule_callbacks,
                                             .loop = client->loop,
                                             .group = client->group,
+                                            .max_streams = settings->max_streams,
                                             .concurrency = settings->concurrency};
     client->own_schedule = client->schedule;
     client->own_schedule.concurrency = 2; /* an attempt, and a second beside it */

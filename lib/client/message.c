@@ -1,5 +1,6 @@
 #include "client/message.h"
 
+#include "attempt/event_output.h"
 #include "message/safety.h"
 #include "telemetry/text.h"
 
@@ -46,7 +47,7 @@ static void say_attempt(struct sy_buffer *line, const struct sy_call *call)
         sy_buffer_printf(line, " (%s)", detail);
     else
         sy_buffer_append_text(line, detail);
-    if (!attempt->fault && (attempt->status / 100 == 2 || sy_plan_is_work(&call->plan)))
+    if (!attempt->fault && !*detail && (attempt->status / 100 == 2 || sy_plan_is_work(&call->plan)))
         sy_buffer_append_text(line, attempt->status ? ", which a rule or the classifier rejected"
                                                     : "the classifier rejected the work");
     if (call->result.attempt_count > 1)
@@ -56,7 +57,10 @@ static void say_attempt(struct sy_buffer *line, const struct sy_call *call)
 
 static void say_unsafe(struct sy_buffer *line, const struct sy_call *call)
 {
-    if (call->upload_is_spent)
+    const char *objection = sy_event_output_objection(&call->plan);
+    if (objection)
+        sy_buffer_printf(line, "Not repeated: %s.", objection);
+    else if (call->upload_is_spent)
         sy_buffer_append_text(line, "Not repeated: the upload cannot be read again, as it does not "
                                     "rewind or its file has changed.");
     else if (call->download_is_spent)
@@ -110,7 +114,9 @@ static void say_deadline(struct sy_buffer *line, const struct sy_call *call)
     const steady_attempt *attempt = deciding_attempt(result);
     if (say_given_up(line, call))
         return;
-    if (call->delayed_by == SY_CIRCUIT_OPEN) {
+    if (call->waiter.wants_stream && !call->waiter.holds_stream) {
+        sy_buffer_append_text(line, "No stream made way for it within the deadline (max-streams).");
+    } else if (call->delayed_by == SY_CIRCUIT_OPEN) {
         sy_buffer_append_text(line, "The origin's circuit stays open past the deadline.");
     } else if (attempt && !attempt->fault && result->hint_us >= 0 &&
                sy_add(ended_us, result->hint_us) > call->facts.start_by_us) {

@@ -1,6 +1,7 @@
 #include "client/prepare.h"
 
 #include "attempt/download.h"
+#include "attempt/event_output.h"
 #include "base/error.h"
 #include "message/key.h"
 #include "message/safety.h"
@@ -17,8 +18,11 @@ static bool add_extras(const steady_client *client, struct sy_plan *plan, steady
     if (asked->cancel && asked->cancel->mailbox != client->loop->mailbox)
         return sy_fail(error, STEADY_FAULT_INVALID,
                        "the request's cancel token belongs to another client");
-    if (!asked->options && !asked->hold && !sy_plan_has_output(plan) &&
-        !plan->request->body.stream && !sy_trace_is_set(&asked->trace) && !plan->settings->tracer)
+    if (asked->flow && asked->flow->mailbox != client->loop->mailbox)
+        return sy_fail(error, STEADY_FAULT_INVALID, "the request's flow belongs to another client");
+    if (!asked->options && !asked->hold && !sy_plan_wants_events(plan) &&
+        !sy_plan_has_output(plan) && !plan->request->body.stream &&
+        !sy_trace_is_set(&asked->trace) && !plan->settings->tracer)
         return true;
     plan->extras = calloc(1, sizeof *plan->extras + (asked->options ? sizeof *plan->settings : 0));
     if (!plan->extras)
@@ -38,6 +42,7 @@ static bool add_extras(const steady_client *client, struct sy_plan *plan, steady
 void sy_plan_free(struct sy_plan *plan)
 {
     sy_download_free(plan);
+    sy_event_output_free(plan);
     free(plan->extras);
     sy_request_release(plan->request);
 }
@@ -175,6 +180,8 @@ bool sy_prepare(steady_client *client, struct sy_prepared call, int64_t now_us,
     call.facts->limit_us = request->extras->has_deadline ? request->extras->deadline_us : SY_NEVER;
     call.facts->min_attempt_us = settings->min_attempt_us;
     sy_call_renew_deadline(call.facts, now_us);
+    if (sy_plan_wants_events(plan) && !sy_event_output_open(plan))
+        return sy_fail_no_memory(error);
     return check_endpoints(client, call, error) &&
            (!settings->tracer || begin_trace(client->loop, &plan->extras->trace, error));
 }

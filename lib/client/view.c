@@ -33,7 +33,7 @@ int64_t sy_call_due_us(const struct sy_call *call)
 
 static int64_t counted_attempts(const struct sy_call *call)
 {
-    return call->result.attempt_count - call->uncounted_attempts;
+    return sy_result_attempts_made(&call->result) - call->uncounted_attempts;
 }
 
 bool sy_call_renews_deadline(const struct sy_call *call)
@@ -80,7 +80,7 @@ int64_t sy_call_second_due_us(const struct sy_running *running, int64_t now_us)
     const struct sy_call *call = running->call;
     const struct sy_attempt *attempt = &running->attempt;
     const int64_t started_us =
-        call->submitted_us + call->result.attempts[attempt->number - 1].started_us;
+        call->submitted_us + sy_result_record(&call->result, attempt->number)->started_us;
     if (attempt->is_streaming)
         return SY_NEVER;
     if (sy_add(started_us, hedge_delay_us(running, now_us)) <= now_us)
@@ -132,7 +132,7 @@ struct sy_retry_input sy_call_retry_input(const struct sy_running *running,
     const struct sy_call *call = running->call;
     const struct sy_settings *settings = call->plan.settings;
     const struct sy_waiter *waiter = &call->waiter;
-    const steady_attempt *record = &call->result.attempts[running->attempt.number - 1];
+    const steady_attempt *record = sy_result_record(&call->result, running->attempt.number);
     const bool is_late =
         record->sent ? now_us >= call->facts.deadline_us : now_us > call->facts.start_by_us;
     return (struct sy_retry_input){
@@ -155,6 +155,7 @@ struct sy_retry_input sy_call_retry_input(const struct sy_running *running,
         .max_wait_us = settings->guard.max_wait_us,
         .backoff = settings->backoff,
         .hint_us = end->hint_us,
+        .least_wait_us = end->reconnect_us,
         .now_us = now_us,
         .random = sy_random_fraction(&call->client->loop->jitter),
         .obstacle = sy_waiter_obstacle(waiter, sy_call_endpoint_wish(call, now_us).allowed),

@@ -138,6 +138,12 @@ enum sy_event_step sy_event_stream_next(struct sy_event_stream *stream, const ch
     return step;
 }
 
+bool sy_event_stream_is_inside_event(const struct sy_event_stream *stream)
+{
+    return !stream->has_delivered && (stream->data.length > 0 || stream->type.length > 0 ||
+                                      (stream->line.length > 0 && stream->line.bytes[0] != ':'));
+}
+
 void sy_event_stream_restart(struct sy_event_stream *stream)
 {
     clear_event(stream);

@@ -44,6 +44,9 @@ enum sy_event_step sy_event_stream_next(struct sy_event_stream *stream, const ch
                                         const char *end, struct sy_server_event *event,
                                         steady_error **error);
 
+/* Whether an end here would lose part of an event. */
+bool sy_event_stream_is_inside_event(const struct sy_event_stream *stream);
+
 /* For a new connection: discards an unfinished event, and keeps the last id and the wait. */
 void sy_event_stream_restart(struct sy_event_stream *stream);
 

@@ -28,6 +28,8 @@ struct sy_inflater {
     bool is_optional;
     bool is_dropping;
     bool is_inside; /* a stream, or a gzip member */
+    bool has_more_output;
+    struct sy_bytes unread; /* of its piece, by the inner one */
     unsigned char piece[];
 };
 
@@ -142,29 +144,46 @@ static bool inflate_piece(struct sy_inflater *inflater, steady_error **error)
            refuse_data(inflater, "is corrupt: ", stream->msg ? stream->msg : zError(code), error);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): MAX_CODINGS bounds it */
-bool sy_inflater_feed(struct sy_inflater *inflater, const void *bytes, size_t length,
-                      steady_write_fn *write, void *user, steady_error **error)
+static bool inflate_some(struct sy_inflater *inflater, struct sy_bytes *input, steady_error **error)
 {
     z_stream *stream = &inflater->stream;
+    const uInt offered = (uInt)sy_min(input->end - input->at, UINT_MAX);
+    stream->next_in = (const Bytef *)input->at;
+    stream->avail_in = offered;
+    if (!inflate_piece(inflater, error))
+        return false;
+    const size_t decoded = PIECE_BYTES - stream->avail_out;
+    input->at += offered - stream->avail_in;
+    inflater->bytes_in += offered - stream->avail_in;
+    inflater->bytes_out += decoded;
+    inflater->has_more_output = inflater->is_inside && stream->avail_out == 0;
+    inflater->unread.at = (const char *)inflater->piece;
+    inflater->unread.end = inflater->unread.at + decoded;
+    return true;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_CODINGS bounds it */
+bool sy_inflater_next(struct sy_inflater *inflater, struct sy_bytes *input, struct sy_bytes *piece,
+                      steady_error **error)
+{
     struct sy_inflater *inner = inflater->inner;
-    stream->next_in = bytes;
-    for (bool has_more_output = false; !inflater->is_dropping && (length > 0 || has_more_output);) {
-        const uInt offered = length < UINT_MAX ? (uInt)length : UINT_MAX;
-        stream->avail_in = offered;
-        if (!inflate_piece(inflater, error))
+    *piece = (struct sy_bytes){0};
+    while (!inflater->is_dropping) {
+        if (!inner) {
+            *piece = inflater->unread;
+            inflater->unread.at = inflater->unread.end;
+        } else if (!sy_inflater_next(inner, &inflater->unread, piece, error)) {
             return false;
-        const size_t decoded = PIECE_BYTES - stream->avail_out;
-        length -= offered - stream->avail_in;
-        inflater->bytes_in += offered - stream->avail_in;
-        inflater->bytes_out += decoded;
-        has_more_output = inflater->is_inside && stream->avail_out == 0;
-        if (inner ? !sy_inflater_feed(inner, inflater->piece, decoded, write, user, error)
-                  : decoded > 0 && !write(inflater->piece, decoded, user))
-            return false;
-        /* Only write looks at the deadline, so work that gives it nothing must be bounded. */
+        }
+        if (piece->at != piece->end)
+            return true;
+        /* Only the caller looks at the deadline, so work that gives it nothing must be bounded. */
         if (inner && inflater->bytes_out > MAX_OVERHEAD * (inner->bytes_out + PIECE_BYTES))
             return refuse_data(inflater, "is mostly padding", "", error);
+        if (input->at == input->end && !inflater->has_more_output)
+            return true;
+        if (!inflate_some(inflater, input, error))
+            return false;
     }
     return true;
 }

@@ -2,7 +2,8 @@
 #ifndef SY_CONTENT_INFLATE_H
 #define SY_CONTENT_INFLATE_H
 
-#include <steady/body.h>
+#include "base/buffer.h"
+
 #include <steady/headers.h>
 
 struct sy_inflater;
@@ -16,10 +17,10 @@ bool sy_is_encoded(const steady_headers *headers);
 bool sy_inflater_new(const steady_headers *headers, bool is_optional, struct sy_inflater **inflater,
                      steady_error **error);
 
-/* Passes decoded bytes on in bounded pieces. False if write did, with no error set, or on corrupt
- * data (MALFORMED). */
-bool sy_inflater_feed(struct sy_inflater *inflater, const void *bytes, size_t length,
-                      steady_write_fn *write, void *user, steady_error **error);
+/* Takes from the input until it has a bounded piece, lent until its next use. The piece is empty
+ * once all the input is decoded. False on corrupt data (MALFORMED) or without memory. */
+bool sy_inflater_next(struct sy_inflater *inflater, struct sy_bytes *input, struct sy_bytes *piece,
+                      steady_error **error);
 
 /* Whether all that was fed is decoded, and ends exactly at the end of a stream or was nothing. */
 bool sy_inflater_is_complete(const struct sy_inflater *inflater);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <steady/stream.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -98,26 +99,37 @@ static bool read_file(const struct sy_source *file, int64_t offset, void *buffer
            sy_fail(error, STEADY_FAULT_LOCAL, "upload %s changed after it was opened", file->name);
 }
 
-static bool read_callback(struct sy_source *reader, int64_t offset, void *buffer, size_t *size,
-                          steady_error **error)
+static bool check_end(struct sy_source *reader, steady_error **error)
 {
-    if (offset == 0 && !sy_source_rewind(reader))
-        return sy_fail(error, STEADY_FAULT_LOCAL, "the body's reader cannot be rewound");
-    reader->was_read = true;
-    const ptrdiff_t count = *size > 0 ? reader->read(buffer, *size, reader->user) : 0;
-    if (count < 0 || (size_t)count > *size)
-        return sy_fail(error, STEADY_FAULT_LOCAL, "the body's reader failed");
-    *size = (size_t)count;
-    if (count == 0 && reader->length > 0)
-        return sy_fail(error, STEADY_FAULT_LOCAL,
-                       "the body's reader ended after %" PRId64 " of its %" PRId64 " bytes", offset,
-                       reader->length);
-    /* Asked before the last bytes leave, so that the server never takes a part for the whole. */
     char beyond = 0;
-    return offset + count != reader->length || reader->read(&beyond, 1, reader->user) == 0 ||
+    const ptrdiff_t count = reader->read(&beyond, 1, reader->user);
+    return count == 0 || count == STEADY_READ_PAUSE ||
            sy_fail(error, STEADY_FAULT_LOCAL,
                    "the body's reader did not end after its stated %" PRId64 " bytes",
                    reader->length);
+}
+
+static ptrdiff_t read_callback(struct sy_source *reader, int64_t offset, void *buffer, size_t size,
+                               steady_error **error)
+{
+    if (offset == 0 && !sy_source_rewind(reader)) {
+        sy_fail(error, STEADY_FAULT_LOCAL, "the body's reader cannot be rewound");
+        return -1;
+    }
+    const ptrdiff_t count = size > 0 ? reader->read(buffer, size, reader->user) : 0;
+    if (count == STEADY_READ_PAUSE)
+        return count;
+    reader->was_read = true;
+    if (count < 0 || (size_t)count > size)
+        sy_fail(error, STEADY_FAULT_LOCAL, "the body's reader failed");
+    else if (count == 0 && reader->length > 0)
+        sy_fail(error, STEADY_FAULT_LOCAL,
+                "the body's reader ended after %" PRId64 " of its %" PRId64 " bytes", offset,
+                reader->length);
+    /* Asked before the last bytes leave, so that the server never takes a part for the whole. */
+    else if (offset + count != reader->length || check_end(reader, error))
+        return count;
+    return -1;
 }
 
 ptrdiff_t sy_source_read(struct sy_source *source, int64_t offset, void *buffer, size_t size,
@@ -127,9 +139,9 @@ ptrdiff_t sy_source_read(struct sy_source *source, int64_t offset, void *buffer,
         size = (size_t)(source->length - offset);
     if (size == 0 && (offset > 0 || !source->read))
         return 0;
-    const bool was_read = source->read ? read_callback(source, offset, buffer, &size, error)
-                                       : read_file(source, offset, buffer, &size, error);
-    return was_read ? (ptrdiff_t)size : -1;
+    if (source->read)
+        return read_callback(source, offset, buffer, size, error);
+    return read_file(source, offset, buffer, &size, error) ? (ptrdiff_t)size : -1;
 }
 
 bool sy_source_rewind(struct sy_source *source)

@@ -60,7 +60,7 @@ char *steady_result_report_text(const steady_result *result)
     sy_json_put_text(&out, "stop", steady_stop_name(result->stop));
     sy_json_put_flag(&out, "final", steady_result_is_final(result));
     put_status(&out, steady_result_status(result));
-    sy_json_put_integer(&out, "attempts", result->attempt_count);
+    sy_json_put_integer(&out, "attempts", sy_result_attempts_made(result));
     sy_json_put_text(&out, "idempotency_key", result->key);
     sy_json_put_ms(&out, "elapsed_ms", result->elapsed_us);
     sy_json_put_text(&out, "message", steady_result_message(result));

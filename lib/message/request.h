@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <steady/replay.h>
 #include <steady/request.h>
+#include <steady/stream.h>
 #include <steady/work.h>
 
 /* What few requests use, apart so that the rest stay small. Zeroed, nothing is set. */
@@ -26,11 +27,13 @@ struct sy_extras {
     bool has_deadline;
     int64_t deadline_us;
     struct sy_letter *cancel; /* a counted steady_cancel */
+    struct sy_letter *flow;   /* a counted steady_flow */
     struct sy_trace trace;
     char *tracestate;
     char *output_path;
     steady_write_fn *write;
     steady_rewind_fn *rewind_output;
+    steady_server_event_fn *take_event; /* in place of write */
     void *write_user;
     int64_t resumed_bytes; /* that the output holds already */
     char *resumed_version;

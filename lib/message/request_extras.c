@@ -115,17 +115,26 @@ void steady_request_set_deadline(steady_request *request, steady_deadline deadli
     }
 }
 
+static void replace_token(struct sy_letter **slot, struct sy_letter *token)
+{
+    if (token)
+        sy_letter_retain(token);
+    sy_letter_release(*slot);
+    *slot = token;
+}
+
 void steady_request_set_cancel(steady_request *request, steady_cancel *cancel)
 {
     struct sy_extras *extras = sy_request_edit_extras(request);
-    if (!extras)
-        return;
-    struct sy_letter *letter = (struct sy_letter *)cancel;
-    if (letter)
-        sy_letter_retain(letter);
-    if (extras->cancel)
-        sy_letter_release(extras->cancel);
-    extras->cancel = letter;
+    if (extras)
+        replace_token(&extras->cancel, (struct sy_letter *)cancel);
+}
+
+void steady_request_set_flow(steady_request *request, steady_flow *flow)
+{
+    struct sy_extras *extras = sy_request_edit_extras(request);
+    if (extras)
+        replace_token(&extras->flow, (struct sy_letter *)flow);
 }
 
 void steady_request_adopt_trace(steady_request *request, const char *traceparent,
@@ -153,6 +162,7 @@ static void set_output(steady_request *request, const char *path, steady_write_f
     if (extras) {
         replace_text(request, &extras->output_path, path);
         extras->write = write;
+        extras->take_event = NULL;
         extras->write_user = user;
     }
 }
@@ -160,6 +170,15 @@ static void set_output(steady_request *request, const char *path, steady_write_f
 void steady_request_set_output(steady_request *request, steady_write_fn *write, void *user)
 {
     set_output(request, NULL, write, user);
+}
+
+void steady_request_set_event_output(steady_request *request, steady_server_event_fn *take,
+                                     void *user)
+{
+    set_output(request, NULL, NULL, user);
+    struct sy_extras *extras = sy_request_edit_extras(request);
+    if (extras)
+        extras->take_event = take;
 }
 
 void steady_request_set_output_file(steady_request *request, const char *path)

@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MOST_RECORDS = 1024
+};
+
 const char *steady_outcome_name(steady_outcome outcome)
 {
     static const char *const names[] = {
@@ -69,7 +73,7 @@ size_t sy_result_add_attempt(steady_result *result, bool is_second, int64_t star
 {
     steady_attempt *attempt = &result->attempts[result->attempt_count++];
     *attempt = (steady_attempt){
-        .number = result->attempt_count, .is_hedge = is_second, .started_us = started_us};
+        .number = sy_result_attempts_made(result), .is_hedge = is_second, .started_us = started_us};
     if (attempt->number > 1 && !is_second) {
         int64_t last_end_us = 0;
         const steady_attempt *earlier = attempt;
@@ -89,8 +93,33 @@ void sy_result_keep_reply(steady_result *result, struct sy_reply *reply, int64_t
     result->hint_us = hint_us;
 }
 
+static void clear_record(steady_attempt *attempt)
+{
+    free(attempt->detail);
+    free(attempt->timings);
+}
+
+static void forget_older_attempts(steady_result *result)
+{
+    /* A second attempt stays with the one that it ran beside. */
+    uint32_t count = result->attempt_count - MOST_RECORDS / 2;
+    while (result->attempts[count].is_hedge)
+        count--;
+    for (size_t i = 0; i < count; i++) {
+        result->forgotten_waits_us += result->attempts[i].waited_us;
+        result->forgot_a_send = result->forgot_a_send || result->attempts[i].sent;
+        clear_record(&result->attempts[i]);
+    }
+    result->forgotten_attempts += count;
+    result->attempt_count -= count;
+    memmove(result->attempts, result->attempts + count,
+            result->attempt_count * sizeof *result->attempts);
+}
+
 void sy_result_compact(steady_result *result)
 {
+    if (result->attempt_count >= MOST_RECORDS)
+        forget_older_attempts(result);
     if (result->reply) {
         sy_buffer_shrink(&result->reply->headers.packed);
         sy_buffer_shrink(&result->reply->body);
@@ -99,10 +128,8 @@ void sy_result_compact(steady_result *result)
 
 void sy_result_clear(steady_result *result)
 {
-    for (size_t i = 0; i < result->attempt_count; i++) {
-        free(result->attempts[i].detail);
-        free(result->attempts[i].timings);
-    }
+    for (size_t i = 0; i < result->attempt_count; i++)
+        clear_record(&result->attempts[i]);
     if (result->attempts != &result->only_attempt)
         free(result->attempts);
     if (result->key != result->short_key)
@@ -163,6 +190,9 @@ steady_result *steady_result_copy(const steady_result *result)
                             .url = result->url ? sy_url_retain(result->url) : NULL,
                             .elapsed_us = result->elapsed_us,
                             .hint_us = result->hint_us,
+                            .forgotten_attempts = result->forgotten_attempts,
+                            .forgotten_waits_us = result->forgotten_waits_us,
+                            .forgot_a_send = result->forgot_a_send,
                             .is_replayed = result->is_replayed,
                             .is_safe_to_repeat = result->is_safe_to_repeat,
                             .has_left_origin = result->has_left_origin};
@@ -261,7 +291,7 @@ double steady_result_elapsed_ms(const steady_result *result)
 
 double steady_result_waited_ms(const steady_result *result)
 {
-    int64_t waited_us = 0;
+    int64_t waited_us = result->forgotten_waits_us;
     int64_t last_end_us = result->attempt_count ? 0 : result->elapsed_us;
     for (size_t i = 0; i < result->attempt_count; i++) {
         const steady_attempt *attempt = &result->attempts[i];
@@ -292,7 +322,7 @@ bool steady_result_was_sent(const steady_result *result)
     for (size_t i = 0; i < result->attempt_count; i++)
         if (result->attempts[i].sent)
             return true;
-    return false;
+    return result->forgot_a_send;
 }
 
 const steady_attempt *steady_result_attempt(const steady_result *result, size_t index)

@@ -31,6 +31,8 @@ struct steady_result {
     steady_stop stop;
     steady_fault fault;
     uint32_t attempt_count;
+    uint32_t forgotten_attempts; /* which came before those of the history */
+    int64_t forgotten_waits_us;
     steady_attempt *attempts;
     char *message; /* NULL for a success, or if memory ran out */
     struct sy_reply *reply;
@@ -45,9 +47,22 @@ struct steady_result {
     bool key_joins_body : 1; /* the request's body lacks it */
     bool is_replayed : 1;
     bool is_safe_to_repeat : 1; /* even if it may have been applied */
+    bool forgot_a_send : 1;
     bool is_constant : 1;
     bool has_left_origin : 1; /* a redirect took url there */
 };
+
+/* How many attempts were made, the forgotten ones included. */
+static inline uint32_t sy_result_attempts_made(const steady_result *result)
+{
+    return result->forgotten_attempts + result->attempt_count;
+}
+
+/* The record of an attempt that is not forgotten. */
+static inline steady_attempt *sy_result_record(const steady_result *result, size_t number)
+{
+    return &result->attempts[number - 1 - result->forgotten_attempts];
+}
 
 /* These give false without memory. */
 bool sy_result_set_key(steady_result *result, const char *key);
@@ -66,7 +81,7 @@ const struct sy_timings *sy_attempt_timings(const steady_attempt *attempt);
 /* Takes over an allocated reply in place of the last one, which it frees. */
 void sy_result_keep_reply(steady_result *result, struct sy_reply *reply, int64_t hint_us);
 
-/* Saves memory before a wait. */
+/* Saves memory before a wait. A long history loses its older half. */
 void sy_result_compact(steady_result *result);
 
 /* Frees what it holds, but not the struct. */

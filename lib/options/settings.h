@@ -77,6 +77,7 @@ struct sy_settings {
     const char *endpoints; /* see sy_next_endpoint */
     const char *user_agent;
     int64_t max_response_size;
+    int64_t max_event_size;
     int64_t max_redirects;
     enum sy_balance balance;
     bool endpoints_share_keys;
@@ -105,6 +106,7 @@ struct sy_settings {
     /* Only a client has these. */
     int64_t lease_us;
     int64_t concurrency; /* or SY_AUTO */
+    int64_t max_streams;
     int64_t max_calls;
     const char *group_path;
     steady_group *group;

@@ -169,6 +169,9 @@ static const struct sy_option table[] = {
      .traits = SY_TAKES_AUTO | SY_IS_CLIENT_ONLY, .topic = load,
      .help = "The most attempts in flight; the rest queue. With auto, up to 64, and no more "
              "than the budget could repay."},
+    {"max-streams", "N", "256", COUNT(max_streams, 1, MILLION), .traits = SY_IS_CLIENT_ONLY,
+     .topic = load,
+     .help = "The most event streams that are open beside the concurrency. Further ones queue."},
     {"max-calls", "N", "10000000", COUNT(max_calls, 1, BILLION), .traits = SY_IS_CLIENT_ONLY,
      .topic = load, .help = "The most calls that may be pending. Further ones are refused."},
     {"group", "FILE", NULL, TEXT(group_path), .traits = SY_IS_CLIENT_ONLY, .topic = load,
@@ -200,6 +203,8 @@ static const struct sy_option table[] = {
      .help = "Ask for gzip or deflate, and decode the reply."},
     {"max-response-size", "SIZE|none", "64M", SIZE(max_response_size), .traits = SY_TAKES_NONE,
      .topic = requests, .help = "The largest decoded reply that is held in memory."},
+    {"max-event-size", "SIZE|none", "16M", SIZE(max_event_size), .traits = SY_TAKES_NONE,
+     .topic = requests, .help = "The largest server-sent event."},
 
     {"user", "USER:PASSWORD", NULL, TEXT(user), .traits = SY_IS_SECRET, .topic = credentials,
      .help = "Basic authentication."},

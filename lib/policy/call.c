@@ -37,6 +37,12 @@ void sy_call_renew_deadline(struct sy_call_facts *call, int64_t now_us)
     call->left_us = call->span_us;
 }
 
+void sy_call_put_off_deadline(struct sy_call_facts *call, int64_t wait_us, int64_t now_us)
+{
+    call->runs_out_us = sy_add(call->runs_out_us, wait_us);
+    set_deadline(call, now_us);
+}
+
 void sy_call_turn_to_receipt(struct sy_call_facts *call)
 {
     call->may_be_applied = true;

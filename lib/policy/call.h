@@ -50,6 +50,9 @@ void sy_call_start_deadline(struct sy_call_facts *call, int64_t now_us);
 void sy_call_stop_deadline(struct sy_call_facts *call, int64_t now_us);
 void sy_call_renew_deadline(struct sy_call_facts *call, int64_t now_us);
 
+/* Leaves a wait that is about to begin out of a deadline that counts. */
+void sy_call_put_off_deadline(struct sy_call_facts *call, int64_t wait_us, int64_t now_us);
+
 /* A 303 says that the write has been made. From here on only the GET for its receipt is repeated.
  */
 void sy_call_turn_to_receipt(struct sy_call_facts *call);

@@ -20,7 +20,7 @@ static struct sy_decision plan_wait(const struct sy_retry_input *input)
                           ? sy_backoff_us(&input->backoff, 0, 0, input->random)
                           : sy_backoff_us(&input->backoff, input->attempts + input->refusals - 1,
                                           call->backoff_us, input->random);
-    plan.wait_us = plan.backoff_us;
+    plan.wait_us = sy_max(plan.backoff_us, input->least_wait_us);
     /* An attempt that ran beside this one may have been asked for a longer wait. */
     const int64_t left_us = call->not_before_us - input->now_us;
     const int64_t hint_us = sy_max(input->hint_us, left_us > 0 ? left_us : -1);

@@ -25,8 +25,9 @@ struct sy_retry_input {
     int64_t refusals; /* forgiven before, which still lengthen the backoff */
     int64_t max_wait_us;
     struct sy_backoff backoff;
-    int64_t hint_us;     /* negative if none */
-    int64_t retry_by_us; /* from "retry-max-time" */
+    int64_t hint_us;       /* negative if none */
+    int64_t least_wait_us; /* before an event stream reconnects */
+    int64_t retry_by_us;   /* from "retry-max-time" */
     int64_t now_us;
     double random; /* uniform in [0, 1) */
 

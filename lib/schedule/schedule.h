@@ -44,6 +44,8 @@ struct sy_waiter {
     const struct sy_guard_rules *rules;
     enum sy_purpose purpose; /* of its next attempt */
     bool has_paid;           /* for a retry that has not started */
+    bool wants_stream;       /* so it waits for one of max_streams before it queues */
+    bool holds_stream;       /* until it leaves */
     bool is_pending_first;
     bool awaits_budget;
     bool shares_slot; /* its second attempt needs none of its own */
@@ -70,6 +72,7 @@ struct sy_schedule {
     const struct sy_schedule_callbacks *callbacks;
     struct sy_loop *loop;
     steady_group *group;
+    int64_t max_streams;
     int64_t concurrency; /* negative for "auto" */
 
     struct sy_map origins;
@@ -77,6 +80,8 @@ struct sy_schedule {
     struct sy_link idle;  /* origins without users, the oldest first */
     size_t idle_count;
     struct sy_link seconds; /* waiters that ask for a second attempt beside a running one */
+    struct sy_link awaiting_stream;
+    int64_t streams;
     struct sy_task task;
     size_t waiters;
     size_t endpoints; /* origins that are in use only through a service */
@@ -84,7 +89,7 @@ struct sy_schedule {
     const struct sy_origin *sole_holder; /* of every slot */
 };
 
-/* The first four members must be set, and the rest zero. */
+/* The first five members must be set, and the rest zero. */
 void sy_schedule_init(struct sy_schedule *schedule);
 void sy_schedule_free(struct sy_schedule *schedule);
 
@@ -140,6 +145,9 @@ void sy_slot_record(struct sy_slot *slot, const struct sy_guard_rules *rules,
 
 /* Its attempt has been silent for too long, which counts against one of several endpoints. */
 void sy_slot_note_silence(const struct sy_slot *slot, int64_t now_us);
+
+/* Its reply may never end: frees the recorded slot, if the waiter can count as a stream instead. */
+void sy_waiter_open_stream(struct sy_waiter *waiter, struct sy_slot *slot);
 
 /* Frees the slot, unless that has been done. */
 void sy_slot_release(struct sy_slot *slot);

@@ -196,6 +196,7 @@ void sy_schedule_init(struct sy_schedule *schedule)
 {
     sy_list_init(&schedule->idle);
     sy_list_init(&schedule->seconds);
+    sy_list_init(&schedule->awaiting_stream);
     schedule->task.run = dispatch;
 }
 

@@ -31,12 +31,39 @@ void sy_waiter_join(struct sy_waiter *waiter, struct sy_origin *home,
     sy_waiter_plan_next(waiter, SY_FIRST_ATTEMPT, false);
 }
 
+static bool take_stream(struct sy_waiter *waiter)
+{
+    struct sy_schedule *schedule = waiter->home->schedule;
+    if (!waiter->holds_stream && schedule->streams < schedule->max_streams) {
+        schedule->streams++;
+        waiter->holds_stream = true;
+    }
+    return waiter->holds_stream;
+}
+
+static void pass_stream_on(struct sy_schedule *schedule)
+{
+    schedule->streams--;
+    if (sy_list_is_empty(&schedule->awaiting_stream))
+        return;
+    struct sy_waiter *next = SY_OWNER(schedule->awaiting_stream.next, struct sy_waiter, link);
+    sy_waiter_enqueue(next, next->queue);
+}
+
+void sy_waiter_open_stream(struct sy_waiter *waiter, struct sy_slot *slot)
+{
+    if (take_stream(waiter))
+        sy_slot_release(slot);
+}
+
 void sy_waiter_leave(struct sy_waiter *waiter)
 {
     if (!waiter->home)
         return;
     sy_waiter_withdraw(waiter);
     sy_waiter_plan_next(waiter, SY_PAID_ATTEMPT, false);
+    if (waiter->holds_stream)
+        pass_stream_on(waiter->home->schedule);
     waiter->home->schedule->waiters--;
     sy_origin_release(waiter->home);
     waiter->home = NULL;
@@ -61,6 +88,10 @@ void sy_waiter_enqueue(struct sy_waiter *waiter, struct sy_origin *queue)
 {
     sy_waiter_withdraw(waiter);
     waiter->queue = queue;
+    if (waiter->wants_stream && !take_stream(waiter)) {
+        sy_list_append(&queue->schedule->awaiting_stream, &waiter->link);
+        return;
+    }
     struct sy_link *retries = waiter->purpose == SY_UNPAID_RETRY ? &queue->unpaid : &queue->paid;
     sy_list_append(waiter->purpose == SY_FIRST_ATTEMPT ? &queue->firsts : retries, &waiter->link);
     /* The pause was for a waiter with other rules, which need not hold up this one. */

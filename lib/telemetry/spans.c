@@ -166,12 +166,12 @@ static void put_attempt(const struct call *call, size_t index)
                               attempt->started_us, attempt->elapsed_us};
     char text[SY_INTEGER_SIZE];
     begin_span(call, &span, steady_attempt_status(attempt));
-    add_integer(call, "steady.attempt", (int64_t)index + 1);
+    add_integer(call, "steady.attempt", attempt->number);
     add_flag(call, "steady.sent", steady_attempt_was_sent(attempt));
     if (index > 0) {
         const steady_attempt *previous = steady_result_attempt(call->event->result, index - 1);
         if (call->method)
-            add_integer(call, "http.request.resend_count", (int64_t)index);
+            add_integer(call, "http.request.resend_count", attempt->number - 1);
         add_text(call, "steady.retry.reason",
                  steady_attempt_is_hedge(attempt) ? "hedge" : ending(previous, text));
         add_ms(call, "steady.retry.wait_ms", attempt->waited_us);
@@ -196,7 +196,7 @@ static void put_call(const struct call *call)
         add_text(call, "steady.service", call->event->service);
     add_text(call, "steady.outcome", steady_outcome_name(steady_result_outcome(result)));
     add_text(call, "steady.stop", stop);
-    add_integer(call, "steady.attempts", (int64_t)steady_result_attempt_count(result));
+    add_integer(call, "steady.attempts", sy_result_attempts_made(result));
     if (steady_result_outcome(result) == STEADY_SUCCEEDED)
         end_span(call, NULL, "");
     else

@@ -12,3 +12,5 @@ THREADED_SUITES += tests/client/threads
 tests_client_threads_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_client_threads_LDADD = $(tests_client_suite_LDADD)
 tests_client_threads_SOURCES = tests/client/threads_test.c
+tests_client_suite_SOURCES += tests/client/events_test.c
+tests_client_suite_SOURCES += tests/client/pause_test.c

@@ -21,6 +21,19 @@ static const struct {
 } formats[] = {
     {"gzip", PACK_GZIP}, {"X-GZip", PACK_GZIP}, {"deflate", PACK_ZLIB}, {"deflate", PACK_RAW}};
 
+static bool feed(struct sy_inflater *inflater, const char *bytes, size_t length,
+                 struct sy_buffer *plain, steady_error **error)
+{
+    struct sy_bytes input = {bytes, bytes + length};
+    struct sy_bytes piece;
+    while (sy_inflater_next(inflater, &input, &piece, error)) {
+        if (piece.at == piece.end)
+            return true;
+        sy_buffer_append(plain, piece.at, (size_t)(piece.end - piece.at));
+    }
+    return false;
+}
+
 /* A semicolon starts another header line. */
 static bool start(const char *encoding, bool is_optional, struct sy_inflater **inflater,
                   steady_error **error)
@@ -46,7 +59,7 @@ static enum verdict decode(const char *encoding, const char *bytes, size_t lengt
     sy_buffer_truncate(plain, 0);
     for (size_t done = 0, piece = 0; done < length; done += piece) {
         piece = 1 + test_random_below(test_random_below(2) ? length - done : 1);
-        if (!sy_inflater_feed(inflater, bytes + done, piece, write_to_buffer, plain, &error))
+        if (!feed(inflater, bytes + done, piece, plain, &error))
             break;
     }
     enum verdict verdict = sy_inflater_is_complete(inflater) ? WHOLE : CUT;
@@ -169,7 +182,7 @@ TEST_EACH(an_optional_body_that_cannot_be_decoded_is_dropped, undecodable)
     struct sy_buffer plain = {0};
     ck_assert(start(undecodable[row], true, &inflater, NULL));
     for (int i = 0; i < 2; i++)
-        ck_assert(sy_inflater_feed(inflater, "<html>", 6, write_to_buffer, &plain, NULL));
+        ck_assert(feed(inflater, "<html>", 6, &plain, NULL));
     ck_assert(!sy_inflater_is_complete(inflater));
     ck_assert_uint_eq(plain.length, 0);
     sy_inflater_free(inflater);
