@@ -15,6 +15,14 @@ noinst_PROGRAMS += examples/poll
 examples_poll_SOURCES = examples/poll.c
 examples_poll_LDADD = $(EXAMPLE_LIBS)
 
+noinst_PROGRAMS += examples/tokens
+examples_tokens_SOURCES = examples/tokens.c
+examples_tokens_LDADD = $(EXAMPLE_LIBS)
+
+noinst_PROGRAMS += examples/watch
+examples_watch_SOURCES = examples/watch.c
+examples_watch_LDADD = $(EXAMPLE_LIBS)
+
 if HAVE_SQLITE
 noinst_PROGRAMS += examples/checkout
 examples_checkout_SOURCES = examples/checkout.c

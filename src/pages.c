@@ -5,21 +5,26 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 bool pages_open(struct pages *pages, const struct arguments *arguments)
 {
     const char *cursor = flag_value(arguments, "page-cursor");
+    const char *link = flag_value(arguments, "page-link");
     *pages = (struct pages){
-        .is_wanted = cursor || flag_is_on(arguments, "paginate"),
+        .is_wanted = cursor || link || flag_is_on(arguments, "paginate"),
         .is_silent = flag_is_on(arguments, "silent") && !flag_is_on(arguments, "show-error"),
         .max_count = INT64_MAX,
+        .cursor_path = link,
         .while_path = flag_value(arguments, "page-while"),
     };
-    if (pages->while_path && !cursor)
-        return complain("--page-while needs --page-cursor");
+    if (cursor && link)
+        return complain("use either --page-cursor or --page-link");
+    if (pages->while_path && !cursor && !link)
+        return complain("--page-while needs --page-cursor or --page-link");
     if (!pages->is_wanted)
         return !flag_value(arguments, "max-pages") ||
-               complain("--max-pages needs --paginate or --page-cursor");
+               complain("--max-pages needs --paginate, --page-cursor or --page-link");
     if (flag_value(arguments, "output"))
         return complain("pages go to standard output, not to -o");
     if (cursor) {
@@ -50,7 +55,32 @@ static bool end_without_cursor(struct pages *pages, steady_json cursor)
     return false;
 }
 
-static bool move_cursor(struct pages *pages, steady_json page, steady_request *next)
+/* Sent as a parameter, a link would be ignored, and the server would give the first page again. A
+ * cursor in base64 may start with a slash too, but not with the page's own first segment. */
+static bool is_link(const char *text, const char *page_url)
+{
+    const char *path = strchr(strstr(page_url, "://") + strlen("://"), '/');
+    const size_t segment = path ? 1 + strcspn(path + 1, "/?") : 0;
+    return strncasecmp(text, "http://", strlen("http://")) == 0 ||
+           strncasecmp(text, "https://", strlen("https://")) == 0 ||
+           (strchr(text, '?') && strchr(strchr(text, '?'), '=')) ||
+           (segment > 1 && strncmp(text, path, segment) == 0 && text[segment] == '/');
+}
+
+static bool ask_for_next(struct pages *pages, const steady_result *page, const char *text,
+                         steady_request *next)
+{
+    if (!pages->parameter)
+        return steady_cursor_follow(next, page, text);
+    if (is_link(text, steady_result_url(page)))
+        return give_up(pages, "its cursor is a URL; follow that with --page-link ",
+                       pages->cursor_path);
+    steady_request_set_query(next, pages->parameter, text);
+    return true;
+}
+
+static bool move_cursor(struct pages *pages, const steady_result *result, steady_json page,
+                        steady_request *next)
 {
     const steady_json_type more =
         pages->while_path ? steady_json_member(page, pages->while_path).type : STEADY_JSON_TRUE;
@@ -65,12 +95,15 @@ static bool move_cursor(struct pages *pages, steady_json page, steady_request *n
     if (!text)
         return give_up(pages, "out of memory", "");
     steady_json_text(cursor, text, length + 1);
-    const bool is_usable = strlen(text) == length &&
-                           (cursor.type == STEADY_JSON_STRING || cursor.type == STEADY_JSON_NUMBER);
-    if (is_usable)
-        steady_request_set_query(next, pages->parameter, text);
+    const bool is_usable =
+        strlen(text) == length && (cursor.type == STEADY_JSON_STRING ||
+                                   (cursor.type == STEADY_JSON_NUMBER && pages->parameter));
+    const bool goes_on =
+        is_usable ? ask_for_next(pages, result, text, next)
+                  : give_up(pages, pages->parameter ? "it has no cursor at " : "it has no URL at ",
+                            pages->cursor_path);
     free(text);
-    return is_usable || give_up(pages, "it has no cursor at ", pages->cursor_path);
+    return goes_on;
 }
 
 static bool follow_cursor(const steady_result *page, steady_request *next, void *user)
@@ -79,8 +112,8 @@ static bool follow_cursor(const steady_result *page, steady_request *next, void 
     size_t length = 0;
     const char *body = steady_result_body(page, &length);
     const steady_json value = steady_json_read(body, length, &error);
-    const bool goes_on =
-        error ? give_up(user, steady_error_message(error), "") : move_cursor(user, value, next);
+    const bool goes_on = error ? give_up(user, steady_error_message(error), "")
+                               : move_cursor(user, page, value, next);
     steady_error_free(error);
     return goes_on;
 }
@@ -88,7 +121,7 @@ static bool follow_cursor(const steady_result *page, steady_request *next, void 
 steady_pager *pages_start(struct pages *pages, steady_client *client, const steady_request *first)
 {
     steady_pager *pager =
-        steady_pager_new(client, first, pages->parameter ? follow_cursor : NULL, pages);
+        steady_pager_new(client, first, pages->cursor_path ? follow_cursor : NULL, pages);
     if (!pager)
         complain_no_memory();
     return pager;

@@ -8,8 +8,8 @@ struct pages {
     bool is_wanted;
     int64_t count; /* of those that succeeded */
     int64_t max_count;
-    char *parameter; /* that takes the cursor; NULL to follow links */
-    const char *cursor_path;
+    char *parameter;         /* that takes the cursor; NULL to follow links */
+    const char *cursor_path; /* NULL if the links are in headers */
     const char *while_path;
     bool is_silent;
     bool has_failed; /* and said why: there may be pages that were not fetched */

@@ -14,6 +14,10 @@ typedef bool steady_cursor_fn(const steady_result *page, steady_request *next, v
  * ends with a failed page that has this message. Always false, for the function to return. */
 bool steady_cursor_fail(steady_request *next, const char *message);
 
+/* For a cursor function whose page names the next by a URL, which may be relative. Has next ask for
+ * it, under the rules for Link: rel=next. Always true, for the function to return. */
+bool steady_cursor_follow(steady_request *next, const steady_result *page, const char *link);
+
 /* The request for the page after a successful one, or NULL after the last: for asynchronous use.
  * With a NULL cursor it follows Link: rel=next. A link that leaves the origin or points at the page
  * itself, steady_cursor_fail or a lack of memory gives a request whose sending reports that error.

@@ -45,6 +45,19 @@ static void forget_key(steady_request *next, const char *key)
     contents->headers = kept;
 }
 
+static void mark_as_linked(steady_request *next, bool is_linked)
+{
+    struct sy_extras *extras = sy_request_edit_extras(next);
+    if (extras)
+        extras->is_linked_page = is_linked;
+}
+
+static bool is_linked(steady_request *next)
+{
+    const struct sy_request *contents = sy_request_edit(next);
+    return contents && contents->extras->is_linked_page;
+}
+
 /* The request's headers and credentials go wherever its URL points, so a link may not leave the
  * origin that was asked, even if a redirect did. */
 static void follow(steady_request *next, const steady_result *page, const char *link, size_t length)
@@ -62,9 +75,17 @@ static void follow(steady_request *next, const steady_result *page, const char *
         sy_fail(error, STEADY_FAULT_INVALID, "the link to the next page points at the page itself");
     else
         steady_request_set_url(next, url->text);
+    mark_as_linked(next, true);
     sy_url_release(url);
     sy_url_release(base);
     free(reference);
+}
+
+bool steady_cursor_follow(steady_request *next, const steady_result *page, const char *link)
+{
+    if (sy_request_require(next, link, "the link to the next page"))
+        follow(next, page, link, strlen(link));
+    return true;
 }
 
 /* A setter's INVALID error is harmless after the last page. steady_cursor_fail leaves one of these.
@@ -101,6 +122,8 @@ steady_request *steady_request_next_page(const steady_request *request, const st
     if (!next)
         return sy_request_no_memory();
     forget_key(next, steady_result_idempotency_key(page));
+    if (is_linked(next))
+        mark_as_linked(next, false);
     if (link) {
         follow(next, page, link, length);
     } else if (!cursor(page, next, user) && !has_cursor_failed(next)) {
@@ -165,7 +188,7 @@ const steady_result *steady_pager_next(steady_pager *pager)
         steady_request_free(pager->request);
         pager->request = next;
         if (next && !steady_request_error(next))
-            (pager->cursor ? refuse_cursor_circle : refuse_link_circle)(pager);
+            (is_linked(next) ? refuse_link_circle : refuse_cursor_circle)(pager);
         steady_result_free(pager->page);
     }
     pager->page = pager->request ? steady_client_send(pager->client, pager->request) : NULL;

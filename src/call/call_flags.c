@@ -48,6 +48,9 @@ static const struct flag flags[] = {
              "proves that it is the same file."},
     {"remove-on-error", 0, NULL, .help = "Does nothing: no part of a failed download is left."},
     {"no-buffer", 'N', NULL, .help = "Print the body as it arrives, not once it is whole."},
+    {"events", 0, NULL,
+     .help = "Print a JSON line for each server-sent event, with event, id and data. A GET "
+             "reconnects until the server answers 204."},
     {"include", 'i', NULL, .help = "Put the reply's headers before its body."},
     {"show-headers", 0, NULL, .help = "The same as --include."},
     {"dump-header", 'D', "FILE", .help = "Write the reply's headers here."},
@@ -64,6 +67,9 @@ static const struct flag flags[] = {
     {"page-cursor", 0, "NAME=MEMBER",
      .help = "Paginate by copying a member of each JSON page, such as meta.next or data.-1.id, "
              "to this query parameter."},
+    {"page-link", 0, "MEMBER",
+     .help =
+         "Paginate by following the URL in a member of each JSON page, such as @odata.nextLink."},
     {"page-while", 0, "MEMBER", .help = "Go on only while this member, such as has_more, is true."},
     {"max-pages", 0, "N", .help = "Stop after this many pages."},
     {0},

@@ -1,6 +1,7 @@
 #include "reply.h"
 
 #include "../say.h"
+#include "events.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -81,6 +82,15 @@ static bool take_bytes(const void *bytes, size_t length, void *user)
     return write_with_heads(reply, NULL, &(struct output_parts){NULL, bytes, length, -1});
 }
 
+static steady_stream_step take_event(const char *type, const char *id, const char *data,
+                                     size_t length, void *user)
+{
+    char *line = events_line(type, id, data, length);
+    const bool is_written = line && take_bytes(line, strlen(line), user);
+    free(line);
+    return is_written ? STEADY_STREAM_GO_ON : STEADY_STREAM_FAIL;
+}
+
 static bool start_again(void *user)
 {
     struct reply *reply = user;
@@ -121,6 +131,8 @@ static bool has_size_limit(const struct arguments *arguments)
 static enum reply_route choose_route(const struct reply *reply, const struct arguments *arguments,
                                      const steady_request *request)
 {
+    if (flag_is_on(arguments, "events"))
+        return REPLY_AS_EVENTS;
     if (reply->streams)
         return reply->shows_head || reply->head.path ? REPLY_STREAMED : REPLY_BY_LIBRARY;
     /* A rule may call a 2xx a failure, whose body the library would not save. */
@@ -152,7 +164,8 @@ bool reply_open(struct reply *reply, struct arguments *arguments, bool has_pages
         .spool.falls_back_on_memory = true,
     };
     bool continues = false;
-    if (!check_continuing(reply, arguments, request, &continues) ||
+    if ((flag_is_on(arguments, "events") && !events_check_flags(arguments, has_pages)) ||
+        !check_continuing(reply, arguments, request, &continues) ||
         !output_open(&reply->head, flag_value(arguments, "dump-header"), OUTPUT_REPLACE))
         return false;
     if (!has_pages)
@@ -162,7 +175,9 @@ bool reply_open(struct reply *reply, struct arguments *arguments, bool has_pages
         steady_request_set_output_file(request, is_stdout ? "/dev/stdout" : path);
         return true;
     }
-    if (reply->route != REPLY_IN_RESULT) {
+    if (reply->route == REPLY_AS_EVENTS) {
+        steady_request_set_event_output(request, take_event, reply);
+    } else if (reply->route != REPLY_IN_RESULT) {
         steady_request_set_output(request, take_bytes, reply);
         steady_request_set_output_rewind(request, start_again);
     }
@@ -191,7 +206,8 @@ static bool is_due(const struct reply *reply, const steady_result *result)
 {
     const int status = steady_result_status(result);
     const bool is_answer = reply_is_answer(reply, result);
-    const bool may_be_cut = !is_answer && steady_result_fault(result) != STEADY_FAULT_NONE;
+    const bool may_be_cut = !is_answer && reply->route != REPLY_AS_EVENTS &&
+                            steady_result_fault(result) != STEADY_FAULT_NONE;
     if (status / 100 == 2 &&
         (reply->route == REPLY_BY_LIBRARY || reply->route == REPLY_IN_PARTS || may_be_cut))
         return false;
@@ -207,7 +223,8 @@ static struct output_parts body_of(const struct reply *reply, const steady_resul
         reply->hides_failure || (reply->hides_redirect && steady_result_status(result) / 100 == 3);
     if (is_hidden && !reply_is_answer(reply, result))
         return body;
-    if (reply->route == REPLY_IN_RESULT || steady_result_status(result) / 100 != 2)
+    if (reply->route == REPLY_IN_RESULT || reply->route == REPLY_AS_EVENTS ||
+        steady_result_status(result) / 100 != 2)
         body.bytes = steady_result_body(result, &body.length);
     else if (reply->spool.is_in_file)
         body.fd = reply->spool.fd;

@@ -14,6 +14,7 @@ enum reply_route {
     REPLY_BY_LIBRARY, /* which writes the file, or streams to standard output */
     REPLY_SPOOLED,    /* until it is whole */
     REPLY_STREAMED,   /* to standard output, after the heads */
+    REPLY_AS_EVENTS,  /* --events */
     REPLY_IN_PARTS    /* -C - */
 };
 

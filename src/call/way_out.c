@@ -4,7 +4,7 @@
 
 static const char *after_permanent(const struct arguments *arguments, const steady_result *result)
 {
-    if (steady_result_fault(result) == STEADY_FAULT_TOO_LARGE)
+    if (steady_result_fault(result) == STEADY_FAULT_TOO_LARGE && !flag_is_on(arguments, "events"))
         return " --max-response-size sets the limit, and -o FILE has none.";
     if (steady_result_fault(result) == STEADY_FAULT_TLS)
         return " If the server has an authority of its own, trust it with --cacert FILE.";
@@ -23,6 +23,8 @@ const char *way_out(const struct arguments *arguments, const steady_request *req
     case STEADY_STOP_PERMANENT:
         return after_permanent(arguments, result);
     case STEADY_STOP_UNSAFE:
+        if (flag_is_on(arguments, "events") && steady_result_status(result) / 100 == 2)
+            return "";
         if (!steady_request_is_write(request))
             return " With -o FILE, a download can start over.";
         return is_unknown ? " The flags for keys are --server-dedupes and --idempotency-key." : "";

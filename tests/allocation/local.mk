@@ -13,6 +13,7 @@ tests_allocation_suite_LDFLAGS = $(scarcity_flags)
 tests_allocation_suite_SOURCES = $(scarcity_files) tests/journal/faults.c
 tests_allocation_suite_SOURCES += tests/allocation/call_test.c
 tests_allocation_suite_SOURCES += tests/allocation/download_test.c
+tests_allocation_suite_SOURCES += tests/allocation/events_test.c
 tests_allocation_suite_SOURCES += tests/allocation/journal_test.c
 tests_allocation_suite_SOURCES += tests/allocation/limits_test.c
 tests_allocation_suite_SOURCES += tests/allocation/oauth_test.c

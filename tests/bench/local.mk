@@ -4,6 +4,11 @@ BENCH_JOB = tests/bench/drivers/job.c tests/bench/drivers/job.h
 
 tests_bench_measure_SOURCES = tests/bench/drivers/measure.c
 
+BENCH_DRIVERS += tests/bench/events
+tests_bench_events_SOURCES = tests/bench/drivers/events.c
+tests_bench_events_CPPFLAGS = $(PRIVATE_CPPFLAGS)
+tests_bench_events_LDADD = lib/libsteady.la $(DEPS_LIBS)
+
 tests_bench_curl_SOURCES = $(BENCH_JOB) tests/bench/drivers/curl.c
 tests_bench_curl_LDADD = $(DEPS_LIBS)
 

@@ -1,4 +1,4 @@
-"""A gigabyte each way between a file and the server, beside curl."""
+"""A gigabyte each way between a file and the server, beside curl, and server-sent events."""
 
 from __future__ import annotations
 
@@ -53,7 +53,31 @@ def transfer(lab: Lab, upload: bool) -> Iterator[Row]:
     yield bound("peak_mb", ours, "<", 20)
 
 
+def events(lab: Lab, through_client: bool) -> Iterator[Row]:
+    """Events of a language model's size, one token each."""
+    path = lab.server.folder / "files/events"
+    path.parent.mkdir(exist_ok=True)
+    event = b'id: %d\ndata: {"id":"chat-1042","choices":[{"index":0,"delta":{"content":" word"}}]}\n\n'
+    block, blocks = b"".join(event % number for number in range(10_000)), lab.scaled(500)
+    with path.open("wb") as file:
+        file.writelines([block] * blocks + [b"event: end\ndata:\n\n"])
+
+    def run() -> Figures:
+        source = lab.server.urls("/files/events")[0] if through_client else path
+        figures = lab.measure([lab.programs.driver("events"), source])
+        if int((lab.folder / "stdout").read_text()) != blocks * 10_000 + 1:
+            raise Broken("events were lost")
+        return {**figures, "mb_per_cpu_s": len(block) * blocks / 1e6 / figures["cpu_s"]}
+
+    (ours,) = lab.compare({"libsteady": run}, rounds=3)
+    path.unlink()
+    yield bound("mb_per_cpu_s", ours, "≥", 200)
+    yield bound("peak_mb", ours, "<", 20)
+
+
 CASES = [
     Case("streams/download", partial(transfer, upload=False)),
     Case("streams/upload", partial(transfer, upload=True)),
+    Case("streams/event-parser", partial(events, through_client=False)),
+    Case("streams/events", partial(events, through_client=True)),
 ]

@@ -25,6 +25,7 @@ MEASURES = {
     "lost": "calls lost",
     "p99_ms": "99th percentile, ms",
     "calls_per_s": "calls a second",
+    "mb_per_cpu_s": "MB per second of CPU",
     "requests_per_call": "requests per call",
     "open_requests_per_call": "requests per call once open",
     "bytes_per_call": "bytes per call, beyond the body",

@@ -35,6 +35,42 @@ class Links(Case):
         self.steady("--paginate", "-dq", self.server(linking("", "/2"), reply(400)).url(), status=3)
 
 
+class LinksInMembers(Case):
+    ODATA = ("--page-link", "@odata.nextLink")
+
+    @staticmethod
+    def odata(link, value=1):
+        return page(value=value, **{"@odata.nextLink": link})
+
+    def test_whole_and_relative_urls_are_followed(self):
+        api = self.server(lambda _: self.odata(api.url("/v1/a?$skiptoken=x%2F")),
+                          self.odata("b?page=3"), page(value=3))
+        self.assertEqual(len(self.steady(*self.ODATA, api.url("/v1/a?$top=1")).splitlines()), 3)
+        self.assertEqual([r.target for r in api.requests],
+                         ["/v1/a?$top=1", "/v1/a?$skiptoken=x%2F", "/v1/b?page=3"])
+
+    def test_another_origin_a_circle_and_what_is_no_url_end_the_walk(self):
+        other = self.server()
+        for link, cause in (other.url(), "leaves the origin"), ("/", "earlier page"), (3, "no URL"):
+            api = self.server(self.odata("/2"), self.odata(link, 2))
+            self.steady(*self.ODATA, api.url(), status=1)
+            self.assertIn(cause, self.stderr)
+            self.assertEqual(len(api.requests), 2)
+        self.assertEqual(other.requests, [])
+
+    def test_a_url_is_not_sent_as_a_cursor(self):
+        for link in "https://api.example/v1/a", "?page=2", "/b?page=2", "/v1/query/01g-2000":
+            api = self.server(self.odata(link))
+            self.steady("--page-cursor", "c=@odata.nextLink", api.url("/v1/a"), status=1)
+            self.assertIn("--page-link @odata.nextLink", self.stderr)
+            self.assertEqual(len(api.requests), 1)
+
+    def test_a_cursor_may_start_with_a_slash(self):
+        api = self.server(page(next="/9j/4A=="), page())
+        self.steady("--page-cursor", "c=next", api.url("/v1/a"))
+        self.assertEqual(api.requests[1].target, "/v1/a?c=%2F9j%2F4A%3D%3D")
+
+
 class Cursors(Case):
     STRIPE = ("--page-cursor", "starting_after=data.-1.id", "--page-while", "has_more")
 

@@ -13,6 +13,7 @@ PYTHON_TESTS += tests/interop/seaweedfs_test.py
 endif
 if !COVERAGE
 PYTHON_TESTS += tests/interop/recipes_test.py
+PYTHON_TESTS += tests/interop/streams_test.py
 endif
 endif
 EXTRA_DIST += tests/interop/gateways.py tests/interop/interop.py tests/interop/nginx.py

@@ -15,6 +15,7 @@ from support.server import Server, drop, raw, refusing_url, reply
 LOST = charged(drop)
 ERROR_PAGE = reply(503, "<h1>Back soon</h1>", {"Retry-After": "0"})
 BUSY = reply(429, headers={"Retry-After": "0"})
+EVENTS = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n"
 
 # Blocks that build or install, and call no server.
 MAKE_NO_CALL = ["./bootstrap demo", "sudo make install", "micromamba create"]
@@ -138,6 +139,44 @@ class Reads(RecipeCase):
         for status in 0, 1:
             fetch("http://files.example/", "out", status=status)
             self.assertEqual((self.folder / "out").read_text(), "new bytes")
+
+    @recipe("steady_request_set_event_output(request, on_event, NULL)")
+    def test_events_go_on_after_a_cut_until_the_callback_ends_them(self, code):
+        server = self.serve(raw(EVENTS + b"id: 1\ndata: a\n\ndata: cu"), drop,
+                            raw(EVENTS + b"event: finished\ndata: b\n\n"))
+        functions, statements = split(code)
+        self.assertEqual(self.wrap(functions, act=statements + SEND)("GET", "/"),
+                         "message: a\nfinished: b\nsucceeded\n")
+        self.assertEqual(server.requests[-1].headers["Last-Event-ID"], "1")
+
+    @recipe("steady_flow_pause(flow)")
+    def test_a_full_queue_pauses_its_download(self, code):
+        self.serve(drop, reply(200, bytes(5_000_000)))
+        queue = """
+            static size_t queued, most, total;
+            static size_t queue_add(const void *bytes, size_t length) { return queued += length; }
+        """
+        consumer = """
+            steady_client_submit(client, request, NULL, NULL);
+            for (int turn = 1, goes_on = 1; goes_on; turn++) {
+                goes_on = steady_client_run_once(client, 1);
+                if (turn % 20 == 0 || !goes_on) {
+                    most = queued > most ? queued : most, total += queued, queued = 0;
+                    steady_flow_resume(flow);
+                }
+            }
+            printf("%zu %d", total, most < 2000000);
+            steady_flow_free(flow);
+        """
+        functions, statements = split(code)
+        self.assertEqual(self.wrap(queue + functions, act=statements + consumer)("GET", "/"),
+                         "5000000 1")
+
+    @recipe("steady --events")
+    def test_the_command_prints_each_event_once(self, code):
+        self.serve(raw(EVENTS + b"id: 1\ndata: a\n\ndata: cu"), BUSY, raw(EVENTS + b"data: b\n\n"),
+                   reply(204))
+        self.assertEqual(self.shell(code), "a\nb\n")
 
     @recipe("steady_pager_new(client, request, NULL, NULL)")
     def test_a_walk_repeats_no_page_and_stops_at_one_that_fails(self, code):
