@@ -52,6 +52,8 @@ static void pass_stream_on(struct sy_schedule *schedule)
 
 void sy_waiter_open_stream(struct sy_waiter *waiter, struct sy_slot *slot)
 {
+    /* It has earned all that it will, so no retry should wait for its end. */
+    set_pending_first(waiter, false);
     if (take_stream(waiter))
         sy_slot_release(slot);
 }

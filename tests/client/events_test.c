@@ -155,29 +155,29 @@ TEST(a_silent_stream_is_opened_again)
 }
 
 static const struct {
-    const char *format;
+    const char *text;   /* with # for the number of the request */
     size_t least, most; /* requests in a minute */
 } closers[] = {
-    {": %zu\n\n", 20, 45},
-    {"retry: 0\ndata: %zu\n\n", 20, 45},
-    {"id: %zu\ndata: a\n\n", 150, 300},
-    {"retry: 0\nid: %zu\ndata: a\n\n", 600, 1200},
+    {": #\n\n", 20, 45},
+    {"retry: 0\ndata: #\n\n", 20, 45},
+    {"id: #\ndata: a\n\n", 150, 300},
+    {"retry: 0\nid: #\ndata: a\n\n", 600, 1200},
 };
 
-static void close_at_once(const steady_outgoing *request, steady_mock_step *step, void *format)
+static void close_at_once(const steady_outgoing *request, steady_mock_step *step, void *pattern)
 {
     (void)request;
     char text[64];
-    char *number = strstr(strcpy(text, format), "%zu");
-    (void)sprintf(number, "%zu%s", steady_mock_request_count(mock),
-                  strstr(format, "%zu") + strlen("%zu"));
+    const int start = (int)strcspn(pattern, "#");
+    (void)snprintf(text, sizeof text, "%.*s%zu%s", start, (const char *)pattern,
+                   steady_mock_request_count(mock), (const char *)pattern + start + 1);
     fill(step, 0, text);
 }
 
 TEST_EACH(a_server_that_closes_at_once_is_not_hammered, closers)
 {
     struct trial trial = begin("deadline=1m base-delay=100ms max-delay=3s", "GET");
-    steady_mock_set_handler(mock, close_at_once, sy_unconst(closers[row].format));
+    steady_mock_set_handler(mock, close_at_once, sy_unconst(closers[row].text));
     trial_send(&trial);
     assert_ended(&trial, "failed deadline *");
     ck_assert_uint_ge(steady_mock_request_count(mock), closers[row].least);
@@ -391,6 +391,30 @@ TEST(streams_past_the_limit_queue_and_hold_up_no_other_call)
     steady_client_run(trial.client);
     ck_assert_str_eq(asked.bytes, "-@0 -@0 -@0 -@20 -@20 ");
     steady_request_free(plain);
+    trial_end(&trial);
+}
+
+TEST(no_retry_waits_for_an_open_stream_to_earn)
+{
+    struct trial trial = begin("wait-for-ready=true budget-reserve=0", "GET");
+    stream(20000, "data: [DONE]\n\n");
+    answer(503);
+    ck_assert(steady_client_submit(trial.client, trial.request, NULL, NULL));
+    expect(&trial, "failed budget none 1", "");
+    trial_end(&trial);
+}
+
+TEST(a_stream_goes_on_at_another_endpoint)
+{
+    struct trial trial = begin("endpoints=http://a.test,http://b.test", "GET");
+    steady_request_set_url(trial.request, "/watch");
+    steady_mock_step_origin(stream(0, "id: 1\ndata: a\n\n"), "http://a.test");
+    steady_mock_step *dead = steady_mock_add_step(mock);
+    steady_mock_step_origin(dead, "http://a.test");
+    steady_mock_step_fail(dead, STEADY_MOCK_REFUSE);
+    stream(0, "data: [DONE]\n\n");
+    expect(&trial, "succeeded done none 3", "message/1/a message/1/[DONE] ");
+    ck_assert_str_eq(asked.bytes, "-@0 1@0 1@0 ");
     trial_end(&trial);
 }
 

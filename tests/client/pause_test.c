@@ -348,8 +348,8 @@ TEST_EACH(an_endless_body_takes_no_memory_while_it_is_paused, codings)
     struct sy_buffer body = {0};
     char head[200];
     sy_buffer_append(&body, zeros, sizeof zeros);
-    pack(&body, row);
     (void)snprintf(head, sizeof head, "HTTP/1.1 200 OK\r\n%s\r\n", codings[row]);
+    pack(&body, row);
     struct trial trial = trial_begin(
         SERVER({.kind = STEP_ENDLESS, .headers = head, .body = body.bytes, .length = body.length}),
         "GET", "compressed=true");
