@@ -22,6 +22,14 @@ from .table import HEADING, Row, verdict
 
 CASES = [case for part in (calls, memory, batch, fleet, streams, features) for case in part.CASES]
 DESCRIPTORS = 16_384
+# What the manual and the README quote.
+HEADLINE = [
+    *(f"calls/{name}" for name in ("64", "1000", "5000", "blocking", "https", "http2", "start-up")),
+    "memory/million-queued",
+    "batch/speed",
+    "batch/large-rows",
+    *(f"features/{name}" for name in (*features.TARGETS, *features.JOURNAL_TARGETS)),
+]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -29,6 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("patterns", nargs="*", metavar="CASE", help="a case, a section or a glob of cases")
     add("--list", action="store_true", help="name the chosen cases, and run nothing")
+    add("--headline", action="store_true", help="add the cases that the manual quotes")
     add("--all", action="store_true", help="include every combination of the features section")
     add("--scale", type=float, default=1, help="multiply the number of calls and bytes")
     add("--rounds", type=int, help="runs of each contender, instead of the case's own number")
@@ -94,7 +103,7 @@ def run_all(lab: Lab, cases: Sequence[Case], say: Callable[[str], None]) -> bool
 
 def main() -> None:
     arguments = parse_arguments()
-    cases = choose(arguments.patterns, arguments.all)
+    cases = choose(HEADLINE * arguments.headline + arguments.patterns, arguments.all)
     if arguments.list:
         print(*(case.name for case in cases), sep="\n")
         return

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Iterator
 from functools import partial
 
-from .contenders import JSON_TYPE, Work, curl_parallel, steady_batch
+from .contenders import JSON_TYPE, Work, curl_parallel, large_document, steady_batch
 from .lab import Case, Lab, Running
-from .table import Row, bound, ratio
+from .table import Row, bound, multiple, ratio
 
 LIMIT_PER_S = 200
 BURST = 20
@@ -27,9 +28,26 @@ def speed(lab: Lab) -> Iterator[Row]:
     )
     yield ratio("cpu_us", ours, curl, 1)
     yield ratio("wall_us", ours, curl, 1)
-    least = 10_000 if ours.skipped else min(10_000, ours.median("calls_per_s") / 2)
     yield bound("calls_per_s", ours).noting("no journal")
-    yield bound("calls_per_s", journalled, "≥", least).noting("journal")
+    yield bound("calls_per_s", journalled, "≥", 10_000).noting("journal")
+    yield ratio("wall_us", journalled, ours, 0.6).noting("journal")
+
+
+def large_rows(lab: Lab) -> Iterator[Row]:
+    """curl reads its one body once, and does not look inside it."""
+    body = large_document()
+    flags, row = ["--json", "@body"], {"json": json.loads(body)}
+    work = Work(lab.scaled(2000), "/accept", body=body, flags=flags, row=row)
+    ours, curl, journalled = lab.compare(
+        {
+            "libsteady": lambda: steady_batch(lab, work, journal=False),
+            "curl -Z": lambda: curl_parallel(lab, work),
+            "libsteady, journal": lambda: steady_batch(lab, work, journal=True),
+        },
+        rounds=3,
+    )
+    yield multiple("cpu_us", ours, curl, 8)
+    yield multiple("cpu_us", journalled, curl, 12).noting("journal")
 
 
 def million_rows(lab: Lab) -> Iterator[Row]:
@@ -76,6 +94,7 @@ def outage(lab: Lab, killed: bool) -> Iterator[Row]:
 
 CASES = [
     Case("batch/speed", speed),
+    Case("batch/large-rows", large_rows),
     Case("batch/million-rows", million_rows),
     Case("batch/rate-limit", rate_limit),
     Case("batch/outage-503", partial(outage, killed=False)),

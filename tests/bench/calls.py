@@ -8,30 +8,30 @@ from functools import partial
 from . import contenders
 from .contenders import Work, libcurl, library
 from .lab import Case, Lab
-from .table import Row, bound, ratio
+from .table import Row, bound, multiple, ratio
 
 TEXTBOOK = "libcurl, textbook loop"
 REUSED = "libcurl, reused handles"
 
 
-def posts(
-    lab: Lab, in_flight: int, calls: int, textbook_target: float, go_target: float | None = None
-) -> Iterator[Row]:
+def posts(lab: Lab, in_flight: int, calls: int, over_floor: float | None = None) -> Iterator[Row]:
     """Like meets like: a request built for each call against peers that build one."""
     work = Work(lab.scaled(calls, in_flight), in_flight=in_flight)
-    ours, textbook, go, ours_reused, reused, aws = lab.compare(
+    ours, floor, textbook, go, ours_reused, reused, aws = lab.compare(
         {
             "libsteady": lambda: library(lab, work),
+            "libcurl's floor": lambda: contenders.floor(lab, work),
             TEXTBOOK: lambda: libcurl(lab, work, reuse=0),
             "go-retryablehttp": lambda: contenders.retryablehttp(lab, work),
             "libsteady, reused request": lambda: library(lab, work, reuse=1),
             REUSED: lambda: libcurl(lab, work, reuse=1),
             "aws-c-http, bare": lambda: contenders.aws(lab, work),
         },
-        rounds=3,
+        rounds=5 if over_floor else 3,
     )
-    yield ratio("cpu_us", ours, textbook, textbook_target)
-    yield ratio("cpu_us", ours, go, go_target)
+    yield multiple("cpu_us", ours, floor, over_floor)
+    yield ratio("cpu_us", ours, textbook)
+    yield ratio("cpu_us", ours, go)
     yield ratio("cpu_us", ours_reused, reused).noting("one request reused")
     yield ratio("cpu_us", ours_reused, aws).noting("one request reused")
     if in_flight == 5000:
@@ -106,11 +106,9 @@ def backlog(lab: Lab) -> Iterator[Row]:
 
 
 CASES = [
-    Case("calls/64", partial(posts, in_flight=64, calls=50_000, textbook_target=1.3)),
-    Case(
-        "calls/1000", partial(posts, in_flight=1000, calls=100_000, textbook_target=2, go_target=2)
-    ),
-    Case("calls/5000", partial(posts, in_flight=5000, calls=100_000, textbook_target=3)),
+    Case("calls/64", partial(posts, in_flight=64, calls=50_000, over_floor=1.1)),
+    Case("calls/1000", partial(posts, in_flight=1000, calls=100_000, over_floor=1.25)),
+    Case("calls/5000", partial(posts, in_flight=5000, calls=100_000)),
     Case("calls/blocking", blocking),
     Case(
         "calls/https",

@@ -13,11 +13,21 @@ from .programs import Broken, find_program
 from .table import Figures
 
 ORDER = b'{"amount":19.99,"currency":"usd","customer":"cus_1042","description":"Order 1042"}'
+LARGE_BYTES = 100_000
 JSON_TYPE = "Content-Type: application/json"
 
 # Under faults every contender retries soon and often, so that all of them finish every call.
 ATTEMPTS = 10
 RETRYING = ("server-dedupes=true", f"max-attempts={ATTEMPTS}", "base-delay=1ms")
+
+
+def compact(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def large_document() -> bytes:
+    count = LARGE_BYTES // len(ORDER)
+    return compact([json.loads(ORDER) | {"customer": f"cus_{n}"} for n in range(count)])
 
 
 @dataclass(frozen=True)
@@ -123,6 +133,10 @@ def library(
 
 def libcurl(lab: Lab, work: Work, reuse: int) -> Figures:
     return _drive(lab, work, _driver_command(lab, work, lab.programs.driver("curl"), reuse=reuse))
+
+
+def floor(lab: Lab, work: Work) -> Figures:
+    return _drive(lab, work, _driver_command(lab, work, lab.programs.driver("floor")))
 
 
 def retryablehttp(lab: Lab, work: Work) -> Figures:

@@ -11,13 +11,13 @@ import json
 import urllib.parse
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 from . import contenders
-from .contenders import JSON_TYPE, ORDER, Work
+from .contenders import JSON_TYPE, LARGE_BYTES, ORDER, Work, compact, large_document
 from .lab import Case, Lab
 from .nginx import ORIGINS, REPLY
-from .table import Figures, Row, ratio
+from .table import Figures, Row, multiple, ratio
 
 LIBRARY = ("async", "blocking", "loop")
 EVERYWHERE = (*LIBRARY, "command", "batch")
@@ -36,25 +36,24 @@ INTERFACES = {
     "journal": ("async", "loop", "batch"),
 }
 OURS_ALONE = ("metrics", "spans", "group-file", "journal")
-LARGE_BYTES = 100_000
-
-
-def _compact(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
-
-
-def _document(size: str) -> bytes:
-    if size == "small":
-        return ORDER
-    count = LARGE_BYTES // len(ORDER)
-    return _compact([json.loads(ORDER) | {"customer": f"cus_{n}"} for n in range(count)])
+# The least ratio, for the cases that have a target.
+TARGETS = {
+    "plain/small/async/300/healthy": 0.9,
+    "plain/large/async/1/healthy": 0.9,
+    "redirect/small/async/1/healthy": 0.9,
+    "redirect/large/async/1/healthy": 0.9,
+    "pages/small/async/1/healthy": 0.9,
+    "pages/large/async/1/healthy": 0.9,
+}
+# The most that the journal may multiply a call's cost by.
+JOURNAL_TARGETS = {"journal/large/async/1/healthy": 4}
 
 
 def _form(size: str, interface: str) -> Work:
     count, repeats = (4, 1) if size == "small" else (LARGE_BYTES // 100, 4)
     fields = {f"field{n}": f"/orders/{n}?at=9:30" * repeats for n in range(count)}
     encoded = urllib.parse.urlencode(fields).encode()
-    work = Work(0, "/echo", body=_compact(fields), reply=encoded, feature="form")
+    work = Work(0, "/echo", body=compact(fields), reply=encoded, feature="form")
     if interface == "batch":
         return replace(work, body=encoded, flags=["--data-binary", "@body"], row={"form": fields})
     pairs = (("--data-urlencode", f"{name}={value}") for name, value in fields.items())
@@ -63,7 +62,7 @@ def _form(size: str, interface: str) -> Work:
 
 def _work(lab: Lab, feature: str, size: str, interface: str) -> Work:
     """Where it can, the server echoes the request, so that checking the reply checks both."""
-    document = _document(size)
+    document = ORDER if size == "small" else large_document()
     lab.server.publish(f"files/{size}", document)
     lab.server.publish(f"gzip/{size}.gz", gzip.compress(document))
     flags = ["-H", JSON_TYPE, "--data-binary", "@body"]
@@ -120,6 +119,13 @@ class Cell:
     origins: int
     health: str
 
+    @property
+    def name(self) -> str:
+        return "/".join(map(str, astuple(self)))
+
+    def has_target(self) -> bool:
+        return self.name in TARGETS or self.name in JOURNAL_TARGETS
+
     def is_default(self) -> bool:
         if self.origins == 1 and self.health == "healthy" and self.interface == "async":
             return True
@@ -130,6 +136,7 @@ class Cell:
             return lab.scaled(20)
         is_slow = self.feature in ("json", "form", "gzip", "journal") or self.interface == "batch"
         calls = 9000 if self.size == "small" else 300 if is_slow else 1200
+        calls *= 4 if self.has_target() else 1
         return lab.scaled(calls // self.origins) * self.origins
 
     def run(self, lab: Lab) -> Iterator[Row]:
@@ -145,8 +152,14 @@ class Cell:
             name, peer = "libsteady, plain", lambda: _ours(lab, work)
         else:
             mine, (name, peer) = work, _peer(lab, work)
-        results = lab.compare({"libsteady": lambda: _ours(lab, mine), name: peer}, rounds=3)
-        yield ratio("cpu_us", *results)
+        ours, theirs = lab.compare(
+            {"libsteady": lambda: _ours(lab, mine), name: peer},
+            rounds=5 if self.has_target() else 3,
+        )
+        if self.feature == "journal":
+            yield multiple("cpu_us", ours, theirs, JOURNAL_TARGETS.get(self.name))
+        else:
+            yield ratio("cpu_us", ours, theirs, TARGETS.get(self.name))
 
 
 def _cases() -> Iterator[Case]:
@@ -156,8 +169,7 @@ def _cases() -> Iterator[Case]:
         ):
             cell = Cell(feature, *rest)
             if cell.interface != "command" or cell.origins == 1:
-                name = "/".join(map(str, ("features", feature, *rest)))
-                yield Case(name, cell.run, cell.is_default())
+                yield Case(f"features/{cell.name}", cell.run, cell.is_default())
 
 
 CASES = list(_cases())

@@ -1,5 +1,5 @@
 # `make check` only compiles the drivers. `make bench BENCH='...'` passes arguments on.
-BENCH_DRIVERS = tests/bench/curl tests/bench/measure tests/bench/steady
+BENCH_DRIVERS = tests/bench/curl tests/bench/floor tests/bench/measure tests/bench/steady
 BENCH_JOB = tests/bench/drivers/job.c tests/bench/drivers/job.h
 
 tests_bench_measure_SOURCES = tests/bench/drivers/measure.c
@@ -11,6 +11,9 @@ tests_bench_events_LDADD = lib/libsteady.la $(DEPS_LIBS)
 
 tests_bench_curl_SOURCES = $(BENCH_JOB) tests/bench/drivers/curl.c
 tests_bench_curl_LDADD = $(DEPS_LIBS)
+
+tests_bench_floor_SOURCES = $(BENCH_JOB) tests/bench/drivers/floor.c
+tests_bench_floor_LDADD = $(DEPS_LIBS)
 
 tests_bench_steady_LDADD = lib/journal/libsteady-journal.la lib/libsteady.la $(DEPS_LIBS)
 tests_bench_steady_SOURCES = $(BENCH_JOB)

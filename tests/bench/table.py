@@ -93,6 +93,15 @@ def ratio(measure: str, ours: Series, peer: Series, least: float | None = None) 
     return Row(*cells, f"{value:.2f}", target, verdict(value >= least) if least else "")
 
 
+def multiple(measure: str, ours: Series, peer: Series, most: float | None = None) -> Row:
+    """Our cost as a multiple of the peer's, where the peer does less, against the most allowed."""
+    row = replace(ratio(measure, ours, peer), target=f"≤ {most:g}×" if most else "")
+    if row.result:
+        return row
+    value = ours.median(measure) / peer.median(measure)
+    return replace(row, ratio=f"{value:.3g}×", result=verdict(value <= most) if most else "")
+
+
 def bound(measure: str, ours: Series, relation: str = "", limit: float = 0) -> Row:
     """Our own figure, against a limit if there is a relation."""
     target = f"{relation} {number(limit)}" if relation else ""
