@@ -42,7 +42,11 @@ AM_COND_IF([HAVE_SQLITE], [AC_CHECK_HEADER([xxhash.h], [],
     [AC_MSG_ERROR([the journal needs xxhash.h, version 0.8 or later (Debian's libxxhash-dev)])])])
 STEADY_OPTIONAL([CHECK], [check], [the tests that are written in C])
 STEADY_OPTIONAL([LIBUV], [libuv], [the event loop example])
-STEADY_OPTIONAL([LIBPQ], [libpq], [the PostgreSQL example])
+STEADY_OPTIONAL([LIBPQ], [libpq], [the journal in PostgreSQL, and its examples])
+AC_ARG_WITH([postgres], [AS_HELP_STRING([--without-postgres], [leave out the journal in PostgreSQL])])
+AS_IF([test "$with_postgres,$have_LIBPQ" = yes,no], [AC_MSG_ERROR([--with-postgres needs libpq])])
+AM_CONDITIONAL([WITH_POSTGRES], [test "$with_postgres" != no && test "$have_LIBPQ,$have_SQLITE" = yes,yes])
+AC_CHECK_FUNC([dlopen], [], [AC_SUBST([DL_LIBS], [-ldl])])
 STEADY_OPTIONAL([LIBCRYPTO], [libcrypto], [the signing example])
 
 AC_ARG_VAR([PYTHON], [Python 3, for the API's man pages and the black-box tests])
@@ -67,5 +71,6 @@ AC_ARG_ENABLE([coverage], [AS_HELP_STRING([--enable-coverage], [build for make c
 AM_CONDITIONAL([COVERAGE], [test "$enable_coverage" = yes])
 AM_COND_IF([COVERAGE], [CFLAGS="$CFLAGS -O0 --coverage -fprofile-update=atomic"])
 
-AC_CONFIG_FILES([Makefile lib/libsteady.pc lib/journal/libsteady-journal.pc])
+AC_CONFIG_FILES([Makefile lib/libsteady.pc lib/journal/libsteady-journal.pc
+    lib/journal/postgres/libsteady-postgres.pc])
 AC_OUTPUT

@@ -13,6 +13,7 @@ steadyinclude_HEADERS = \
 	include/steady/mock.h \
 	include/steady/options.h \
 	include/steady/pager.h \
+	include/steady/postgres.h \
 	include/steady/replay.h \
 	include/steady/request.h \
 	include/steady/result.h \
@@ -21,4 +22,5 @@ steadyinclude_HEADERS = \
 	include/steady/trace.h \
 	include/steady/types.h \
 	include/steady/version.h \
-	include/steady/work.h
+	include/steady/work.h \
+	include/steady/worker.h

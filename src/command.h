@@ -41,5 +41,6 @@ extern const struct command journal_command;
 extern const struct command manual_command;
 extern const struct command simulate_command;
 extern const struct command status_command;
+extern const struct command worker_command;
 
 #endif

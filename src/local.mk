@@ -7,6 +7,7 @@ src_steady_LDADD = lib/journal/libsteady-journal.la lib/libsteady.la $(DEPS_LIBS
 src_steady_LDFLAGS = -static
 src_steady_SOURCES =
 include src/batch/local.mk
+include src/worker/local.mk
 src_steady_SOURCES += src/call/call.c
 src_steady_SOURCES += src/call/call.h
 src_steady_SOURCES += src/call/call_flags.c

@@ -17,6 +17,7 @@ const struct command *const commands[] = {
     &manual_command,
     &simulate_command,
     &status_command,
+    &worker_command,
     NULL,
 };
 /* clang-format on */

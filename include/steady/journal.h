@@ -45,6 +45,9 @@ const char *steady_journal_name(const steady_journal *journal);
  * this, or the SQL of steady_journal_schema, before it can be opened. */
 bool steady_journal_init(const char *location, steady_error **error);
 
+/* The SQL that creates the journal's schema in PostgreSQL. Run it in one transaction. */
+const char *steady_journal_schema(void);
+
 /* Writes what is outstanding, completes every pending call and unlocks. Nothing more is sent: a
  * write in flight ends unknown, and a later resume takes up the unfinished calls. The client may be
  * freed before or after. Inside a callback, this takes effect once the callback has returned. */

@@ -48,6 +48,9 @@ size_t steady_options_get(const steady_options *options, const char *name, char 
 size_t steady_options_get_for_url(const steady_options *client, const steady_options *request,
                                   const char *url, const char *name, char *text, size_t size);
 
+/* The name of an option or header with a credential that a client sends with its calls, or NULL. */
+const char *steady_options_credential(const steady_options *options);
+
 /* The first error that a setter met, or NULL. */
 const char *steady_options_error(const steady_options *options);
 

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "journal/stored_request.h"
+#include "options/settings.h"
 
 #include <stdlib.h>
 #include <steady/steady.h>
@@ -244,6 +245,13 @@ bool sy_describe(struct sy_description *description, const struct sy_service *se
     put_line(description, service, secrets, request, url);
     put_request(description, secrets, request);
     description->key_scope = sy_service_key_scope(service, request, url);
+    if (service->options) {
+        struct sy_settings room;
+        const struct sy_settings *settings =
+            sy_settings_at(service->options, overrides, url, &room);
+        description->key_retention_us = settings->contract.key_retention_us;
+        description->retry_for_us = settings->retry_for_us;
+    }
     const bool is_whole =
         !description->parts.failed && !description->url.failed && !sy_secrets_failed(&own);
     sy_secrets_free(&own);

@@ -164,9 +164,10 @@ bool steady_journal_is_url(const char *location)
 
 static bool open_store(steady_journal *journal, const char *location, steady_error **error)
 {
-    journal->store = steady_journal_is_url(location)
-                         ? sy_postgres_open(location, error)
-                         : sy_sqlite_open(location, journal->flags, journal->client, error);
+    journal->store =
+        steady_journal_is_url(location)
+            ? sy_postgres_open(location, journal->client && !is_read_only(journal), error)
+            : sy_sqlite_open(location, journal->flags, journal->client, error);
     if (!journal->store || is_read_only(journal))
         return journal->store != NULL;
     if (!sy_committer_start(&journal->committer, journal->store, journal->waker, error))
@@ -230,6 +231,7 @@ bool steady_journal_init(const char *location, steady_error **error)
 static void interrupt(struct sy_open_call *call)
 {
     struct sy_record *record = &call->entry.record;
+    call->is_claimed = false;
     if (call->run) {
         sy_run_abandon(call->run);
     } else if (call->was_cancelled && call->is_changed) {
@@ -248,7 +250,8 @@ void steady_journal_close(steady_journal *journal)
     /* Neither database may be used across a fork. */
     if (journal->owner != getpid()) {
         journal->is_closing = true;
-        journal->store->methods->disown(journal->store);
+        if (journal->store->methods->disown)
+            journal->store->methods->disown(journal->store);
         return;
     }
     journal->should_close = journal->depth > 0;

@@ -12,8 +12,8 @@ EXTRA_lib_journal_libsteady_journal_la_DEPENDENCIES = lib/journal/libsteady-jour
 EXTRA_DIST += lib/journal/libsteady-journal.map
 
 # The tests link this uninstalled library, beside lib/libcore.la.
-lib_journal_libjournal_la_CPPFLAGS = $(PRIVATE_CPPFLAGS) $(SQLITE_CFLAGS)
-lib_journal_libjournal_la_LIBADD = $(SQLITE_LIBS) $(DEPS_LIBS)
+lib_journal_libjournal_la_CPPFLAGS = $(PRIVATE_CPPFLAGS) $(SQLITE_CFLAGS) $(LIBPQ_CFLAGS)
+lib_journal_libjournal_la_LIBADD = $(SQLITE_LIBS) $(DEPS_LIBS) $(DL_LIBS)
 lib_journal_libjournal_la_SOURCES =
 lib_journal_libjournal_la_SOURCES += lib/journal/blob.c
 lib_journal_libjournal_la_SOURCES += lib/journal/blob.h
@@ -52,5 +52,9 @@ lib_journal_libjournal_la_SOURCES += lib/journal/state.h
 lib_journal_libjournal_la_SOURCES += lib/journal/store.h
 lib_journal_libjournal_la_SOURCES += lib/journal/stored_request.h
 lib_journal_libjournal_la_SOURCES += lib/journal/submission.c
+lib_journal_libjournal_la_SOURCES += lib/journal/worker/claim.c
+lib_journal_libjournal_la_SOURCES += lib/journal/worker/round.c
+lib_journal_libjournal_la_SOURCES += lib/journal/worker/worker.c
+lib_journal_libjournal_la_SOURCES += lib/journal/worker/worker.h
 
-lib_journal_libjournal_la_SOURCES += lib/journal/postgres/absent.c
+include lib/journal/postgres/local.mk

@@ -128,11 +128,11 @@ void sy_record_result(struct sy_open_call *call, const steady_result *result, co
         start_afresh(call);
         return;
     }
-    sy_open_call_drop_submission(call);
     steady_result_free(call->entry.result);
     call->entry.result = steady_result_copy(result);
     call->has_new_result = true;
     call->was_cancelled = steady_result_stop(result) == STEADY_STOP_CANCELLED;
     if (call->is_claimed)
         call->journal->source->conclude(call, result);
+    sy_open_call_drop_submission(call);
 }

@@ -112,14 +112,16 @@ struct sy_store_methods {
 
 /* The flags are STEADY_JOURNAL_ ones. sends says whether this process will send calls. */
 struct sy_store *sy_sqlite_open(const char *path, unsigned flags, bool sends, steady_error **error);
-struct sy_store *sy_postgres_open(const char *url, steady_error **error);
+struct sy_store *sy_postgres_open(const char *url, bool sends, steady_error **error);
 bool sy_postgres_init(const char *url, steady_error **error);
 
 /* Takes what found holds. False without memory. */
 static inline bool sy_found_add(struct sy_buffer *list, struct sy_found *found)
 {
     const bool is_added = sy_buffer_append(list, found, sizeof *found);
-    if (!is_added)
+    if (is_added)
+        found->record = (struct sy_record){0};
+    else
         sy_record_clear(&found->record);
     return is_added;
 }

@@ -39,6 +39,8 @@ struct sy_description {
     const char *endpoint;   /* the service's, which the URL starts with; or NULL */
     struct sy_digest rest;  /* of all that tells requests apart, besides the URL */
     int64_t key_scope;
+    int64_t key_retention_us;
+    int64_t retry_for_us;
     bool has_secrets;
     bool body_is_withheld;
 };

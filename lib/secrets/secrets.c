@@ -1,6 +1,7 @@
 /* Gathering the values of a request's secrets, in each form in which a server may echo them. */
 #include "base/text.h"
 #include "content/json_scan.h"
+#include "options/settings.h"
 #include "secrets/names.h"
 
 #include <steady/steady.h>
@@ -132,6 +133,26 @@ void sy_secrets_add_options(struct sy_secrets *secrets, const steady_options *op
     const char *value = NULL;
     for (size_t at = 0; steady_headers_next(steady_options_headers(options), &at, &name, &value);)
         sy_secrets_add_header(secrets, name, value);
+}
+
+const char *steady_options_credential(const steady_options *options)
+{
+    struct sy_settings settings;
+    sy_settings_resolve(&settings, options, NULL);
+    if (!options || settings.anonymous)
+        return NULL;
+    for (size_t i = 0; i < steady_option_count(); i++) {
+        const char *name = steady_option_describe(i, STEADY_OPTION_NAME);
+        const bool stays_here = strcmp(name, "proxy") == 0 || strcmp(name, "key-password") == 0;
+        if (steady_option_is_secret(i) && !stays_here && steady_options_is_set(options, name))
+            return name;
+    }
+    const char *name = NULL;
+    const char *value = NULL;
+    for (size_t at = 0; steady_headers_next(steady_options_headers(options), &at, &name, &value);)
+        if (steady_name_is_secret(name))
+            return name;
+    return settings.fetch_token ? "token source" : NULL;
 }
 
 bool sy_secrets_failed(const struct sy_secrets *secrets)

@@ -46,30 +46,13 @@ static bool check_outputs(const struct batch *batch)
     return true;
 }
 
-/* The name of an option or header with a secret that goes to the rows' origins, or NULL. */
-static const char *find_credential(const steady_options *options)
-{
-    for (size_t i = 0; i < steady_option_count(); i++) {
-        const char *name = steady_option_describe(i, STEADY_OPTION_NAME);
-        const bool stays_here = strcmp(name, "proxy") == 0 || strcmp(name, "key-password") == 0;
-        if (steady_option_is_secret(i) && !stays_here && steady_options_is_set(options, name))
-            return name;
-    }
-    const char *name = NULL;
-    const char *value = NULL;
-    for (size_t at = 0; steady_headers_next(steady_options_headers(options), &at, &name, &value);)
-        if (steady_name_is_secret(name))
-            return name;
-    return NULL;
-}
-
 static bool check_credentials(const struct batch *batch)
 {
     const steady_options *options = batch->arguments->options;
     if (!batch->second_origin_line || steady_options_is_set(options, "base-url") ||
-        steady_options_is_set(options, "endpoints") || option_is_on(batch->arguments, "anonymous"))
+        steady_options_is_set(options, "endpoints"))
         return true;
-    const char *credential = find_credential(options);
+    const char *credential = steady_options_credential(options);
     return !credential ||
            complain("the rows go to more than one origin (see line %" PRId64 "), and each would "
                     "get the credential \"%s\"; bind it to one with --base-url, or put it in the "

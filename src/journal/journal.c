@@ -87,19 +87,37 @@ static int journal_prune(struct arguments *arguments)
     return close_and_finish(journal, error);
 }
 
+static int journal_init(struct arguments *arguments)
+{
+    steady_error *error = NULL;
+    if (steady_journal_init(arguments->operands[JOURNAL_OPERAND], &error))
+        return EXIT_SUCCEEDED;
+    complain_of(error);
+    return EXIT_USAGE;
+}
+
+static int journal_schema(struct arguments *arguments)
+{
+    (void)arguments;
+    (void)fputs(steady_journal_schema(), stdout);
+    return finish_printing();
+}
+
 static const struct action {
     const char *name;
-    const char *operands;
+    const char *operands; /* after the action */
     size_t min_operands;
     size_t max_operands;
     const char *flags[3];
     int (*run)(struct arguments *arguments);
 } actions[] = {
-    {"list", "", 0, 0, {"dead", "outcome", "json"}, journal_list},
-    {"show", " ID", 1, 1, {"body"}, journal_show},
-    {"retry", " ID... (or --dead)", 0, SIZE_MAX, {"dead"}, journal_retry},
-    {"resolve", " ID succeeded|failed", 2, 2, {"note", "reply"}, journal_resolve},
-    {"prune", "", 0, 0, {"days"}, journal_prune},
+    {"list", " JOURNAL", 1, 1, {"dead", "outcome", "json"}, journal_list},
+    {"show", " JOURNAL ID", 2, 2, {"body"}, journal_show},
+    {"retry", " JOURNAL ID... (or --dead)", 1, SIZE_MAX, {"dead"}, journal_retry},
+    {"resolve", " JOURNAL ID succeeded|failed", 3, 3, {"note", "reply"}, journal_resolve},
+    {"prune", " JOURNAL", 1, 1, {"days"}, journal_prune},
+    {"init", " JOURNAL", 1, 1, {NULL}, journal_init},
+    {"schema", "", 0, 0, {NULL}, journal_schema},
 };
 
 static const struct flag flags[] = {
@@ -129,10 +147,9 @@ static bool fits(const struct action *action, const struct arguments *arguments)
     for (const struct flag *flag = flags; flag->name; flag++)
         if (flag_count(arguments, flag->name) > 0 && !takes_flag(action, flag->name))
             return complain("steady journal %s has no --%s", action->name, flag->name);
-    const size_t count = arguments->operand_count;
-    return (count >= FIRST_ID_OPERAND + action->min_operands &&
-            count - FIRST_ID_OPERAND <= action->max_operands) ||
-           complain("usage: steady journal %s [flags] JOURNAL%s", action->name, action->operands);
+    const size_t count = arguments->operand_count - JOURNAL_OPERAND;
+    return (count >= action->min_operands && count <= action->max_operands) ||
+           complain("usage: steady journal %s [flags]%s", action->name, action->operands);
 }
 
 static int run(struct arguments *arguments)
@@ -140,7 +157,8 @@ static int run(struct arguments *arguments)
     for (size_t i = 0; i < COUNT(actions); i++)
         if (strcmp(actions[i].name, arguments->operands[0]) == 0)
             return fits(&actions[i], arguments) ? actions[i].run(arguments) : EXIT_USAGE;
-    complain("steady journal has no action \"%s\": use list, show, retry, resolve or prune",
+    complain("steady journal has no action \"%s\": use list, show, retry, resolve, prune, init or "
+             "schema",
              arguments->operands[0]);
     return EXIT_USAGE;
 }
@@ -152,17 +170,20 @@ const struct command journal_command = {
     .max_operands = SIZE_MAX,
     .summary = "Look at a journal, and settle its dead letters.",
     .description =
-        "JOURNAL is the FILE.journal of a batch, or a journal that a program keeps. All but "
+        "JOURNAL is the FILE.journal of a batch, a file that a program keeps, or a postgres:// "
+        "URL. All but "
         "retry work while it is in use.\n"
         " list JOURNAL                         a line for each call\n"
         " show JOURNAL ID                      its key, request, reply and history\n"
         " retry JOURNAL ID...                  send it again, if that is safe\n"
         " resolve JOURNAL ID succeeded|failed  record what you found out\n"
         " prune JOURNAL                        drop old details, but keep the ids\n"
+        " init JOURNAL                         create it, or upgrade it\n"
+        " schema                               print the SQL that init runs in PostgreSQL\n"
         "A journal holds no credentials, so give retry the credentials, headers and options of the "
         "first run. It prints a line for each call, and exits with 3 if any is unknown, or else 1 "
         "if any failed.",
-    .words = "list show retry resolve prune",
+    .words = "list show retry resolve prune init schema",
     .flags = flags,
     .shares = SHARES_SENDING,
     .run = run,

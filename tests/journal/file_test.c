@@ -310,3 +310,23 @@ TEST(damage_in_a_journal_of_version_1_is_still_noticed)
     ck_assert_str_eq(latest("outcome"), "succeeded");
     rig_stop();
 }
+
+TEST(pruning_gives_the_space_back)
+{
+    enum {
+        BODY_BYTES = 1 << 20
+    };
+    START(STEADY_JOURNAL_AUTO_ACKNOWLEDGE, NULL);
+    char *body = calloc(1, BODY_BYTES);
+    steady_request *request = steady_request_new("POST", URL);
+    steady_request_set_body(request, "image/png", body, BODY_BYTES);
+    free(body);
+    submit("a", request);
+    steady_client_run(rig.client);
+    size_t count = 0;
+    ck_assert(steady_journal_prune(rig.journal, 0, &count, NULL) && count == 1);
+    rig_stop();
+    size_t length = 0;
+    free(read_file("", &length));
+    ck_assert_uint_lt(length, BODY_BYTES / 10);
+}

@@ -152,7 +152,9 @@ TEST_EACH(a_key_is_not_replayed_where_the_server_would_not_know_it, other_scopes
 static void age(int64_t by_date_ms, int64_t by_uptime_ms)
 {
     struct sy_open_call *call = sy_open_call_acquire(rig.journal, "a", SY_MUST_BE_KNOWN, NULL);
-    call->entry.record.first_sent.wall_ms -= by_date_ms;
+    /* This machine's date means nothing to a database. */
+    const bool is_databases = call->entry.record.first_sent.boot == SY_BOOT_OF_DATABASE;
+    call->entry.record.first_sent.wall_ms -= is_databases ? by_uptime_ms : by_date_ms;
     call->entry.record.first_sent.uptime_ms -= by_uptime_ms;
     sy_open_call_save(call);
     rig_stop();

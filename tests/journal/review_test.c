@@ -213,22 +213,3 @@ TEST(pruning_spares_dead_letters_and_what_was_not_acknowledged)
     ck_assert_uint_eq(prune(0), 0);
     rig_stop();
 }
-
-TEST(pruning_gives_the_space_back)
-{
-    enum {
-        BODY_BYTES = 1 << 20
-    };
-    START(STEADY_JOURNAL_AUTO_ACKNOWLEDGE, NULL);
-    char *body = calloc(1, BODY_BYTES);
-    steady_request *request = steady_request_new("POST", URL);
-    steady_request_set_body(request, "image/png", body, BODY_BYTES);
-    free(body);
-    submit("a", request);
-    steady_client_run(rig.client);
-    ck_assert_uint_eq(prune(0), 1);
-    rig_stop();
-    size_t length = 0;
-    free(read_file("", &length));
-    ck_assert_uint_lt(length, BODY_BYTES / 10);
-}

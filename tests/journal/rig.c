@@ -1,5 +1,7 @@
 #include "rig.h"
 
+#include "database.h"
+
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,6 +51,10 @@ static void prepare_rig(void)
     if (rig.requests)
         return;
     (void)snprintf(rig.path, sizeof rig.path, "%s/journal", test_folder());
+    if (database_url()) {
+        (void)snprintf(rig.path, sizeof rig.path, "%s", database_url());
+        database_empty();
+    }
     rig.requests = json_array();
     rig.entries = json_array();
 }
@@ -84,15 +90,26 @@ void rig_stop(void)
     rig.mock = NULL;
 }
 
-void rig_crash(void)
+static void stop_unheard(void)
 {
-    size_t lengths[2];
-    char *file = read_file("", &lengths[0]);
-    char *log = read_file("-wal", &lengths[1]);
     const size_t count = entry_count();
     rig_stop();
     while (entry_count() > count)
         json_array_remove(rig.entries, count);
+}
+
+void rig_crash(void)
+{
+    if (database_url()) {
+        database_remember();
+        stop_unheard();
+        database_restore();
+        return;
+    }
+    size_t lengths[2];
+    char *file = read_file("", &lengths[0]);
+    char *log = read_file("-wal", &lengths[1]);
+    stop_unheard();
     write_file("", file, lengths[0]);
     write_file("-wal", log, lengths[1]);
     free(file);
@@ -160,9 +177,19 @@ const char *refusal(const char *id, steady_request *request)
 {
     steady_error *error = NULL;
     ck_assert(!steady_journal_check(rig.journal, id, request, NULL, NULL));
-    ck_assert(!steady_journal_submit(rig.journal, id, request, note_entry, NULL, &error));
-    ck_assert_int_eq(steady_error_fault(error), STEADY_FAULT_INVALID);
+    const size_t before = sent_count();
+    const bool is_accepted =
+        steady_journal_submit(rig.journal, id, request, note_entry, NULL, &error);
     steady_request_free(request);
+    /* A submission does not wait for a database, so there the refusal may come later. */
+    if (is_accepted && database_url()) {
+        steady_client_run(rig.client);
+        ck_assert(sent_count() == before && !strcmp(latest("finished"), "false"));
+        ck_assert_str_eq(latest("outcome"), "failed");
+        return latest("message");
+    }
+    ck_assert(!is_accepted);
+    ck_assert_int_eq(steady_error_fault(error), STEADY_FAULT_INVALID);
     return message_of(error);
 }
 
@@ -237,6 +264,8 @@ void write_file(const char *suffix, const void *bytes, size_t length)
 bool is_on_disk(const char *text)
 {
     static const char *const suffixes[] = {"", "-wal"};
+    if (database_url())
+        return database_holds(text);
     bool is_found = false;
     for (size_t i = 0; i < 2; i++) {
         size_t length = 0;

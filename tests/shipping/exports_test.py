@@ -14,9 +14,11 @@ from api import read_headers
 
 HEADERS = read_headers(SOURCE / "include/steady")
 LIBRARIES = {
-    "libsteady": [header for header in HEADERS if header.name != "journal"],
-    "libsteady-journal": [header for header in HEADERS if header.name == "journal"],
+    "libsteady": [header for header in HEADERS if header.name not in ("journal", "worker", "postgres")],
+    "libsteady-journal": [header for header in HEADERS if header.name in ("journal", "worker")],
 }
+if any(BUILD.glob("lib/**/libsteady-postgres.la")):
+    LIBRARIES["libsteady-postgres"] = [header for header in HEADERS if header.name == "postgres"]
 
 
 def inspect(library, *tool):

@@ -21,7 +21,7 @@ tests_support_libsupport_la_SOURCES += tests/support/test.c
 tests_support_libsupport_la_SOURCES += tests/support/test.h
 
 EXTRA_DIST += tests/support/__init__.py tests/support/__main__.py tests/support/server.py
-EXTRA_DIST += tests/support/ledger.py
+EXTRA_DIST += tests/support/ledger.py tests/support/postgres.py
 
 CHECK_SUITES += tests/support/suite
 THREADED_SUITES += tests/support/suite

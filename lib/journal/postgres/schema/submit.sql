@@ -1,0 +1,184 @@
+-- Submitting calls.
+
+CREATE OR REPLACE FUNCTION steady.refuse(message text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE invalid_parameter_value USING MESSAGE = 'steady: ' || message;
+END $$;
+
+-- True if the id is new, and false if it is known with this digest.
+CREATE OR REPLACE FUNCTION steady.add(id text, digest bytea, fingerprint bytea, request bytea,
+                                      queue text, key text, key_is_generated boolean,
+                                      run_at timestamptz)
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    added bigint;
+BEGIN
+    IF id IS NULL OR octet_length(id) NOT BETWEEN 1 AND 1024 THEN
+        PERFORM steady.refuse('an id must have from 1 to 1024 bytes');
+    ELSIF octet_length(queue) NOT BETWEEN 1 AND 255 THEN
+        PERFORM steady.refuse('"queue" must have from 1 to 255 bytes');
+    ELSIF NOT isfinite(run_at) THEN
+        PERFORM steady.refuse('run_at must be finite');
+    END IF;
+    INSERT INTO steady.requests AS r (id, digest, request) VALUES (add.id, add.digest, add.request)
+    ON CONFLICT DO NOTHING RETURNING r.number INTO added;
+    IF added IS NOT NULL THEN
+        INSERT INTO steady.pending (number, revision, due_at, queue, key, key_is_generated, fingerprint)
+        VALUES (added, steady.new_token(), coalesce(run_at, now()), add.queue, add.key,
+                add.key_is_generated, add.fingerprint);
+        PERFORM pg_notify('steady_due', queue);
+    ELSIF NOT EXISTS (SELECT FROM steady.requests r WHERE r.id = add.id AND r.digest = add.digest)
+      AND NOT EXISTS (SELECT FROM steady.records r
+                      WHERE r.id = add.id AND r.fingerprint = add.fingerprint) THEN
+        RAISE unique_violation USING MESSAGE =
+            format('steady: id %s is in the journal with another request', to_json(id));
+    END IF;
+    RETURN added IS NOT NULL;
+END $$;
+
+-- The first header, login, query parameter or field of a row that holds a secret. The names are
+-- those that the library knows.
+CREATE OR REPLACE FUNCTION steady.find_secret(fields jsonb, public_fields text[])
+RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    names CONSTANT text :=
+        'accesskey|accesstoken|apikey|apisecret|apitoken|appsecret|authtoken|cardnumber|'
+        'clientassertion|clientsecret|confirmpassword|credentials|creditcardnumber|'
+        'currentpassword|cvc|cvc2|cvv|cvv2|idtoken|newpassword|oldpassword|otp|passphrase|'
+        'passwd|password|passwordconfirmation|pin|privatekey|privatetoken|pwd|refreshtoken|'
+        'secret|secretaccesskey|secretkey|securitycode|sessiontoken|sig|xamzsecuritytoken|'
+        'xamzsignature|xapikey|xgoogsignature';
+    query_names CONSTANT text :=
+        'accesskeyid|appkey|assertion|auth|authkey|authorization|awsaccesskeyid|bearer|'
+        'bearertoken|clientkey|consumersecret|cookie|credential|csrf|csrftoken|hmac|jwt|'
+        'key|oauthsignature|oauthtoken|pass|passcode|securitykey|securitytoken|session|'
+        'sessionkey|sign|signature|subscriptionkey|token|transactionkey|xamzcredential|'
+        'xgoogcredential|xsrf|xsrftoken';
+    cards CONSTANT text := '(?:card|creditcard|paymentmethod|source)';
+    header_signs CONSTANT text :=
+        'apikey|assertion|authentication|authori[sz]|bearer|cookie|credential|[cx]srf|hmac|jwt|'
+        'pass(code|phrase|w)|pwd|secret|session|signature|(auth|key|token)([^a-z]|$)|'
+        '(^|[^a-z])(cv[cv]|otp|pass|pin|sign?)([^a-z]|$)';
+    query text := translate(lower(substring(fields->>'url' FROM '\?[^#]*')), '_-', '');
+    body text := translate(lower(coalesce(fields->>'json', fields->>'form', fields->>'body')),
+                           E'_- \t\r\n', '');
+    -- How a name starts and ends, in JSON or else in a form.
+    is_json boolean := body ~ '^[{[]';
+    name_start text := CASE WHEN is_json THEN '(?:[{,]"|[.[])' ELSE '(?:^|[&.[]|%5b)' END;
+    name_end text := CASE WHEN is_json THEN '\]?":(?!""|null|true|false)' ELSE '(?:\]|%5d)?=[^&]' END;
+BEGIN
+    IF fields->>'url' ~ '^[^/?#]*://[^/?#]*@' THEN
+        RETURN 'the login in "url"';
+    END IF;
+    RETURN (
+        SELECT format('the %s "%s"', place, name) FROM (
+            SELECT 'header', key FROM jsonb_each_text(fields->'headers')
+            WHERE value IS NOT NULL AND key ~* header_signs AND key !~* 'idempoten|^access-control-'
+            UNION ALL
+            SELECT 'query parameter', hit[1]
+            FROM regexp_matches(query, '[?&](' || names || '|' || query_names || ')=[^&]', 'g') hit
+            UNION ALL
+            SELECT 'field', hit[1]
+            FROM regexp_matches(body, name_start || '(' || names || ')' || name_end, 'g') hit
+            UNION ALL
+            SELECT 'field', 'number' WHERE strpos(body, 'number') > 0 AND body ~
+                (name_start || cards || '(?:":\{(?:[^{}]*,)?"|\]?\[|\.|(?:%5d)?%5b)number' || name_end)
+        ) secrets (place, name)
+        WHERE translate(lower(name), '_-', '') <> ALL (
+            SELECT translate(lower(listed), '_-', '') FROM unnest(public_fields) listed
+            WHERE listed IS NOT NULL)
+        LIMIT 1);
+END $$;
+
+-- A row's fields, checked, and without those that are null.
+CREATE OR REPLACE FUNCTION steady.read_row(request json) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    types CONSTANT jsonb := '{"url": "string", "method": "string", "headers": "object", "json": "",
+        "form": "object", "body": "string", "idempotency_key": "string or number",
+        "scope": "string or number", "id": "string or number", "meta": "", "queue": "string"}';
+    fields jsonb;
+    member record;
+BEGIN
+    IF json_typeof(request) IS DISTINCT FROM 'object' THEN
+        PERFORM steady.refuse('a request is a JSON object, like {"url": "/v1/charges", "json": {}}');
+    ELSIF octet_length(request::text) > 16 << 20 THEN
+        PERFORM steady.refuse('a request may have at most 16 MiB');
+    END IF;
+    -- jsonb holds no NUL. What is stored and sent is the request as typed.
+    fields := replace(request::text, '\u0000', '\u0001');
+    FOR member IN SELECT key, jsonb_typeof(value) AS type FROM jsonb_each(fields) LOOP
+        IF NOT types ? member.key THEN
+            PERFORM steady.refuse(format(
+                'unknown field %s; the fields are url, method, headers, json, form, body, '
+                'idempotency_key, scope, queue, id and meta', to_json(left(member.key, 60))));
+        ELSIF member.type = 'null' THEN
+            fields := fields - member.key;
+        ELSIF types->>member.key <> '' AND strpos(types->>member.key, member.type) = 0 THEN
+            PERFORM steady.refuse(format('"%s" must be a JSON %s', member.key, types->>member.key));
+        END IF;
+    END LOOP;
+    IF NOT fields ? 'url' THEN
+        PERFORM steady.refuse('"url" is missing');
+    ELSIF fields->>'url' ~* '^(?!https?:)[^:/?#]*://|[\u0001-\u001f]' THEN
+        PERFORM steady.refuse('"url" must be an http or https URL, or a relative one');
+    ELSIF fields->>'method' !~ '^[A-Za-z0-9!#$%&''*+.^_`|~-]+$' THEN
+        PERFORM steady.refuse('"method" must be one word, like POST');
+    ELSIF (fields ? 'json')::int + (fields ? 'form')::int + (fields ? 'body')::int > 1 THEN
+        PERFORM steady.refuse('only one of "json", "form" and "body" may be given');
+    ELSIF fields ? 'headers' THEN
+        PERFORM steady.refuse(format('the header %s in "headers" must have a plain name and one line '
+                                     'of text', to_json(left(key, 60))))
+        FROM jsonb_each(fields->'headers')
+        WHERE key !~ '^[A-Za-z0-9!#$%&''*+.^_`|~-]+$' OR jsonb_typeof(value) IN ('object', 'array')
+           OR value #>> '{}' ~ '[\r\n]';
+    END IF;
+    RETURN fields;
+END $$;
+
+-- Leaves a call for a worker, in the caller's transaction. The request is a row of a batch. True if
+-- the id is new, and false for the same request again.
+CREATE OR REPLACE FUNCTION steady.submit(id text, request json, run_at timestamptz DEFAULT now(),
+                                         public_fields text[] DEFAULT '{}')
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    fields jsonb := steady.read_row(request);
+    secret text := steady.find_secret(fields, public_fields);
+    method text := upper(coalesce(fields->>'method',
+        CASE WHEN fields ?| '{json,form,body}' THEN 'POST' ELSE 'GET' END));
+    headers jsonb;
+BEGIN
+    IF fields->>'id' <> id THEN
+        PERFORM steady.refuse('"id" differs from the id that the call is submitted under');
+    ELSIF secret IS NOT NULL THEN
+        PERFORM steady.refuse(secret || ' holds a secret, and the journal stores none: give '
+            'credentials to the worker, and name what is no secret in public_fields');
+    END IF;
+    IF fields ? 'headers' THEN
+        SELECT jsonb_object_agg(lower(key), value) INTO headers FROM jsonb_each(fields->'headers')
+        WHERE lower(key) <> ALL ('{baggage, content-length, date, traceparent, tracestate,
+                                   user-agent, x-amz-date, x-request-id}');
+    END IF;
+    RETURN steady.add(
+        id,
+        sha256(convert_to(jsonb_build_array(
+            method, headers, fields - '{id, meta, queue, scope, method, headers}'::text[])::text,
+            'UTF8')),
+        NULL, convert_to(btrim(request::text, E' \t\r\n'), 'UTF8'),
+        coalesce(fields->>'queue', 'default'),
+        coalesce(fields->>'idempotency_key',
+                 CASE WHEN method IN ('POST', 'PATCH') THEN gen_random_uuid()::text END),
+        NOT fields ? 'idempotency_key', run_at);
+END $$;
+
+-- For steady_postgres_submit.
+CREATE OR REPLACE FUNCTION steady.submit_stored(id text, fingerprint bytea, request bytea, queue text,
+                                                key text, key_is_generated boolean, delay_ms bigint)
+RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    IF octet_length(request) > 16 << 20 THEN
+        PERFORM steady.refuse('a request may have at most 16 MiB');
+    END IF;
+    RETURN steady.add(id, fingerprint, fingerprint, request, queue, key, key_is_generated,
+                      now() + delay_ms * interval '1 ms');
+END $$;
+
