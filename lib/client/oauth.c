@@ -181,10 +181,16 @@ static void set_options(steady_request *request, const steady_client *client)
     for (size_t i = 0; i < SY_COUNT(fixed); i++)
         steady_options_set(options, fixed[i][0], fixed[i][1]);
     steady_options_set(options, "user", sy_buffer_text(&client->oauth->login));
-    /* All of a batch's queued rows depend on this one call. */
-    const int64_t least_attempts = client->settings.deadline_includes_queue ? 3 : 10;
+    /* All of a batch's queued rows depend on this one call, so it tries for its whole deadline. */
+    const bool is_patient = !client->settings.deadline_includes_queue;
     steady_options_set_integer(options, "max-attempts",
-                               sy_max(client->settings.max_attempts, least_attempts));
+                               sy_max(client->settings.max_attempts, is_patient ? 10 : 3));
+    if (is_patient && !steady_options_is_set(client->options, "base-delay") &&
+        !steady_options_is_set(client->options, "max-delay")) {
+        steady_options_set(options, "base-delay", "500ms");
+        steady_options_set(options, "max-delay", "8s");
+        steady_options_set(options, "jitter", "equal");
+    }
     steady_request_set_options(request, options);
     steady_options_free(options);
 }

@@ -80,17 +80,21 @@ static void serve(const steady_outgoing *request, steady_mock_step *step, void *
     steady_mock_step_reply(step, is_alive ? 200 : 401, "", 0);
 }
 
-static void begin(const char *text, const char *expires_in, double lifetime_ms)
+static void begin_with(steady_options *options, const char *expires_in, double lifetime_ms)
 {
     memset(&world, 0, sizeof world);
     succeeded = completed = 0;
     world.expires_in = expires_in;
     world.lifetime_ms = lifetime_ms;
-    steady_options *options = trial_options(text);
     mock = steady_mock_new(test_seed());
     steady_mock_set_handler(mock, serve, NULL);
     steady_options_set_mock(options, mock);
     client = trial_client(options);
+}
+
+static void begin(const char *text, const char *expires_in, double lifetime_ms)
+{
+    begin_with(trial_options(text), expires_in, lifetime_ms);
 }
 
 static void end(void)
@@ -244,6 +248,23 @@ TEST(a_call_that_joins_a_dying_fetch_gets_one_of_its_own)
     steady_mock_advance_ms(mock, 25e3);
     world.hangs = false;
     pay(NULL);
+    end();
+}
+
+TEST(a_batch_outlasts_a_login_server_that_is_down_for_a_while)
+{
+    steady_options *options = steady_options_new();
+    steady_options_set(options, "oauth-token-url", "http://login.test/token");
+    steady_options_set(options, "oauth-client", "id:hush");
+    steady_options_set(options, "deadline-includes-queue", "false");
+    steady_options_set(options, "wait-for-ready", "true");
+    begin_with(options, "3600", 3600e3);
+    world.failures = 100;
+    submit(200);
+    steady_mock_advance_ms(mock, 20e3);
+    world.failures = 0;
+    steady_client_run(client);
+    ck_assert_int_eq(succeeded, 200);
     end();
 }
 
