@@ -33,6 +33,7 @@ static struct {
     int accepted;
     int refused;
     int bare;
+    int unreachable;
 } world;
 
 static steady_mock *mock;
@@ -69,6 +70,11 @@ static void serve(const steady_outgoing *request, steady_mock_step *step, void *
     (void)user;
     if (strstr(steady_outgoing_url(request), "login.test")) {
         log_in(step);
+        return;
+    }
+    if (strstr(steady_outgoing_url(request), "down.test")) {
+        world.unreachable++;
+        steady_mock_step_fail(step, STEADY_MOCK_REFUSE);
         return;
     }
     const char *header = steady_headers_get(steady_outgoing_headers(request), "Authorization");
@@ -345,6 +351,22 @@ TEST(the_token_goes_only_where_the_clients_credentials_go)
     pay("HTTP 401");
     ck_assert_int_eq(world.bare, 1);
     ck_assert_int_eq(world.logins, 0);
+    end();
+}
+
+TEST(every_endpoint_gets_the_token_and_none_the_clients_secret)
+{
+    steady_options *options = trial_options(OAUTH "endpoints=http://down.test,http://api.test");
+    begin_with(options, "60", 60e3);
+    world.failures = 2;
+    steady_request *request = steady_request_new("POST", "/charges");
+    ck_assert(steady_client_submit(client, request, count, NULL));
+    steady_request_free(request);
+    steady_client_run(client);
+    ck_assert_int_eq(succeeded, 1);
+    ck_assert_int_eq(world.logins, 3);
+    ck_assert_int_eq(world.unreachable, 1);
+    ck_assert_int_eq(world.bare + world.refused, 0);
     end();
 }
 
