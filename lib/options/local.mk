@@ -1,4 +1,5 @@
 lib_libcore_la_SOURCES += lib/options/dedupe.c
+lib_libcore_la_SOURCES += lib/options/inspect.c
 lib_libcore_la_SOURCES += lib/options/options.c
 lib_libcore_la_SOURCES += lib/options/options.h
 lib_libcore_la_SOURCES += lib/options/profile.c

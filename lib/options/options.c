@@ -71,15 +71,6 @@ static bool assign_all(steady_options *into, const steady_options *from)
     return true;
 }
 
-/* To steady_client_new, NULL means the defaults. Options that could not be made are this instead,
- * so that no client goes without the pin, proxy or mock that it was given. */
-static const steady_options no_memory = {0};
-
-bool sy_options_exist(const steady_options *options)
-{
-    return options && options != &no_memory;
-}
-
 steady_options *sy_options_new(void)
 {
     steady_options *options = calloc(1, sizeof *options + sy_option_row_count());
@@ -90,7 +81,7 @@ steady_options *sy_options_new(void)
 
 steady_options *sy_options_copy(const steady_options *options)
 {
-    steady_options *copy = options == &no_memory ? NULL : sy_options_new();
+    steady_options *copy = options == &sy_options_no_memory ? NULL : sy_options_new();
     if (!copy || !options)
         return copy;
     if (!assign_all(copy, options) || !sy_headers_add_all(&copy->headers, &options->headers)) {
@@ -116,7 +107,7 @@ steady_options *sy_options_for_client(const steady_options *options)
 
 static steady_options *or_no_memory(steady_options *options)
 {
-    return options ? options : sy_unconst(&no_memory);
+    return options ? options : sy_unconst(&sy_options_no_memory);
 }
 
 steady_options *steady_options_new(void)
@@ -127,13 +118,6 @@ steady_options *steady_options_new(void)
 steady_options *steady_options_copy(const steady_options *options)
 {
     return or_no_memory(sy_options_copy(options));
-}
-
-const char *steady_options_error(const steady_options *options)
-{
-    if (options == &no_memory)
-        return "out of memory";
-    return options && options->error ? steady_error_message(options->error) : NULL;
 }
 
 void steady_options_free(steady_options *options)
@@ -152,7 +136,7 @@ bool sy_options_merge(steady_options *into, const steady_options *from)
 {
     if (!from)
         return true;
-    if (from == &no_memory)
+    if (from == &sy_options_no_memory)
         return sy_fail_no_memory(&into->error);
     return from->error ? sy_fail_with(&into->error, from->error) : assign_all(into, from);
 }
@@ -220,7 +204,7 @@ bool sy_options_check(const steady_options *options, steady_error **error)
 {
     if (!options)
         return true;
-    if (options == &no_memory)
+    if (options == &sy_options_no_memory)
         return sy_fail_no_memory(error);
     if (options->error)
         return sy_fail_with(error, options->error);
@@ -234,17 +218,4 @@ bool sy_options_check(const steady_options *options, steady_error **error)
     }
     const char *pin = values->connection.pinned_pubkey;
     return !pin || sy_has_prefix(pin, "sha256//") || check_readable("pinned-pubkey", pin, error);
-}
-
-const char *sy_options_client_only(const steady_options *options)
-{
-    SY_EACH_SET(option, options)
-        if (option->traits & SY_IS_CLIENT_ONLY)
-            return option->name;
-    return NULL;
-}
-
-const steady_headers *steady_options_headers(const steady_options *options)
-{
-    return options ? &options->headers : NULL;
 }

@@ -133,12 +133,6 @@ void steady_options_set_mock(steady_options *options, steady_mock *mock)
     set_row(options, SY_ROW_MOCK, &(struct sy_settings){.mock = mock});
 }
 
-bool steady_options_is_set(const steady_options *options, const char *name)
-{
-    const struct sy_option *option = sy_option_find(name);
-    return sy_options_exist(options) && option && options->is_set[sy_option_row(option)];
-}
-
 size_t steady_options_get_for_url(const steady_options *client, const steady_options *request,
                                   const char *url, const char *name, char *text, size_t size)
 {

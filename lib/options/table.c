@@ -1,6 +1,5 @@
 #include "options/table.h"
 
-#include "options/options.h"
 #include "options/profile.h"
 #include "transport/resolve.h"
 #include "transport/sigv4.h"
@@ -296,15 +295,6 @@ size_t sy_option_row_count(void)
 size_t sy_option_row(const struct sy_option *option)
 {
     return (size_t)(option - table);
-}
-
-const struct sy_option *sy_options_next(const steady_options *options,
-                                        const struct sy_option *after)
-{
-    const size_t row = after ? sy_option_row(after) + 1 : 0;
-    const bool *found =
-        sy_options_exist(options) ? memchr(options->is_set + row, 1, SY_COUNT(table) - row) : NULL;
-    return found ? &table[found - options->is_set] : NULL;
 }
 
 size_t steady_option_count(void)

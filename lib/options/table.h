@@ -76,6 +76,10 @@ struct steady_options {
     bool is_set[]; /* for each row */
 };
 
+/* To steady_client_new, NULL means the defaults. Options that could not be made are this instead,
+ * so that no client goes without the pin, proxy or mock that it was given. */
+extern const steady_options sy_options_no_memory;
+
 size_t sy_option_row_count(void);
 const struct sy_option *sy_option_at(size_t row); /* NULL past the end */
 size_t sy_option_row(const struct sy_option *option);
