@@ -164,6 +164,28 @@ TEST(a_credential_without_a_base_url_makes_no_worker)
     rig_stop();
 }
 
+TEST(an_oauth_token_without_a_base_url_makes_no_worker)
+{
+    START(0, "oauth-token-url=http://login.test/", "oauth-client=id:the-s3cret");
+    steady_error *error = NULL;
+    ck_assert_ptr_null(steady_worker_new(rig.journal, 0, &error));
+    assert_contains(message_of(error), "oauth-client");
+    rig_stop();
+}
+
+TEST(a_worker_that_gets_no_token_keeps_the_call_for_later)
+{
+    START(0, "base-url=http://shop.test", "oauth-token-url=http://login.test/",
+          "oauth-client=id:the-s3cret");
+    rig.status = 401;
+    enqueue("a", charge("a"), 0);
+    work(note_and_stop);
+    ck_assert_uint_eq(sent_count(), 1);
+    assert_contains(latest("message"), "no token");
+    ck_assert(is_due_later("a"));
+    rig_stop();
+}
+
 TEST(the_metrics_count_what_waits_and_what_is_dead)
 {
     START(0, "queue=a\"b");
