@@ -131,6 +131,8 @@ static void add_headers(struct sy_attempt *attempt, int64_t now_us)
     if (attempt->drops_body) {
         for (size_t i = 0; i < SY_COUNT(of_the_body); i++)
             sy_headers_remove(headers, of_the_body[i]);
+        for (const char *const *name = sy_method_override_headers; *name; name++)
+            sy_headers_remove(headers, *name);
         sy_key_remove_headers(headers, plan->settings);
     }
     sy_event_output_ask_for_rest(attempt);

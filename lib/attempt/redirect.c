@@ -31,13 +31,12 @@ static const char *objection(const struct sy_attempt *attempt, const struct sy_u
         return "there were more than max-redirects";
     if (outgoing->url->is_https && !target->is_https)
         return "it leads from https to http";
-    if ((!attempt->call.safety.is_read || !sy_method_is_read(outgoing->method)) &&
-        (status == 301 || status == 302))
+    const bool writes = !sy_method_is_read(sy_method_meant(outgoing->method, &outgoing->headers));
+    if ((!attempt->call.safety.is_read || writes) && (status == 301 || status == 302))
         return "a write never follows a 301 or 302";
     if (!keeps_method(status))
         return NULL;
-    if ((outgoing->has_body || !sy_method_is_read(outgoing->method)) &&
-        is_elsewhere(attempt, target))
+    if ((outgoing->has_body || writes) && is_elsewhere(attempt, target))
         return "a write or a body never leaves its origin";
     if (outgoing->has_body && plan->request->body.stream &&
         !sy_body_rewind(&plan->request->body, &plan->extras->upload))

@@ -2,8 +2,9 @@
 #ifndef SY_BASE_METHOD_H
 #define SY_BASE_METHOD_H
 
-#include <stdbool.h>
+#include <steady/headers.h>
 
+/* From the safest to repeat, to the least safe. */
 enum sy_method {
     SY_GET,
     SY_HEAD,
@@ -18,6 +19,13 @@ enum sy_method {
 
 enum sy_method sy_method_of(const char *upper_case_name);
 const char *sy_method_name(enum sy_method method); /* "OTHER" for any other */
+
+/* The headers by which a request asks to be taken for another method, and then NULL. */
+extern const char *const sy_method_override_headers[];
+
+/* The least safe of this method and those that such headers name, since a server may obey either.
+ */
+enum sy_method sy_method_meant(enum sy_method method, const steady_headers *headers);
 
 static inline bool sy_method_is_read(enum sy_method method)
 {

@@ -113,7 +113,9 @@ bool sy_key_choose(steady_result *result, const struct sy_request *request,
             return false;
 
     const bool is_read = sy_request_is_read(request, settings);
-    bool needs_key = !url || (sy_method_takes_key(request->method) && !is_read);
+    bool needs_key =
+        !url || (!is_read && (sy_method_takes_key(request->method) ||
+                              sy_method_takes_key(sy_request_meant_method(request, settings))));
     if (url && contract->key_field) {
         /* Unlike a header, a member that an endpoint does not know may get the request refused. */
         const bool takes_member =

@@ -279,7 +279,8 @@ bool steady_request_is_write(const steady_request *request)
         return true;
     const steady_options *own = request->contents->extras->options;
     return own ? !sy_request_is_read(request->contents, &own->values)
-               : !sy_method_is_read(request->contents->method);
+               : !sy_method_is_read(
+                     sy_method_meant(request->contents->method, &request->contents->headers));
 }
 
 const char *steady_request_url(const steady_request *request)

@@ -8,7 +8,7 @@ struct sy_retry_safety sy_retry_safety_of(const steady_result *result,
                                           const struct sy_settings *settings,
                                           const struct sy_url *url)
 {
-    const enum sy_method method = request->method;
+    const enum sy_method method = sy_request_meant_method(request, settings);
     return (struct sy_retry_safety){
         .is_read = sy_request_is_read(request, settings),
         .accepts_not_modified = method == SY_GET || method == SY_HEAD,

@@ -7,10 +7,17 @@
 #include "options/settings.h"
 #include "policy/classify.h"
 
+static inline enum sy_method sy_request_meant_method(const struct sy_request *request,
+                                                     const struct sy_settings *settings)
+{
+    const enum sy_method shared = settings->method_of_shared_headers;
+    return sy_method_meant(shared > request->method ? shared : request->method, &request->headers);
+}
+
 static inline bool sy_request_is_read(const struct sy_request *request,
                                       const struct sy_settings *settings)
 {
-    return (settings->read_only || sy_method_is_read(request->method)) &&
+    return (settings->read_only || sy_method_is_read(sy_request_meant_method(request, settings))) &&
            settings->idempotent != SY_SWITCH_OFF;
 }
 

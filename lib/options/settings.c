@@ -1,6 +1,7 @@
 #include "options/settings.h"
 
 #include "base/text.h"
+#include "options/options.h"
 #include "options/profile.h"
 #include "options/text.h"
 
@@ -80,6 +81,7 @@ void sy_settings_resolve_for(struct sy_settings *settings, const steady_options 
         sy_settings_reset(settings);
     if (request)
         override(settings, request);
+    settings->method_of_shared_headers = sy_method_meant(SY_GET, steady_options_headers(client));
     const bool is_by_host = settings->profile == SY_PROFILE_AUTO;
     if (is_by_host)
         settings->profile = hosts_profile;

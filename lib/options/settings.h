@@ -3,6 +3,7 @@
 #define SY_OPTIONS_SETTINGS_H
 
 #include "base/headers.h"
+#include "base/method.h"
 #include "policy/backoff.h"
 #include "policy/balance.h"
 #include "policy/deadline.h"
@@ -62,6 +63,7 @@ struct sy_settings {
     bool deadline_includes_bodies;
     bool deadline_per_attempt;
 
+    enum sy_method method_of_shared_headers; /* see sy_method_meant */
     enum sy_switch idempotent;
     bool read_only;
     bool server_dedupes;

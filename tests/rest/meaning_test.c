@@ -290,3 +290,51 @@ TEST(a_fault_on_this_machine_is_not_final)
     ck_assert(!steady_result_is_final(result));
     expect(result, "failed permanent 0 after 1");
 }
+
+static const struct {
+    const char *method, *header, *value, *ending;
+} overrides[] = {
+    {"GET", "X-HTTP-Method-Override", "POST", "unknown unsafe 0 after 1"},
+    {"PUT", "x-http-method", "MERGE", "unknown unsafe 0 after 1"},
+    {"DELETE", "X-Method-Override", "patch", "unknown unsafe 0 after 1"},
+    {"POST", "X-HTTP-Method-Override", "GET", "unknown unsafe 0 after 1"},
+    {"GET", "X-HTTP-Method-Override", "delete", "unknown attempts 0 after 3"},
+    {"PUT", "X-HTTP-Method-Override", "GET", "unknown attempts 0 after 3"},
+    {"GET", "X-HTTP-Method-Override", "head", "failed attempts 0 after 3"},
+    {"GET", "X-Method", "POST", "failed attempts 0 after 3"},
+};
+
+TEST_EACH(a_request_with_two_methods_counts_as_the_less_safe, overrides)
+{
+    const struct answer lost[] = {{.status = LOST}, {0}};
+    for (int is_clients = 0; is_clients < 2; is_clients++) {
+        steady_options *options = OPTIONS(NULL);
+        steady_request *request = steady_request_new(overrides[row].method, OTHER);
+        if (is_clients) {
+            steady_options_set_header(options, overrides[row].header, overrides[row].value);
+        } else {
+            steady_request_set_header(request, overrides[row].header, overrides[row].value);
+            ck_assert(steady_request_is_write(request) == (*overrides[row].ending == 'u'));
+        }
+        expect(send_once(mocked(options, lost), request), overrides[row].ending);
+    }
+}
+
+TEST(an_overridden_method_goes_neither_to_its_receipt_nor_to_another_origin)
+{
+    struct server *elsewhere = SERVER({0});
+    char location[100];
+    (void)snprintf(location, sizeof location, "Location: %s\r\n", server_url(elsewhere, "/"));
+    struct server *server = SERVER({.status = 303, .headers = "Location: /receipt\r\n"}, {0},
+                                   {.status = 307, .headers = location});
+    const char *const endings[] = {"succeeded done 200 after 1", "failed permanent 307 after 1"};
+    for (size_t i = 0; i < 2; i++) {
+        steady_request *request = new_get(server_url(server, "/"));
+        steady_request_set_header(request, "X-HTTP-Method-Override", "POST");
+        expect(send_once(CLIENT("follow-redirects", "true"), request), endings[i]);
+    }
+    ck_assert_ptr_nonnull(sent_header(server, 0, "Idempotency-Key"));
+    ck_assert_ptr_null(sent_header(server, 1, "X-HTTP-Method-Override"));
+    server_stop(server);
+    server_stop(elsewhere);
+}
