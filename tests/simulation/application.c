@@ -3,6 +3,7 @@
 #include "support/test.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static void act(struct world *world, bool may_block);
 
@@ -38,6 +39,15 @@ static void set_number(steady_options *options, const char *name, int value)
     ck_assert(steady_options_set_integer(options, name, value));
 }
 
+static void set_endpoints(steady_options *options, const struct world *world)
+{
+    steady_options_set(options, "endpoints",
+                       "http://region0.test,http://region1.test,http://region2.test");
+    steady_options_set(options, "balance", chance(50) ? "first" : "least-busy");
+    steady_options_set_bool(options, "endpoints-share-keys",
+                            world->regions_share_keys && chance(80));
+}
+
 static struct member *add_member(struct world *world)
 {
     static const char *const jitters[] = {"full", "equal", "decorrelated", "none"};
@@ -46,6 +56,7 @@ static struct member *add_member(struct world *world)
     *member = (struct member){.world = world,
                               .group = shares ? world->shared_group : steady_group_new(),
                               .concurrency = 1 + below(chance(50) ? 4 : 64),
+                              .has_endpoints = chance(35),
                               .has_tokens = chance(25),
                               .waits_for_ready = chance(30),
                               .has_breaker = chance(70)};
@@ -62,6 +73,8 @@ static struct member *add_member(struct world *world)
     ck_assert(steady_options_set(options, "rules", DECLINE_RULES));
     if (chance(10))
         steady_options_set(options, "rate", "50/s");
+    if (member->has_endpoints)
+        set_endpoints(options, world);
     if (member->has_tokens)
         steady_options_set_token_source(options, fetch_token, member);
     member->client = steady_client_new(options, NULL);
@@ -97,7 +110,7 @@ static void choose_options(steady_request *request, struct order *order)
 {
     order->submitted_ms = steady_mock_now_ms(order->member->world->mock);
     const int span_ms = chance(5) ? 1 + below(20) : 100 + below(20000);
-    order->max_attempts = 1 + below(6);
+    order->max_attempts = 1 + below(MOST_ATTEMPTS);
     order->least_ms = below(50);
     order->deadline_ms = order->submitted_ms + span_ms;
     steady_options *options = steady_options_new();
@@ -130,10 +143,12 @@ static steady_request *new_request(struct order *order)
     static const char *const methods[] = {"GET",  "GET", "POST",  "POST",
                                           "POST", "PUT", "PATCH", NULL};
     order->method = methods[below(sizeof methods / sizeof *methods)];
-    order->origin = order->method ? below(chance(70) ? 2 : ORIGINS) : ORIGINS;
+    const int origin = order->member->has_endpoints ? SERVICE : below(chance(70) ? 2 : ORIGINS);
+    order->origin = order->method ? origin : WORK;
     char url[64];
     (void)snprintf(url, sizeof url, "http://origin%d.test/%d", order->origin, order->number);
-    steady_request *request = order->method ? steady_request_new(order->method, url)
+    const char *target = order->origin == SERVICE ? strrchr(url, '/') : url;
+    steady_request *request = order->method ? steady_request_new(order->method, target)
                                             : steady_request_new_work("work", do_work, order);
     choose_options(request, order);
     /* Work is announced after its admission, so a hold is how the books see that moment. */
@@ -218,6 +233,8 @@ void run_world(struct world *world)
     *world = (struct world){.mock = steady_mock_new(test_random()),
                             .shared_group = steady_group_new(),
                             .fault_percent = fault_percents[below(4)],
+                            .sick_region = below(REGIONS + 1),
+                            .regions_share_keys = chance(25),
                             .planned = 1 + below(MOST_ORDERS)};
     steady_mock_set_handler(world->mock, serve, world);
     const int span_ms = 1 + below(chance(50) ? 100 : 20000);

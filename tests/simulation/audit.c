@@ -46,6 +46,11 @@ static bool is_safe_to_repeat(const struct order *order)
                              order->says_it_dedupes || strcmp(order->method, "PUT") == 0);
 }
 
+static bool has_waited(const struct order *order, int region)
+{
+    return now_ms(order) + ROUNDING_MS >= order->not_before_ms[region];
+}
+
 void audit_start(struct order *order)
 {
     struct member *member = order->member;
@@ -65,11 +70,24 @@ void audit_start(struct order *order)
     REQUIRE(order, order->open_attempts == 1 || is_safe_to_repeat(order));
     REQUIRE(order, order->attempts - order->has_renewed <= order->max_attempts);
     REQUIRE(order, now_ms(order) + order->least_ms <= order->deadline_ms + ROUNDING_MS);
-    REQUIRE(order, is_free || now_ms(order) + ROUNDING_MS >= order->not_before_ms);
+    REQUIRE(order, is_free || order->origin == SERVICE || has_waited(order, 0));
     REQUIRE(order, 10 * tally->retries <= 100 + tally->first_attempts);
     REQUIRE(order, member->in_flight <= member->concurrency + (member->concurrency >= 8));
     order->was_told_no = false;
-    order->not_before_ms = 0;
+    if (is_free)
+        memset(order->not_before_ms, 0, sizeof order->not_before_ms);
+}
+
+/* A hint binds the region that gave it. A held attempt may have been admitted before that. */
+static void audit_region(struct order *order, const steady_event *event)
+{
+    const steady_outgoing *outgoing = steady_event_outgoing(event);
+    const size_t number = steady_attempt_number(steady_event_attempt(event));
+    if (!outgoing)
+        return;
+    const int region = order->regions[number] = region_of(outgoing);
+    census.moves_to_another_region += number > 1 && region != order->regions[number - 1];
+    REQUIRE(order, order->is_held || has_waited(order, region));
 }
 
 static bool is_permanent(const steady_attempt *attempt)
@@ -92,9 +110,10 @@ static void audit_end(struct order *order, const steady_attempt *attempt)
                            !order->has_renewed;
     if (steady_attempt_fault(attempt) != STEADY_FAULT_NONE)
         return;
-    const double not_before_ms = hint ? now_ms(order) + 1000 * strtod(hint, NULL) : 0;
-    if (not_before_ms > order->not_before_ms)
-        order->not_before_ms = not_before_ms;
+    const double asked_ms = hint ? now_ms(order) + 1000 * strtod(hint, NULL) : 0;
+    double *not_before_ms = &order->not_before_ms[order->regions[steady_attempt_number(attempt)]];
+    if (asked_ms > *not_before_ms)
+        *not_before_ms = asked_ms;
     order->heard_decline |= strcmp(steady_attempt_body(attempt, NULL), DECLINE) == 0;
     /* An error cannot speak for a write's other attempt, which runs on and then decides. */
     const bool is_last_word = order->open_attempts == 0 || !is_write(order) ||
@@ -119,7 +138,7 @@ static void audit_wait(const struct order *order, const steady_event *event)
     const struct member *member = order->member;
     REQUIRE(order, now_ms(order) + steady_event_wait_ms(event) + order->least_ms <=
                        order->deadline_ms + ROUNDING_MS);
-    if (member->has_breaker && !member->waits_for_ready &&
+    if (member->has_breaker && !member->waits_for_ready && order->origin != SERVICE &&
         steady_event_wait_reason(event) != STEADY_WAIT_THROTTLE)
         REQUIRE(order, circuit_is_closed(order, event));
 }
@@ -128,6 +147,8 @@ void audit_event(const steady_event *event, struct order *order)
 {
     if (steady_event_kind(event) == STEADY_EVENT_ATTEMPT_STARTED && !order->is_held)
         audit_start(order);
+    if (steady_event_kind(event) == STEADY_EVENT_ATTEMPT_STARTED)
+        audit_region(order, event);
     else if (steady_event_kind(event) == STEADY_EVENT_ATTEMPT_ENDED)
         audit_end(order, steady_event_attempt(event));
     else if (steady_event_kind(event) == STEADY_EVENT_WAIT)

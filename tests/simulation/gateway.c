@@ -58,13 +58,19 @@ static void lose_answer(const struct order *order, struct answer *answer, steady
 }
 
 /* Where keys are honoured, a gateway may send a request twice. The client hears of the second. */
-static struct answer pass_on(struct order *order, bool is_write, double takes_ms)
+static struct answer pass_on(struct order *order, int region, bool is_write, double takes_ms)
 {
-    const struct answer first = server_answer(order, is_write, takes_ms);
+    const struct answer first = server_answer(order, region, is_write, takes_ms);
     const bool is_busy = steady_mock_now_ms(order->member->world->mock) < order->busy_until_ms;
     return is_write && is_busy && order->says_it_dedupes && chance(10)
-               ? server_answer(order, is_write, takes_ms)
+               ? server_answer(order, region, is_write, takes_ms)
                : first;
+}
+
+int region_of(const steady_outgoing *request)
+{
+    const char *name = strstr(steady_outgoing_url(request), "region");
+    return name ? name[strlen("region")] - '0' : 0;
 }
 
 void serve(const steady_outgoing *request, steady_mock_step *step, void *user)
@@ -78,13 +84,15 @@ void serve(const steady_outgoing *request, steady_mock_step *step, void *user)
         note_key(order, steady_headers_get(steady_outgoing_headers(request), "Idempotency-Key"));
 
     const double delay_ms = chance(20) ? 0 : below(chance(90) ? 30 : chance(80) ? 3000 : 15000);
-    const bool goes_wrong = chance(world->fault_percent);
+    const int region = region_of(request);
+    const bool is_sick = order->origin == SERVICE && region == world->sick_region;
+    const bool goes_wrong = chance(is_sick ? 90 : world->fault_percent);
     struct answer answer;
     if (goes_wrong && chance(45)) {
         turn_away(order, &answer, step);
     } else {
         /* The server works on after a gateway has given up on it. */
-        answer = pass_on(order, is_write, delay_ms + (goes_wrong ? below(300) : 0));
+        answer = pass_on(order, region, is_write, delay_ms + (goes_wrong ? below(300) : 0));
         if (goes_wrong && chance(80))
             lose_answer(order, &answer, step);
     }

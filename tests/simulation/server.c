@@ -37,12 +37,17 @@ static void charge(struct order *order, bool dedupes)
     REQUIRE(order, order->charges == 1);
 }
 
-struct answer server_answer(struct order *order, bool is_write, double takes_ms)
+struct answer server_answer(struct order *order, int region, bool is_write, double takes_ms)
 {
     static const struct trouble none = {true, {.status = 200}};
     const struct world *world = order->member->world;
     const double now_ms = steady_mock_now_ms(world->mock);
-    const bool honours_keys = order->origin % 2 == 0;
+    const bool would_know_key =
+        order->charges == 0 || region == order->region || world->regions_share_keys;
+    const bool honours_keys = order->origin % 2 == 0 && would_know_key;
+    census.repeats_in_the_region_of_the_key += is_write && order->charges > 0 &&
+                                               order->origin == SERVICE &&
+                                               !world->regions_share_keys && would_know_key;
     if (is_write && honours_keys && now_ms < order->busy_until_ms) {
         census.keys_in_flight++;
         return (struct answer){.status = 409};
@@ -55,8 +60,10 @@ struct answer server_answer(struct order *order, bool is_write, double takes_ms)
     const struct trouble *trouble =
         chance(world->fault_percent / 2) ? &troubles[below(sizeof troubles / sizeof none)] : &none;
     if (is_write && trouble->charges) {
-        if (order->charges == 0)
+        if (order->charges == 0) {
             order->busy_until_ms = now_ms + takes_ms;
+            order->region = region;
+        }
         charge(order, honours_keys || strcmp(order->method, "PUT") == 0);
     }
     return trouble->answer;

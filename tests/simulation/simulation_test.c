@@ -29,4 +29,7 @@ TEST(random_calls_keep_every_promise)
            census.overlapping_writes);
     ck_assert(census.error_pages_after_a_charge && census.refusals_after_a_charge &&
               census.keys_in_flight && census.overlapping_writes);
+    printf("%zu attempts moved to another region, and %zu stayed where their key had charged\n",
+           census.moves_to_another_region, census.repeats_in_the_region_of_the_key);
+    ck_assert(census.moves_to_another_region && census.repeats_in_the_region_of_the_key);
 }

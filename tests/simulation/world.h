@@ -6,7 +6,12 @@
 #include <steady/steady.h>
 
 enum {
-    ORIGINS = 3, /* even ones dedupe; work counts as one more */
+    ORIGINS = 3, /* even ones dedupe */
+    WORK = ORIGINS,
+    SERVICE, /* its regions dedupe, each by itself unless they share their keys */
+    TALLIES,
+    REGIONS = 3,
+    MOST_ATTEMPTS = 6,
     MEMBERS = 3,
     MOST_ORDERS = 400,
     KEY_SIZE = 64
@@ -40,10 +45,11 @@ struct member {
     struct world *world;
     steady_client *client; /* NULL once it is being freed */
     steady_group *group;
-    struct tally own[ORIGINS + 1];
+    struct tally own[TALLIES];
     struct tally *tallies; /* its own, or those of the shared group */
     int in_flight;
     int concurrency;
+    bool has_endpoints;
     bool has_tokens;
     bool waits_for_ready;
     bool has_breaker;
@@ -65,6 +71,7 @@ struct order {
 
     /* The server's books. */
     int charges;
+    int region; /* that has charged */
     bool is_declined;
     bool was_sent_to_receipt; /* by a 303, after which attempts only read */
     double busy_until_ms;     /* the charge is in flight until then */
@@ -79,14 +86,17 @@ struct order {
     bool heard_decline;
     bool may_renew; /* its next attempt is the free one after a 401 */
     bool has_renewed;
-    double not_before_ms;
+    int regions[MOST_ATTEMPTS + 2]; /* by attempt, from 1 */
+    double not_before_ms[REGIONS];
 };
 
 struct world {
     steady_mock *mock;
     steady_group *shared_group;
-    struct tally shared[ORIGINS + 1];
+    struct tally shared[TALLIES];
     int fault_percent;
+    int sick_region; /* or REGIONS */
+    bool regions_share_keys;
     int planned;
     int order_count;
     int member_count;
@@ -104,6 +114,8 @@ struct census {
     size_t refusals_after_a_charge;
     size_t keys_in_flight;
     size_t overlapping_writes;
+    size_t moves_to_another_region;
+    size_t repeats_in_the_region_of_the_key;
 };
 
 extern struct census census;
@@ -113,11 +125,12 @@ int below(int bound);
 void order_fail(const struct order *order, const char *broken);
 
 /* gateway.c */
+int region_of(const steady_outgoing *request); /* 0 outside the service */
 void serve(const steady_outgoing *request, steady_mock_step *step, void *user);
 
 /* server.c */
 void note_key(struct order *order, const char *key);
-struct answer server_answer(struct order *order, bool is_write, double takes_ms);
+struct answer server_answer(struct order *order, int region, bool is_write, double takes_ms);
 steady_work_status do_work(steady_work *work, void *user);
 
 /* audit.c */
