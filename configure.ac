@@ -54,6 +54,9 @@ AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
 AM_CONDITIONAL([HAVE_PYTHON], ["$PYTHON" -c '' 2>/dev/null])
 
 dnl Debian has no package of it. ./bootstrap installs conda-forge's where micromamba is present.
+AC_ARG_VAR([ETCD], [etcd 3.4 or later, for the test of failover])
+AC_PATH_PROG([ETCD], [etcd], [], [$PATH:${XDG_CACHE_HOME:-$HOME/.cache}/libsteady/etcd/bin])
+AM_CONDITIONAL([HAVE_ETCD], [test -n "$ETCD"])
 AC_ARG_VAR([WEED], [SeaweedFS, for the test of AWS signatures])
 AC_PATH_PROG([WEED], [weed], [], [$PATH:${XDG_CACHE_HOME:-$HOME/.cache}/libsteady/seaweedfs/bin])
 AM_CONDITIONAL([HAVE_WEED], [test -n "$WEED"])

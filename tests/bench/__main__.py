@@ -14,13 +14,14 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import batch, calls, features, fleet, memory, streams
+from . import batch, calls, features, fleet, memory, service, streams
 from .lab import Case, Lab
 from .nginx import Nginx
 from .programs import Broken, Programs, Skipped, hardware
 from .table import HEADING, Row, verdict
 
-CASES = [case for part in (calls, memory, batch, fleet, streams, features) for case in part.CASES]
+SECTIONS = (calls, memory, batch, fleet, service, streams, features)
+CASES = [case for section in SECTIONS for case in section.CASES]
 DESCRIPTORS = 16_384
 # What the manual and the README quote.
 HEADLINE = [

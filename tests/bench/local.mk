@@ -35,6 +35,7 @@ EXTRA_DIST += tests/bench/memory.py
 EXTRA_DIST += tests/bench/nginx.conf
 EXTRA_DIST += tests/bench/nginx.py
 EXTRA_DIST += tests/bench/programs.py
+EXTRA_DIST += tests/bench/service.py
 EXTRA_DIST += tests/bench/streams.py
 EXTRA_DIST += tests/bench/table.py
 CLEANFILES += bench.md tests/bench/aws tests/bench/retryablehttp

@@ -72,6 +72,10 @@ class Nginx:
                 time.sleep(0.005)
         raise Broken("nginx did not start")
 
+    def send_signal(self, number: int) -> None:
+        if self._process:
+            self._process.send_signal(number)
+
     def stop(self) -> None:
         if self._process:
             self._process.kill()

@@ -23,6 +23,7 @@ MEASURES = {
     "handshakes": "full TLS handshakes",
     "requests": "requests",
     "lost": "calls lost",
+    "late_percent": "calls that took over 1 s, %",
     "p99_ms": "99th percentile, ms",
     "calls_per_s": "calls a second",
     "mb_per_cpu_s": "MB per second of CPU",

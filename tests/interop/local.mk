@@ -5,9 +5,13 @@ PYTHON_TESTS += tests/interop/gateway_test.py
 PYTHON_TESTS += tests/interop/httpbin_test.py
 PYTHON_TESTS += tests/interop/nginx_test.py
 PYTHON_TESTS += tests/interop/postgresql_test.py
+PYTHON_TESTS += tests/interop/regions_test.py
 PYTHON_TESTS += tests/interop/restart_test.py
 PYTHON_TESTS += tests/interop/stripe_test.py
 PYTHON_TESTS += tests/interop/tinyproxy_test.py
+if HAVE_ETCD
+PYTHON_TESTS += tests/interop/etcd_test.py
+endif
 if HAVE_WEED
 PYTHON_TESTS += tests/interop/seaweedfs_test.py
 endif
@@ -18,7 +22,7 @@ endif
 endif
 EXTRA_DIST += tests/interop/gateways.py tests/interop/interop.py tests/interop/nginx.py
 EXTRA_DIST += tests/interop/recipes.py
-AM_TESTS_ENVIRONMENT += export WEED='$(WEED)';
+AM_TESTS_ENVIRONMENT += export ETCD='$(ETCD)' WEED='$(WEED)';
 
 # The documents' programs are built as a user would build them: with no private flag or header.
 AM_TESTS_ENVIRONMENT += \

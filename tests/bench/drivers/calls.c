@@ -93,6 +93,7 @@ static void count(struct calls *calls, const steady_result *result)
         calls->calls_since_open++;
         calls->attempts_since_open += steady_result_attempt_count(result);
     }
+    calls->late += steady_result_elapsed_ms(result) > 1000;
     if (calls->latencies_ms)
         calls->latencies_ms[calls->ended] = steady_result_elapsed_ms(result);
     if (++calls->ended % CALLS_PER_EXPORT == 0)

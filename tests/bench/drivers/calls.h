@@ -20,6 +20,7 @@ struct calls {
     size_t succeeded;
     size_t attempts;
     size_t links;
+    size_t late;             /* that took over a second */
     size_t calls_since_open; /* from the first that met an open circuit */
     size_t attempts_since_open;
     double *latencies_ms; /* with --rate, one for each call */

@@ -83,6 +83,7 @@ static const struct option flags[] = {
     COUNT("rate", rate),
     COUNT("reuse", reuse),
     COUNT("seconds", seconds),
+    COUNT("share-client", share_client),
     COUNT("share-group", share_group),
     COUNT("threads", threads),
     {"body", required_argument, NULL, 'b'},

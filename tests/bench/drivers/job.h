@@ -59,11 +59,12 @@ struct job {
     /* For libsteady alone. */
     char *settings[JOB_MAX_SETTINGS + 1]; /* each from --set=name=value */
     const char *journal;
-    size_t threads;     /* each makes all the calls */
-    size_t share_group; /* whether they join one group */
-    size_t rate;        /* calls a second, whatever is in flight */
-    size_t seconds;     /* start no call after this long */
-    size_t may_fail;    /* whether to count failed calls instead of exiting */
+    size_t threads;      /* each makes all the calls */
+    size_t share_group;  /* whether they join one group */
+    size_t share_client; /* whether they all use one client */
+    size_t rate;         /* calls a second, whatever is in flight */
+    size_t seconds;      /* start no call after this long */
+    size_t may_fail;     /* whether to count failed calls instead of exiting */
 };
 
 /* Reads the command line. The job lasts as long as the process. */

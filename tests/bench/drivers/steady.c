@@ -69,7 +69,8 @@ static void *run_and_close(void *user)
         job_fail("%s", steady_error_message(steady_journal_error(calls->journal)));
     if (calls->journal)
         steady_journal_close(calls->journal);
-    steady_client_free(calls->client);
+    if (!calls->job->share_client)
+        steady_client_free(calls->client);
     return NULL;
 }
 
@@ -85,6 +86,7 @@ static void report(const struct calls *calls)
     job_report("started", (double)calls->started);
     job_report("succeeded", (double)calls->succeeded);
     job_report("attempts", (double)calls->attempts);
+    job_report("late", (double)calls->late);
     job_report("links", (double)calls->links);
     job_report("calls_since_open", (double)calls->calls_since_open);
     job_report("attempts_since_open", (double)calls->attempts_since_open);
@@ -107,7 +109,10 @@ int main(int argc, char **argv)
     steady_options *options = new_options(job);
     for (size_t index = 0; index < job->threads; index++) {
         workers[index].calls.job = job;
-        open_client(&workers[index].calls, options);
+        if (job->share_client && index > 0)
+            workers[index].calls.client = workers[0].calls.client;
+        else
+            open_client(&workers[index].calls, options);
     }
     steady_options_free(options);
     /* The first runs here: a process that never had a second thread has cheaper locks. */
@@ -117,6 +122,8 @@ int main(int argc, char **argv)
     run_and_close(&workers[0].calls);
     for (size_t index = 1; index < job->threads; index++)
         pthread_join(workers[index].thread, NULL);
+    if (job->share_client)
+        steady_client_free(workers[0].calls.client);
     for (size_t index = 0; index < job->threads; index++)
         report(&workers[index].calls);
     return EXIT_SUCCESS;
