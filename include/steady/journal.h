@@ -1,6 +1,6 @@
 /* libsteady-journal: calls that survive a crash. Link with `pkg-config libsteady-journal`.
  *
- * A journal belongs to its client's thread, and to the process that opened it. Wherever a function
+ * Any thread of the process that opened a journal may use it. Wherever a function
  * takes an error, it sets *error when it fails, if error is not NULL. */
 #ifndef STEADY_JOURNAL_H
 #define STEADY_JOURNAL_H

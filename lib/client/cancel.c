@@ -13,6 +13,7 @@ struct steady_waker {
     steady_wake_fn *wake;
     void *user;
     bool is_expected;
+    struct sy_threads *threads; /* if it runs with their lock */
 };
 
 void sy_cancel_sweep(steady_client *client)
@@ -114,10 +115,22 @@ steady_flow *steady_flow_new(steady_client *client)
     return client ? sy_flow_new(client->loop) : NULL;
 }
 
+static void wake_with_lock(void *argument)
+{
+    const steady_waker *waker = argument;
+    struct sy_threads *threads = waker->threads;
+    sy_threads_lock(threads);
+    if (waker->client)
+        waker->wake(waker->user);
+    sy_threads_unlock(threads);
+}
+
 static void on_wake(struct sy_letter *letter)
 {
-    const steady_waker *waker = (steady_waker *)letter;
-    if (waker->client)
+    steady_waker *waker = (steady_waker *)letter;
+    if (waker->client && waker->threads)
+        sy_client_call_out(waker->client, wake_with_lock, waker);
+    else if (waker->client)
         sy_client_call_out(waker->client, waker->wake, waker->user);
 }
 
@@ -133,6 +146,14 @@ steady_waker *steady_waker_new(steady_client *client, steady_wake_fn *wake, void
         sy_list_append(&client->wakers, &waker->link);
         sy_client_unlock(client);
     }
+    return waker;
+}
+
+steady_waker *sy_waker_new_locked(steady_client *client, steady_wake_fn *wake, void *user)
+{
+    steady_waker *waker = steady_waker_new(client, wake, user);
+    if (waker)
+        waker->threads = client->loop->threads;
     return waker;
 }
 

@@ -11,4 +11,7 @@ void sy_cancel_detach(steady_client *client);
 /* Ends every call that is cancelled. */
 void sy_cancel_sweep(steady_client *client);
 
+/* A waker that runs with the client's lock, and so never after another thread has freed it. */
+steady_waker *sy_waker_new_locked(steady_client *client, steady_wake_fn *wake, void *user);
+
 #endif

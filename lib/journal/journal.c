@@ -1,10 +1,12 @@
 /* A journal's life, and its turn in the client's loop. */
 #include "base/text.h"
+#include "client/cancel.h"
 #include "journal/state.h"
 #include "options/settings.h"
 #include "os/clock.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -24,26 +26,59 @@ bool sy_journal_enter(steady_journal *journal, enum sy_access access, steady_err
     sy_error_reset(error);
     if (!journal)
         return sy_fail(error, STEADY_FAULT_INVALID, "the journal is NULL");
-    const char *obstacle = NULL;
     if (journal->owner != getpid())
-        obstacle = "belongs to the process that opened it";
-    else if ((access == SY_TO_WRITE || access == SY_TO_SEND) && is_read_only(journal))
+        return sy_fail(error, STEADY_FAULT_INVALID,
+                       "the journal %s belongs to the process that opened it",
+                       journal->store->name);
+    sy_threads_lock(journal->threads);
+    const char *obstacle = NULL;
+    if ((access == SY_TO_WRITE || access == SY_TO_SEND) && is_read_only(journal))
         obstacle = "was opened read-only";
     else if (access >= SY_TO_CHECK && !journal->client)
         obstacle = "was opened without a client";
     else if (access >= SY_TO_CHECK && journal->is_closing)
         obstacle = "is being closed";
-    if (obstacle)
+    if (obstacle) {
+        sy_threads_unlock(journal->threads);
         return sy_fail(error, STEADY_FAULT_INVALID, "the journal %s %s", journal->store->name,
                        obstacle);
+    }
     journal->depth++;
     return true;
 }
 
+void sy_journal_step_out(steady_journal *journal, struct sy_absence *absence)
+{
+    *absence = (struct sy_absence){.thread = pthread_self(), .depth = journal->depth};
+    sy_list_append(&journal->absences, &absence->link);
+    journal->depth = 0;
+}
+
+void sy_journal_step_in(steady_journal *journal, struct sy_absence *absence)
+{
+    sy_link_remove(&absence->link);
+    journal->depth = absence->depth;
+}
+
+unsigned sy_journal_own_depth(steady_journal *journal)
+{
+    unsigned depth = journal->depth;
+    SY_LIST_EACH(link, &journal->absences) {
+        const struct sy_absence *absence = SY_OWNER(link, struct sy_absence, link);
+        depth += pthread_equal(absence->thread, pthread_self()) ? absence->depth : 0;
+    }
+    return depth;
+}
+
+static void close_and_unlock(steady_journal *journal);
+
 bool sy_journal_leave(steady_journal *journal, bool result)
 {
-    if (--journal->depth == 0 && journal->should_close)
-        steady_journal_close(journal);
+    if (--journal->depth == 0 && journal->should_close && sy_list_is_empty(&journal->absences) &&
+        journal->owner == getpid())
+        close_and_unlock(journal);
+    else
+        sy_threads_unlock(journal->threads);
     return result;
 }
 
@@ -63,6 +98,18 @@ static steady_entry take_entry(struct sy_open_call *call)
     }
     call->has_new_result = call->was_cancelled = call->is_other_request = call->is_claimed = false;
     return entry;
+}
+
+/* Without the lock, as the client's completions are, unless the journal is about to be freed. */
+static void tell(steady_journal *journal, const struct sy_listener *listener,
+                 const steady_entry *entry)
+{
+    struct sy_absence absence;
+    sy_journal_step_out(journal, &absence);
+    const size_t holds = journal->is_closing ? 0 : sy_threads_let_go(journal->threads);
+    listener->done(entry, listener->user);
+    sy_threads_take_back(journal->threads, holds);
+    sy_journal_step_in(journal, &absence);
 }
 
 static void complete(struct sy_open_call *call)
@@ -86,7 +133,7 @@ static void complete(struct sy_open_call *call)
         if (listener->count)
             --*listener->count;
         if (listener->done && journal->owner == getpid())
-            listener->done(&entry, listener->user);
+            tell(journal, listener, &entry);
         free(listener);
     }
     call->pins--;
@@ -143,9 +190,10 @@ static bool join_client(steady_journal *journal, steady_client *client, steady_e
     sy_settings_resolve(&settings, client ? steady_client_options(client) : NULL, NULL);
     journal->lease_ms = settings.lease_us / SY_MILLISECOND;
     journal->client = client;
-    journal->waker = client ? steady_waker_new(client, take_turn, journal) : NULL;
+    journal->threads = client ? sy_threads_retain(client->loop->threads) : sy_threads_new(NULL);
+    journal->waker = client ? sy_waker_new_locked(client, take_turn, journal) : NULL;
     journal->cancel = client ? steady_cancel_new(client) : NULL;
-    if (!sy_blob_set_text(&journal->queue, settings.queue) ||
+    if (!journal->threads || !sy_blob_set_text(&journal->queue, settings.queue) ||
         (client && !(journal->waker && journal->cancel &&
                      sy_service_init(&journal->service, steady_client_options(client)))))
         return sy_fail_no_memory(error);
@@ -187,6 +235,7 @@ static void free_journal(steady_journal *journal)
     sy_map_free(&journal->calls);
     steady_error_free(journal->error);
     pthread_mutex_destroy(&journal->reading);
+    sy_threads_release(journal->threads);
     free(journal);
 }
 
@@ -208,8 +257,9 @@ steady_journal *steady_journal_open(const char *location, steady_client *client,
                                 .owner = getpid(),
                                 .boot = sy_stamp_boot(),
                                 .reading = PTHREAD_MUTEX_INITIALIZER};
-    struct sy_link *lists[] = {&journal->open,   &journal->outgoing,  &journal->ready,
-                               &journal->leased, &journal->elsewhere, &journal->batch.changes};
+    struct sy_link *lists[] = {&journal->open,    &journal->outgoing,  &journal->ready,
+                               &journal->leased,  &journal->elsewhere, &journal->batch.changes,
+                               &journal->absences};
     for (size_t i = 0; i < SY_COUNT(lists); i++)
         sy_list_init(lists[i]);
     if (join_client(journal, client, error) && open_store(journal, location, error))
@@ -243,20 +293,10 @@ static void interrupt(struct sy_open_call *call)
     sy_open_call_make_ready(call);
 }
 
-void steady_journal_close(steady_journal *journal)
+static void close_and_unlock(steady_journal *journal)
 {
-    if (!journal || journal->is_closing)
-        return;
-    /* Neither database may be used across a fork. */
-    if (journal->owner != getpid()) {
-        journal->is_closing = true;
-        if (journal->store->methods->disown)
-            journal->store->methods->disown(journal->store);
-        return;
-    }
-    journal->should_close = journal->depth > 0;
-    if (journal->should_close)
-        return;
+    struct sy_threads *threads = sy_threads_retain(journal->threads);
+    journal->should_close = false;
     journal->is_closing = true;
     journal->source = NULL;
     journal->committer.patience_ms = sy_min(journal->lease_ms, PATIENCE_MS);
@@ -272,6 +312,35 @@ void steady_journal_close(steady_journal *journal)
     if (!is_read_only(journal))
         sy_committer_stop(&journal->committer);
     free_journal(journal);
+    sy_threads_unlock(threads);
+    sy_threads_release(threads);
+}
+
+void steady_journal_close(steady_journal *journal)
+{
+    if (!journal || journal->is_closing)
+        return;
+    /* Neither database may be used across a fork. */
+    if (journal->owner != getpid()) {
+        journal->is_closing = true;
+        if (journal->store->methods->disown)
+            journal->store->methods->disown(journal->store);
+        return;
+    }
+    sy_threads_lock(journal->threads);
+    journal->should_close = sy_journal_own_depth(journal) > 0 || journal->worker;
+    if (journal->should_close) {
+        sy_journal_wake(journal);
+        sy_threads_unlock(journal->threads);
+        return;
+    }
+    /* The thread that drives the client may be in a completion. */
+    while (!sy_list_is_empty(&journal->absences)) {
+        const size_t holds = sy_threads_let_go(journal->threads);
+        (void)poll(NULL, 0, 1);
+        sy_threads_take_back(journal->threads, holds);
+    }
+    close_and_unlock(journal);
 }
 
 const char *steady_journal_name(const steady_journal *journal)
@@ -281,12 +350,22 @@ const char *steady_journal_name(const steady_journal *journal)
 
 const steady_error *steady_journal_error(const steady_journal *journal)
 {
-    return journal ? journal->error : NULL;
+    if (!journal)
+        return NULL;
+    sy_threads_lock(journal->threads);
+    const steady_error *error = journal->error;
+    sy_threads_unlock(journal->threads);
+    return error;
 }
 
 size_t steady_journal_pending(const steady_journal *journal)
 {
-    return journal ? journal->pending + journal->resumption.is_active : 0;
+    if (!journal)
+        return 0;
+    sy_threads_lock(journal->threads);
+    const size_t pending = journal->pending + journal->resumption.is_active;
+    sy_threads_unlock(journal->threads);
+    return pending;
 }
 
 bool steady_journal_flush(steady_journal *journal, steady_error **error)

@@ -11,6 +11,19 @@ enum {
     NOTE_LIMIT = 4096
 };
 
+/* A slow visitor must not hold up the client's other threads. */
+static bool show(steady_journal *journal, const steady_entry *entry, steady_visit_fn *visit,
+                 void *user)
+{
+    struct sy_absence absence;
+    sy_journal_step_out(journal, &absence);
+    sy_threads_unlock(journal->threads);
+    const bool goes_on = visit(entry, user);
+    sy_threads_lock(journal->threads);
+    sy_journal_step_in(journal, &absence);
+    return goes_on && !journal->should_close;
+}
+
 bool steady_journal_list(steady_journal *journal, steady_visit_fn *visit, void *user,
                          steady_error **error)
 {
@@ -25,7 +38,7 @@ bool steady_journal_list(steady_journal *journal, steady_visit_fn *visit, void *
         for (size_t i = 0; goes_on && i < sy_found_count(&found); i++) {
             const steady_entry entry = {.record = sy_found_at(&found, i)->record};
             query.after = entry.record.number;
-            goes_on = visit(&entry, user) && !journal->should_close;
+            goes_on = show(journal, &entry, visit, user);
         }
         goes_on = goes_on && is_read && sy_found_count(&found) == LISTED_AT_ONCE;
         sy_found_free(&found);

@@ -10,6 +10,7 @@
 /* It lives until the client completes the call, which may be after the journal was closed. */
 struct sy_run {
     struct sy_open_call *call; /* NULL once abandoned */
+    struct sy_threads *threads;
     steady_hold *hold;
     bool is_out_of_scope; /* a replay whose key the server might not recognise */
     bool is_marked;       /* the record says that the call may have been sent */
@@ -199,6 +200,7 @@ void sy_run_abandon(struct sy_run *run)
 static void end_run(const steady_result *result, void *user)
 {
     struct sy_run *run = user;
+    sy_threads_lock(run->threads);
     struct sy_open_call *call = run->call;
     if (call) {
         const bool is_held_back =
@@ -206,6 +208,7 @@ static void end_run(const steady_result *result, void *user)
         detach(run);
         sy_record_result(call, result, is_held_back ? other_scope : NULL);
     }
+    sy_threads_unlock(run->threads);
     free(run);
 }
 
@@ -242,7 +245,7 @@ bool sy_run_start(struct sy_open_call *call, steady_error **error)
     struct sy_run *run = malloc(sizeof *run);
     if (!run)
         return sy_fail_no_memory(error);
-    *run = (struct sy_run){.call = call};
+    *run = (struct sy_run){.call = call, .threads = journal->threads};
     steady_request *request = steady_request_copy(call->submission->request);
     continue_from_record(run, request);
     steady_request_set_hold(request, hold_attempt, run);

@@ -1,7 +1,9 @@
 /* The ways to hand the journal a call, and to acknowledge its result. */
+#include "client/client.h"
 #include "journal/state.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static enum sy_resend resend_of(const steady_journal *journal)
 {
@@ -100,13 +102,33 @@ bool steady_journal_submit(steady_journal *journal, const char *id, const steady
 }
 
 struct awaited {
-    bool is_done;
+    struct sy_threads *threads;
+    struct sy_wait wait;
     steady_entry *entry;
 };
 
 static void keep_entry(const steady_entry *entry, void *user)
 {
-    *(struct awaited *)user = (struct awaited){true, steady_entry_copy(entry)};
+    struct awaited *awaited = user;
+    struct sy_threads *threads = awaited->threads;
+    awaited->entry = steady_entry_copy(entry);
+    sy_threads_lock(threads);
+    sy_wait_end(&awaited->wait);
+    sy_threads_unlock(threads);
+}
+
+/* Leaves the journal, which a callback may close meanwhile. That completes the call. */
+static bool leave_and_await(steady_journal *journal, struct awaited *awaited, steady_error **error)
+{
+    steady_client *client = journal->client;
+    const pid_t owner = journal->owner;
+    sy_client_enter(client);
+    sy_journal_leave(journal, true);
+    while (!awaited->wait.is_over && getpid() == owner)
+        sy_threads_turn(awaited->threads, &awaited->wait, SY_NEVER);
+    sy_client_leave(client);
+    return awaited->wait.is_over ||
+           sy_fail(error, STEADY_FAULT_INVALID, "the call goes on in the parent process");
 }
 
 steady_entry *steady_journal_send(steady_journal *journal, const char *id,
@@ -114,18 +136,15 @@ steady_entry *steady_journal_send(steady_journal *journal, const char *id,
 {
     if (!sy_journal_enter(journal, SY_TO_SEND, error))
         return NULL;
-    steady_client *client = journal->client;
-    struct awaited awaited = {0};
-    const bool is_accepted = journal->depth > 1
-                                 ? sy_fail(error, STEADY_FAULT_INVALID,
-                                           "a blocking call cannot be made from one of the "
-                                           "journal's callbacks: submit it instead")
-                                 : submit(journal, id, request, keep_entry, &awaited, error);
-    /* A callback may close the journal meanwhile, which completes the call. */
-    if (!sy_journal_leave(journal, is_accepted))
+    struct awaited awaited = {.threads = journal->threads};
+    const bool is_accepted =
+        sy_journal_own_depth(journal) > 1 || sy_threads_cannot_wait(journal->threads)
+            ? sy_fail(error, STEADY_FAULT_INVALID,
+                      "a blocking call cannot be made from this callback: submit it instead")
+            : submit(journal, id, request, keep_entry, &awaited, error);
+    if (!(is_accepted ? leave_and_await(journal, &awaited, error)
+                      : sy_journal_leave(journal, false)))
         return NULL;
-    while (!awaited.is_done)
-        steady_client_run_once(client, -1);
     if (!awaited.entry) {
         sy_fail(error, STEADY_FAULT_NO_MEMORY,
                 "out of memory for the result of id \"%s\", which the journal has", id);

@@ -1,4 +1,4 @@
-/* An open journal, and the calls that it has in memory. All of it belongs to the client's thread.
+/* An open journal, and the calls that it has in memory. The client's lock guards all of it.
  *
  * A call is open for as long as it runs, is waited for, or differs from the store.
  *
@@ -15,6 +15,7 @@
 #include "journal/committer.h"
 #include "journal/entry.h"
 #include "journal/stored_request.h"
+#include "transport/threads.h"
 
 #include <steady/steady.h>
 #include <sys/types.h>
@@ -101,6 +102,7 @@ struct sy_resumption {
 struct steady_journal {
     unsigned flags;
     pid_t owner;
+    struct sy_threads *threads; /* the client's, if it has one */
     int64_t boot;
     int64_t last_token;
     struct sy_store *store;
@@ -138,7 +140,8 @@ struct steady_journal {
     struct steady_worker *worker;
 
     bool is_woken;
-    unsigned depth; /* of public functions and turns on the stack */
+    unsigned depth; /* of public functions and turns on the stack of the lock's holder */
+    struct sy_link absences;
     bool should_close;
     bool is_closing;
 };
@@ -152,10 +155,24 @@ enum sy_access {
     SY_TO_SEND
 };
 
-/* Around each public function. Entering clears the error, and fails if this use is not possible.
- * Leaving passes on its argument, and carries out a close that a callback asked for. */
+/* Around each public function. Entering locks, clears the error, and fails if this use is not
+ * possible. Leaving passes on its argument, and carries out a close that a callback asked for. */
 bool sy_journal_enter(steady_journal *journal, enum sy_access access, steady_error **error);
 bool sy_journal_leave(steady_journal *journal, bool result);
+
+/* A thread that is inside the journal, and may have let go of the lock. */
+struct sy_absence {
+    struct sy_link link;
+    pthread_t thread;
+    unsigned depth;
+};
+
+/* Around whatever lets go of the lock. The journal is not freed in between. */
+void sy_journal_step_out(steady_journal *journal, struct sy_absence *absence);
+void sy_journal_step_in(steady_journal *journal, struct sy_absence *absence);
+
+/* How often this thread has entered. */
+unsigned sy_journal_own_depth(steady_journal *journal);
 
 /* open_call.c */
 

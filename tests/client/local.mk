@@ -14,3 +14,11 @@ tests_client_threads_LDADD = $(tests_client_suite_LDADD)
 tests_client_threads_SOURCES = tests/client/threads_test.c
 tests_client_suite_SOURCES += tests/client/events_test.c
 tests_client_suite_SOURCES += tests/client/pause_test.c
+
+if HAVE_SQLITE
+CHECK_SUITES += tests/client/crowd
+THREADED_SUITES += tests/client/crowd
+endif
+tests_client_crowd_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_client_crowd_LDADD = lib/journal/libjournal.la $(tests_client_suite_LDADD)
+tests_client_crowd_SOURCES = tests/client/crowd_test.c

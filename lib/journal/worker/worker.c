@@ -108,7 +108,10 @@ static void work(steady_worker *worker)
             journal->committer.patience_ms = journal->lease_ms;
             steady_client_cancel_unstarted(journal->client);
         }
+        struct sy_absence absence;
+        sy_journal_step_out(journal, &absence);
         steady_client_run_once(journal->client, -1);
+        sy_journal_step_in(journal, &absence);
     }
 }
 
@@ -119,11 +122,10 @@ bool steady_worker_run(steady_worker *worker, steady_error **error)
     steady_journal *journal = worker ? worker->journal : NULL;
     if (!sy_journal_enter(journal, SY_TO_SEND, error))
         return false;
-    if (journal->depth > 1 || journal->resumption.is_active)
-        return sy_journal_leave(
-            journal,
-            sy_fail(error, STEADY_FAULT_INVALID,
-                    "a worker cannot run inside a callback, or while its journal resumes"));
+    if (sy_journal_own_depth(journal) > 1 || journal->worker || journal->resumption.is_active)
+        return sy_journal_leave(journal, sy_fail(error, STEADY_FAULT_INVALID,
+                                                 "a worker cannot run inside a callback, beside "
+                                                 "another, or while its journal resumes"));
     const int64_t patience_ms = atomic_exchange(&journal->committer.patience_ms, SY_NEVER);
     journal->worker = worker;
     journal->source = &source;
