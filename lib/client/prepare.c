@@ -173,6 +173,8 @@ bool sy_prepare(steady_client *client, struct sy_prepared call, int64_t now_us,
     if (!sy_key_choose(call.result, request, settings, *call.url, client->loop, error))
         return false;
     call.facts->safety = sy_retry_safety_of(call.result, request, settings, *call.url);
+    /* The client's options may make a write of what is a read by itself. */
+    call.facts->may_be_applied |= request->extras->is_replay && !call.facts->safety.is_read;
     call.facts->key_expires_us = sy_replay_expires_us(request, settings, now_us);
     call.facts->is_patient = settings->guard.is_patient;
     call.facts->span_us =

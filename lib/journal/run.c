@@ -1,6 +1,6 @@
 /* One pass of a call through the client. Each attempt is held until the store says that the call
  * may have been sent, and until it is certain that no other process has taken the call. */
-#include "attempt/plan.h"
+#include "attempt/attempt.h"
 #include "journal/state.h"
 #include "os/bytes.h"
 
@@ -54,11 +54,13 @@ static const char *endpoint_of(const struct sy_open_call *call)
 
 /* Records that the call is about to be sent under this key, or says why it must not be. A claim has
  * often recorded just that, and then there is nothing to save. */
-static const char *mark(struct sy_run *run, const char *key, const char *endpoint)
+static const char *mark(struct sy_run *run, const steady_hold *hold, const char *endpoint)
 {
+    const char *key = steady_hold_idempotency_key(hold);
     struct sy_open_call *call = run->call;
     struct sy_record *record = &call->entry.record;
     const struct sy_submission *submission = call->submission;
+    const int64_t scope = sy_key_scope_of_attempt(submission->description.key_scope, hold->attempt);
     const bool is_replay = call->earlier.outcome == STEADY_UNKNOWN;
     const bool has_key = sy_blob_equals(record->blobs[SY_BLOB_KEY], key);
     const bool has_endpoint = sy_blob_equals(record->blobs[SY_BLOB_ENDPOINT], endpoint);
@@ -70,16 +72,16 @@ static const char *mark(struct sy_run *run, const char *key, const char *endpoin
     if (!has_key)
         record->key_is_generated = key && !contains(submission->request, key);
     if (!has_key || !has_endpoint || record->outcome != STEADY_UNKNOWN ||
-        (!is_replay && record->key_scope != submission->description.key_scope)) {
+        (!is_replay && record->key_scope != scope)) {
         run->mark_is_saved = false;
         sy_open_call_save(call);
     }
     if (!is_replay)
-        record->key_scope = submission->description.key_scope;
+        record->key_scope = scope;
     /* The person who resolved it may be wrong, and then the server's key is as old as ever. */
     if (record->outcome != STEADY_UNKNOWN && !(record->was_resolved && record->first_sent.wall_ms))
         record->first_sent = sy_stamp_now(call->journal->boot);
-    if (steady_request_is_write(submission->request))
+    if (sy_service_takes_for_write(&call->journal->service, submission->request))
         record->outcome = STEADY_UNKNOWN;
     run->is_marked = true;
     return NULL;
@@ -145,7 +147,7 @@ static void hold_attempt(steady_hold *hold, void *user)
         /* A call that is not in doubt may move on without having waited for a retry. */
         if (!run->is_marked ||
             !sy_blob_equals(run->call->entry.record.blobs[SY_BLOB_ENDPOINT], endpoint))
-            obstacle = mark(run, steady_hold_idempotency_key(hold), endpoint);
+            obstacle = mark(run, hold, endpoint);
     }
     run->hold = obstacle ? NULL : hold;
     if (obstacle)
@@ -221,18 +223,22 @@ static void continue_from_record(struct sy_run *run, steady_request *request)
     const char *endpoint = sy_record_text(record, SY_BLOB_ENDPOINT);
     if (record->blobs[SY_BLOB_KEY] && record->key_is_generated)
         steady_request_restore_key(request, sy_record_text(record, SY_BLOB_KEY));
-    if (call->earlier.outcome != STEADY_UNKNOWN)
-        return;
     const struct sy_service *service = &call->journal->service;
+    const uint32_t number = sy_service_endpoint_number(service, endpoint);
+    const bool is_replay = call->earlier.outcome == STEADY_UNKNOWN;
+    /* The person who resolved it may be wrong, and then only that endpoint knows its key. */
+    struct sy_extras *extras =
+        is_replay || (record->was_resolved && number) ? sy_request_edit_extras(request) : NULL;
+    if (extras)
+        extras->endpoint = number ? number : 1;
+    if (!is_replay)
+        return;
     const bool has_choice = sy_service_endpoint_at(service, 2) &&
                             !sy_url_is_absolute(steady_request_url(request)) &&
                             !steady_options_is_set(steady_request_options(request), "base-url");
-    const uint32_t number = sy_service_endpoint_number(service, endpoint);
-    struct sy_extras *extras = sy_request_edit_extras(request);
-    if (extras)
-        extras->endpoint = number ? number : 1;
-    run->is_out_of_scope = record->key_scope != description->key_scope ||
+    run->is_out_of_scope = !sy_key_scopes_match(record->key_scope, description->key_scope) ||
                            (has_choice ? number == 0 : endpoint && !goes_to(description, endpoint));
+    sy_inherit_caution(service, request, record->key_scope, description->key_scope);
     const struct sy_stamp now = sy_stamp_now(call->journal->boot);
     steady_request_set_replay(request, run->is_out_of_scope
                                            ? SY_AGE_UNKNOWN_MS

@@ -1,10 +1,14 @@
 #include "journal/service.h"
 
+#include "attempt/attempt.h"
 #include "base/text.h"
+#include "message/safety.h"
 #include "options/options.h"
 #include "options/profile.h"
 #include "options/settings.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <steady/steady.h>
 #include <string.h>
 #include <zlib.h>
@@ -117,6 +121,27 @@ const char *sy_service_endpoint_of(const struct sy_service *service, const char 
     return endpoint;
 }
 
+/* A key scope is a checksum in its low bits. Above it is what the run knew against a repeat, which
+ * binds a later run that is merely not told the same. */
+enum {
+    CHECKSUM_BITS = 40,
+    MOST_MINUTES = (1 << 20) - 2 /* of key-retention, kept plus one, since 0 says nothing */
+};
+
+#define KEY_IS_IGNORED (INT64_C(1) << 60)
+#define METHOD_IS_UNSAFE (INT64_C(1) << 61)
+#define MINUTE_US (60 * SY_SECOND)
+
+static int64_t checksum_of(int64_t scope)
+{
+    return scope & ((INT64_C(1) << CHECKSUM_BITS) - 1);
+}
+
+static int64_t minutes_of(int64_t scope)
+{
+    return (scope >> CHECKSUM_BITS & (MOST_MINUTES + 1)) - 1;
+}
+
 int64_t sy_service_key_scope(const struct sy_service *service, const steady_request *request,
                              const struct sy_url *url)
 {
@@ -132,8 +157,57 @@ int64_t sy_service_key_scope(const struct sy_service *service, const steady_requ
     const struct sy_contract *contract = &settings->contract;
     const uLong sum = add_to_sum(add_to_sum(0, contract->key_header),
                                  contract->key_field ? contract->key_field : "");
-    /* A write that was declared unsafe stays so when a later run forgets to say it. */
-    const bool is_declared_unsafe = settings->idempotent == SY_SWITCH_OFF;
-    return (int64_t)add_to_sum(sum, contract->key_quoted ? "true" : "false") +
-           service->headers_sum + is_declared_unsafe;
+    const int64_t minutes = sy_min(contract->key_retention_us / MINUTE_US, MOST_MINUTES);
+    return checksum_of((int64_t)add_to_sum(sum, contract->key_quoted ? "true" : "false") +
+                       service->headers_sum) |
+           (minutes + 1) << CHECKSUM_BITS;
+}
+
+int64_t sy_key_scope_of_attempt(int64_t scope, const struct sy_attempt *attempt)
+{
+    const struct sy_retry_safety *safety = &attempt->call.safety;
+    const struct sy_plan *plan = attempt->plan;
+    if (safety->is_idempotent)
+        return scope;
+    if (!safety->dedupes && plan->settings->contract.dedupe_endpoints)
+        scope |= KEY_IS_IGNORED;
+    return sy_method_is_idempotent(sy_request_meant_method(plan->request, plan->settings))
+               ? scope | METHOD_IS_UNSAFE
+               : scope;
+}
+
+bool sy_key_scopes_match(int64_t one, int64_t other)
+{
+    return checksum_of(one) == checksum_of(other);
+}
+
+static bool is_set(const struct sy_service *service, const steady_request *request,
+                   const char *name)
+{
+    return steady_options_is_set(service->options, name) ||
+           steady_options_is_set(steady_request_options(request), name);
+}
+
+void sy_inherit_caution(const struct sy_service *service, steady_request *replay, int64_t earlier,
+                        int64_t now)
+{
+    struct sy_settings said; /* and not found from the host */
+    sy_settings_resolve(&said, service->options, steady_request_options(replay));
+    if ((earlier & KEY_IS_IGNORED) && !said.contract.dedupe_endpoints)
+        steady_request_set_option(replay, "dedupe-endpoints", "");
+    if ((earlier & METHOD_IS_UNSAFE) && said.idempotent == SY_SWITCH_AUTO && !said.read_only)
+        steady_request_set_option(replay, "idempotent", "false");
+    const int64_t minutes = minutes_of(earlier);
+    if (minutes >= 0 && minutes < minutes_of(now) && !is_set(service, replay, "key-retention")) {
+        char retention[SY_INTEGER_SIZE + 1];
+        (void)snprintf(retention, sizeof retention, "%" PRId64 "m", minutes);
+        steady_request_set_option(replay, "key-retention", retention);
+    }
+}
+
+bool sy_service_takes_for_write(const struct sy_service *service, const steady_request *request)
+{
+    const struct sy_settings *shared = sy_settings_at(service->options, NULL, NULL, NULL);
+    return steady_request_is_write(request) || shared->idempotent == SY_SWITCH_OFF ||
+           !sy_method_is_read(shared->method_of_shared_headers);
 }

@@ -38,6 +38,21 @@ bool sy_header_is_significant(const char *name);
 int64_t sy_service_key_scope(const struct sy_service *service, const steady_request *request,
                              const struct sy_url *url);
 
+/* Adds what an attempt's options say against repeating it. */
+struct sy_attempt;
+int64_t sy_key_scope_of_attempt(int64_t scope, const struct sy_attempt *attempt);
+
+/* Whether a server would recognise under one a key that was sent under the other. */
+bool sy_key_scopes_match(int64_t one, int64_t other);
+
+/* Gives a replay the options that spoke against a repeat when it was first sent, where it has none
+ * in their place. */
+void sy_inherit_caution(const struct sy_service *service, steady_request *replay, int64_t earlier,
+                        int64_t now);
+
+/* For a service with a client, whose options may make a write of a read. */
+bool sy_service_takes_for_write(const struct sy_service *service, const steady_request *request);
+
 /* Appends an absolute URL up to its query, without its login. Returns the rest. */
 const char *sy_append_url_stem(struct sy_buffer *text, const char *url);
 

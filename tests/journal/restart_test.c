@@ -4,6 +4,7 @@
 #include "journal/state.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define HOUR_MS (INT64_C(3600) * 1000)
 
@@ -145,6 +146,41 @@ TEST_EACH(a_key_is_not_replayed_where_the_server_would_not_know_it, other_scopes
     ck_assert_uint_eq(sent_count(), 1);
     ck_assert_str_eq(latest("outcome"), "unknown");
     assert_contains(latest("message"), "might not recognise its key");
+    rig_stop();
+}
+
+static const struct {
+    const char *method, *first, *forgetful, *deliberate;
+} cautions[] = {
+    {"POST", "dedupe-endpoints=POST /refunds", "max-attempts=2", "dedupe-endpoints=POST /*"},
+    {"POST", "profile=github", "profile=none", "server-dedupes=true"},
+    {"POST", "key-retention=0s", "profile=stripe", "key-retention=1h"},
+    {"PUT", "idempotent=false", "max-attempts=2", "idempotent=true"},
+    {"GET", "idempotent=false", "max-attempts=2", "read-only=true"},
+    {"GET", "X-HTTP-Method: POST", "X-HTTP-Method: POST", NULL},
+};
+
+static steady_request *cautious_call(int row)
+{
+    steady_request *request = steady_request_new(cautions[row].method, URL);
+    if (strcmp(cautions[row].method, "POST") == 0)
+        steady_request_set_idempotency_key(request, "order-7");
+    return request;
+}
+
+TEST_EACH(a_replay_is_bolder_than_the_first_run_only_if_it_is_told_to_be, cautions)
+{
+    START(0, cautions[row].first);
+    crash_while_sending(cautious_call(row));
+    const char *const reruns[] = {cautions[row].first, cautions[row].forgetful,
+                                  cautions[row].deliberate};
+    for (size_t i = 0; i < 3 && reruns[i]; i++) {
+        START(STEADY_JOURNAL_RESEND, reruns[i]);
+        submit("a", cautious_call(row));
+        steady_client_run(rig.client);
+        ck_assert_uint_eq(sent_count(), i < 2 ? 1 : 2);
+        ck_assert_str_eq(latest("outcome"), i < 2 ? "unknown" : "succeeded");
+    }
     rig_stop();
 }
 

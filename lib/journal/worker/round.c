@@ -51,7 +51,7 @@ bool sy_worker_admit(struct sy_open_call *call, steady_error **error)
     const steady_worker *worker = call->journal->worker;
     steady_request *request = call->submission->request;
     /* A claim marks a read like any other call. */
-    if (!steady_request_is_write(request))
+    if (!sy_service_takes_for_write(&call->journal->service, request))
         call->earlier.outcome = STEADY_FAILED;
     if (worker->adds_wait_for_ready)
         steady_request_set_option(request, "wait-for-ready", "true");
