@@ -265,14 +265,18 @@ static bool rewind_streams(struct sy_call *call)
 }
 
 /* Returns the hint that binds the call. */
-static int64_t note_endpoint(struct sy_call *call, const struct sy_attempt_end *end, int64_t now_us)
+static int64_t note_endpoint(const struct sy_running *running, const struct sy_attempt_end *end,
+                             int64_t now_us)
 {
+    struct sy_call *call = running->call;
     const size_t count = call->waiter.home->endpoint_count;
     if (count == 0)
         return end->hint_us;
+    /* Of two attempts side by side, the one that decides need not have started last. */
+    call->endpoints.latest = (uint32_t)running->slot.endpoint;
     /* A stream goes on best where it was. */
     if (end->has_advanced)
-        call->endpoints.tried = sy_all_endpoints(count) & ~(UINT32_C(1) << call->endpoints.latest);
+        sy_prefer_endpoint(&call->endpoints, count, running->slot.endpoint);
     return sy_note_endpoint_hint(&call->endpoints, count, sy_call_stays(call), end->hint_us,
                                  now_us);
 }
@@ -290,7 +294,7 @@ static void decide(struct sy_running *running, const struct sy_attempt_end *end,
         sy_call_start_deadline(&call->facts, now_us);
     if (end->reconnect_us > 0 && call->plan.settings->deadline_us == SY_AUTO)
         sy_call_put_off_deadline(&call->facts, sy_min(end->reconnect_us, 3600 * SY_SECOND), now_us);
-    const int64_t hint_us = note_endpoint(call, end, now_us);
+    const int64_t hint_us = note_endpoint(running, end, now_us);
     struct sy_retry_input input = sy_call_retry_input(running, end, now_us);
     input.hint_us = hint_us;
     input.was_stalled = was_stalled;
@@ -405,15 +409,18 @@ static steady_fault on_attempt_interruption(const struct sy_attempt *attempt)
 }
 
 /* False without memory. */
-static bool move_to_endpoint(struct sy_call *call, size_t index)
+static bool move_to_endpoint(const struct sy_running *running)
 {
+    struct sy_call *call = running->call;
     const size_t count = call->waiter.home->endpoint_count;
+    const size_t index = running->slot.endpoint;
     if (count > 0 && !call->facts.safety.is_fetching_receipt) {
         struct sy_url *url = sy_endpoints_url(&call->client->endpoints, index, &call->plan, NULL);
         if (!url)
             return false;
         sy_url_release(call->url);
         call->url = url;
+        record_of(running)->url = sy_url_retain(url);
         sy_note_endpoint(&call->endpoints, count, index);
     }
     return true;
@@ -433,6 +440,8 @@ static void begin_attempt(struct sy_running *running, int64_t now_us)
     attempt->number =
         sy_result_add_attempt(&call->result, call->running != NULL, now_us - call->submitted_us);
     running->second_at_us = SY_NEVER;
+    call->facts.safety.has_another_endpoint =
+        attempt->number < call->waiter.home->endpoint_count && !sy_call_stays(call);
     running->next = call->running;
     call->running = running;
     set_state(call, SY_RUNNING);
@@ -440,7 +449,7 @@ static void begin_attempt(struct sy_running *running, int64_t now_us)
     call->facts.has_started = true;
     sy_call_start_deadline(&call->facts, now_us);
     attempt->call = call->facts;
-    if (!move_to_endpoint(call, running->slot.endpoint)) {
+    if (!move_to_endpoint(running)) {
         sy_exchange_fail_no_memory(&attempt->exchange);
         on_attempt_end(attempt);
     } else if (sy_attempt_hold(attempt, call->url,
@@ -640,11 +649,14 @@ static bool join(struct sy_call *call)
             ? sy_service_get(schedule, endpoints->name.bytes, scope, endpoints->origins,
                              endpoints->count, call->submitted_us)
             : sy_origin_get(schedule, name, scope, call->submitted_us);
-    if (home && home->endpoint_count > 0 && plan->request->extras->endpoint > 0)
-        call->endpoints.latest =
-            (plan->request->extras->endpoint - 1) % (uint32_t)home->endpoint_count;
     if (!home)
         return sy_fail_no_memory(&call->error);
+    /* A replay stays there if it must. Any other call was there before, and would rather return. */
+    const uint32_t endpoint = home->endpoint_count > 0 ? plan->request->extras->endpoint : 0;
+    if (endpoint > 0 && call->facts.may_be_applied)
+        call->endpoints.latest = endpoint - 1;
+    else if (endpoint > 0)
+        sy_prefer_endpoint(&call->endpoints, home->endpoint_count, endpoint - 1);
     sy_waiter_join(&call->waiter, home, &plan->settings->guard);
     call->waiter.wants_stream = sy_plan_wants_events(plan);
     steady_cancel *cancel = (steady_cancel *)plan->request->extras->cancel;

@@ -3,6 +3,23 @@
 #include "telemetry/metrics.h"
 #include "telemetry/tracer.h"
 
+/* Two attempts that run side by side may be at different endpoints. */
+static void locate(const struct sy_call *call, steady_event *event)
+{
+    const struct sy_origin *home = call->waiter.home;
+    event->url = call->url ? call->url->text : NULL;
+    event->origin = home->node.name;
+    if (home->endpoint_count == 0)
+        return;
+    const struct sy_url *url = call->url;
+    if (event->type == STEADY_EVENT_ATTEMPT_ENDED && event->attempt->url)
+        url = event->attempt->url;
+    else if (event->result && event->result->url && !event->result->has_left_origin)
+        url = event->result->url;
+    event->url = url->text;
+    event->origin = url->origin;
+}
+
 void sy_announce(const struct sy_call *call, steady_event *event)
 {
     const struct sy_settings *settings = call->plan.settings;
@@ -18,10 +35,7 @@ void sy_announce(const struct sy_call *call, steady_event *event)
         event->attempt = &result->attempts[result->attempt_count - 1];
     if (home) {
         struct sy_slot_ref unknown = {0};
-        event->url = call->url ? call->url->text : NULL;
-        event->origin = home->endpoint_count > 0
-                            ? home->endpoints[call->endpoints.latest]->node.name
-                            : home->node.name;
+        locate(call, event);
         event->service = settings->service ? settings->service : home->node.name;
         sy_metrics_record(call->client->group,
                           settings->from_request.service ? &unknown : &home->counters, event);

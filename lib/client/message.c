@@ -171,6 +171,16 @@ static void say_stop(struct sy_buffer *line, const struct sy_call *call)
         sy_buffer_append_text(line, reasons[stop]);
 }
 
+/* The same key in a new call could go to any of them. */
+static void say_endpoint(struct sy_buffer *line, const struct sy_call *call)
+{
+    const steady_result *result = &call->result;
+    if (result->outcome == STEADY_UNKNOWN && result->key && result->url &&
+        !call->facts.safety.is_fetching_receipt && !call->plan.settings->endpoints_share_keys &&
+        sy_endpoints_apply(&call->client->endpoints, &call->plan))
+        sy_buffer_printf(line, " Only %s knows its key, so settle it there.", result->url->origin);
+}
+
 char *sy_message_write(const struct sy_call *call)
 {
     struct sy_buffer line = {0};
@@ -185,5 +195,6 @@ char *sy_message_write(const struct sy_call *call)
     say_attempt(&line, call);
     say_stop(&line, call);
     sy_say_outcome(&line, &call->result, &call->facts.safety);
+    say_endpoint(&line, call);
     return sy_buffer_take(&line);
 }

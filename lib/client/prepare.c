@@ -133,7 +133,7 @@ static bool check_endpoints(steady_client *client, struct sy_prepared call, stea
     struct sy_retry_safety *safety = &call.facts->safety;
     if (!sy_endpoints_apply(&client->endpoints, plan))
         return true;
-    for (size_t i = 1; i < client->endpoints.count && safety->dedupes &&
+    for (size_t i = 0; i < client->endpoints.count && safety->dedupes &&
                        plan->settings->contract.dedupe_endpoints;
          i++) {
         struct sy_url *url = sy_endpoints_url(&client->endpoints, i, plan, error);
@@ -160,7 +160,8 @@ bool sy_prepare(steady_client *client, struct sy_prepared call, int64_t now_us,
     if (!has_extras)
         return false;
     if (!sy_plan_is_work(plan)) {
-        if (!(*call.url = sy_endpoints_url(&client->endpoints, 0, plan, error)) ||
+        const size_t endpoint = request->extras->endpoint ? request->extras->endpoint - 1 : 0;
+        if (!(*call.url = sy_endpoints_url(&client->endpoints, endpoint, plan, error)) ||
             !check_headers(request, error))
             return false;
         /* The URL's host may choose a profile. */

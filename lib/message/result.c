@@ -97,6 +97,7 @@ static void clear_record(steady_attempt *attempt)
 {
     free(attempt->detail);
     free(attempt->timings);
+    sy_url_release(attempt->url);
 }
 
 static void forget_older_attempts(steady_result *result)
@@ -171,6 +172,8 @@ static bool copy_attempts(steady_result *copy, const steady_result *result)
         if (!sy_result_reserve_attempt(copy))
             return false;
         copy->attempts[copy->attempt_count++] = result->attempts[i];
+        if (result->attempts[i].url)
+            sy_url_retain(result->attempts[i].url);
         const struct sy_timings *timings = result->attempts[i].timings;
         const bool has_timings = sy_attempt_keep_timings(&copy->attempts[i], timings);
         if (!copy_text(&copy->attempts[i].detail, result->attempts[i].detail) || !has_timings)

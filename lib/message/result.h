@@ -14,6 +14,7 @@ struct steady_attempt {
     steady_fault fault;
     int os_error;
     char *detail;
+    struct sy_url *url;         /* at its endpoint, if the call has several */
     struct sy_timings *timings; /* NULL if there was no exchange, or memory ran out */
     int64_t started_us;         /* since the submission */
     int64_t elapsed_us;

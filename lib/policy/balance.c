@@ -35,6 +35,12 @@ void sy_note_endpoint(struct sy_endpoint_history *history, size_t count, size_t 
         history->tried = UINT32_C(1) << index;
 }
 
+void sy_prefer_endpoint(struct sy_endpoint_history *history, size_t count, size_t index)
+{
+    history->latest = (uint32_t)index;
+    history->tried = sy_all_endpoints(count) & ~(UINT32_C(1) << index);
+}
+
 int64_t sy_note_endpoint_hint(struct sy_endpoint_history *history, size_t count, bool stays,
                               int64_t hint_us, int64_t now_us)
 {
@@ -42,9 +48,15 @@ int64_t sy_note_endpoint_hint(struct sy_endpoint_history *history, size_t count,
         return hint_us;
     const uint32_t others =
         sy_allowed_endpoints(history, count, stays, now_us) & ~(UINT32_C(1) << history->latest);
-    /* The last one left is waited for, and so is allowed again when the retry starts. */
-    if (!others)
+    /* With none left, it waits for this one or for all the rest, whichever is sooner. */
+    const int64_t left_us = history->asked_until_us - now_us;
+    if (!others && (stays || hint_us <= left_us))
         return hint_us;
+    if (!others) {
+        history->asked_to_wait = UINT32_C(1) << history->latest;
+        history->asked_until_us = sy_add(now_us, hint_us);
+        return left_us;
+    }
     history->asked_to_wait = sy_all_endpoints(count) & ~others;
     history->asked_until_us = sy_max(history->asked_until_us, sy_add(now_us, hint_us));
     return -1;

@@ -43,6 +43,9 @@ uint32_t sy_allowed_endpoints(const struct sy_endpoint_history *history, size_t 
 /* Notes an attempt's start. */
 void sy_note_endpoint(struct sy_endpoint_history *history, size_t count, size_t index);
 
+/* Has the next attempt go to this one, if it is well. */
+void sy_prefer_endpoint(struct sy_endpoint_history *history, size_t count, size_t index);
+
 /* Notes that the latest endpoint gave a hint, and returns the wait that binds the call: none, if it
  * can go to another. */
 int64_t sy_note_endpoint_hint(struct sy_endpoint_history *history, size_t count, bool stays,

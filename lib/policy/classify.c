@@ -161,8 +161,9 @@ struct sy_classification sy_classify(const struct sy_rules *rules,
 
     if (fault != STEADY_FAULT_NONE) {
         attempt.health = faults[fault].health;
-        if (faults[fault].retryability == SY_PERMANENT &&
-            !(rules->retries_all_errors && attempt.health == SY_HEALTH_FAILED))
+        const bool may_help = (rules->retries_all_errors && attempt.health == SY_HEALTH_FAILED) ||
+                              (fault == STEADY_FAULT_TLS && safety->has_another_endpoint);
+        if (faults[fault].retryability == SY_PERMANENT && !may_help)
             attempt.retryability = SY_PERMANENT;
     }
     if (facts->callers_verdict != STEADY_CLASS_DEFAULT) {

@@ -16,7 +16,8 @@ struct sy_retry_safety {
     bool is_idempotent;
     bool dedupes; /* it carries a key that the server honours */
     bool has_callers_key;
-    bool is_fetching_receipt; /* a write that was answered 303, and now makes the GET */
+    bool has_another_endpoint; /* for its next attempt */
+    bool is_fetching_receipt;  /* a write that was answered 303, and now makes the GET */
 };
 
 struct sy_attempt_facts {

@@ -204,8 +204,11 @@ static void put_call(const struct call *call)
 }
 
 /* The origin is "scheme://host:port", with brackets around an IPv6 address. */
-static void find_server(struct call *call, const char *origin)
+static void find_server(struct call *call, const char *url, const char *origin)
 {
+    call->out->failed |= call->url.failed;
+    sy_buffer_truncate(&call->url, 0);
+    sy_append_redacted_url(&call->url, url);
     const char *host = strstr(origin, "://");
     const char *port = strrchr(origin, ':');
     if (!host || port == host)
@@ -233,12 +236,15 @@ void sy_append_spans(struct sy_buffer *out, const steady_event *call_ended,
         const bool is_known = call_ended->method != SY_OTHER_METHOD;
         call.name = is_known ? call_ended->method_name : "HTTP";
         call.method = is_known ? call_ended->method_name : "_OTHER";
-        sy_append_redacted_url(&call.url, call_ended->url);
-        find_server(&call, call_ended->origin);
+        find_server(&call, call_ended->url, call_ended->origin);
     }
     put_call(&call);
-    for (size_t i = 0; i < steady_result_attempt_count(call_ended->result); i++)
+    for (size_t i = 0; i < steady_result_attempt_count(call_ended->result); i++) {
+        const struct sy_url *url = steady_result_attempt(call_ended->result, i)->url;
+        if (url)
+            find_server(&call, url->text, url->origin);
         put_attempt(&call, i);
+    }
     out->failed |= call.url.failed;
     sy_buffer_free(&call.url);
 }

@@ -102,38 +102,54 @@ static struct entry find_entry(struct reader *reader, const char *host, const ch
     return found;
 }
 
-static bool set_login(struct arguments *arguments, struct reader *reader, const char *host,
-                      steady_request *request)
+/* "USER:PASSWORD" for the URL's host, "" if the file has none, or NULL after a complaint. */
+static const char *find_login(struct arguments *arguments, const char *path, const char *text,
+                              const char *url)
 {
-    char *user = url_part(steady_request_url(request), CURLUPART_USER);
-    const struct entry entry = find_entry(reader, host, user);
-    const char *login = entry.login ? entry.login : user;
-    bool is_good = !reader->has_failed;
-    if (is_good && login && strchr(login, ':'))
-        is_good = complain("the login in %s holds a colon", input_name(reader->path));
-    if (is_good && (entry.login || entry.password)) {
-        const char *both =
-            keep_text(arguments, login ? login : "", ":", entry.password ? entry.password : "");
-        is_good = both != NULL;
-        if (both)
-            steady_request_set_option(request, "user", both);
+    char *host = url_part(url, CURLUPART_HOST);
+    struct reader reader = {.path = path, .rest = host ? strdup(text) : NULL};
+    char *copy = reader.rest;
+    if (!copy) {
+        complain(host ? "out of memory" : "-n needs a URL with a host");
+        curl_free(host);
+        return NULL;
     }
+    const bool has_brackets = *host == '[';
+    host[strlen(host) - has_brackets] = '\0';
+    char *user = url_part(url, CURLUPART_USER);
+    const struct entry entry = find_entry(&reader, host + has_brackets, user);
+    const char *login = entry.login ? entry.login : user;
+    const char *both = reader.has_failed ? NULL : "";
+    if (both && login && strchr(login, ':')) {
+        complain("the login in %s holds a colon", input_name(path));
+        both = NULL;
+    }
+    if (both && (entry.login || entry.password))
+        both = keep_text(arguments, login ? login : "", ":", entry.password ? entry.password : "");
     curl_free(user);
-    return is_good;
+    curl_free(host);
+    free(copy);
+    return both;
 }
 
-static char *host_of(const struct arguments *arguments, const steady_request *request)
+/* A call has one login, whichever endpoint it goes to. */
+static const char *find_shared_login(struct arguments *arguments, const char *path,
+                                     const char *text)
 {
-    char base[PATH_MAX] = "";
-    steady_options_get(arguments->options, "base-url", base, sizeof base);
-    char *host = url_part(steady_request_url(request), CURLUPART_HOST);
-    if (!host)
-        host = url_part(base, CURLUPART_HOST);
-    if (host && *host == '[') {
-        host[strlen(host) - 1] = '\0';
-        memmove(host, host + 1, strlen(host));
+    const bool is_list = steady_options_is_set(arguments->options, "endpoints");
+    char urls[8 * PATH_MAX] = "";
+    steady_options_get(arguments->options, is_list ? "endpoints" : "base-url", urls, sizeof urls);
+    const char *separators = is_list ? ", \t" : "";
+    char *rest = NULL;
+    const char *url = strtok_r(urls, separators, &rest);
+    const char *login = find_login(arguments, path, text, url ? url : "");
+    while (login && url && (url = strtok_r(NULL, separators, &rest))) {
+        const char *other = find_login(arguments, path, text, url);
+        if (other && strcmp(other, login) != 0)
+            complain("%s must give all endpoints the same login", input_name(path));
+        login = other && strcmp(other, login) == 0 ? login : NULL;
     }
-    return host;
+    return login;
 }
 
 static bool has_credential(const struct arguments *arguments, const steady_request *request)
@@ -159,13 +175,14 @@ bool apply_netrc(struct arguments *arguments, steady_request *request)
         return false;
     if (is_optional && access(path, F_OK) != 0 && errno == ENOENT)
         return true;
-    char *host = host_of(arguments, request);
-    if (!host)
-        return complain("-n needs a URL with a host");
     char *text = read_text(path);
-    const bool is_good =
-        text && set_login(arguments, &(struct reader){.path = path, .rest = text}, host, request);
+    if (!text)
+        return false;
+    const char *url = steady_request_url(request);
+    const char *login = has_scheme(url) ? find_login(arguments, path, text, url)
+                                        : find_shared_login(arguments, path, text);
+    if (login && *login)
+        steady_request_set_option(request, "user", login);
     free(text);
-    curl_free(host);
-    return is_good;
+    return login != NULL;
 }

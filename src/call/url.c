@@ -40,7 +40,7 @@ char *url_resolve(const char *url, const char *reference)
     return text;
 }
 
-static bool has_scheme(const char *url)
+bool has_scheme(const char *url)
 {
     return strncmp(url + strcspn(url, ":/?#"), "://", 3) == 0;
 }

@@ -13,6 +13,8 @@ const char *choose_url(struct arguments *arguments);
  * after a complaint. */
 bool choose_output(struct arguments *arguments, const char *url);
 
+bool has_scheme(const char *url);
+
 /* Where the last part of a URL's path starts. It ends at a ? or #, and may be empty. */
 const char *url_file_name(const char *url);
 

@@ -1,4 +1,5 @@
 /* Several endpoints of one service, over the mock. */
+#include "telemetry/event.h"
 #include "transport/trial.h"
 
 #include <stdio.h>
@@ -118,6 +119,41 @@ TEST(when_every_endpoint_gives_a_hint_the_call_waits)
     trial_send(&trial);
     ck_assert_str_eq(visits, "abcc");
     ck_assert_double_ge(steady_mock_now_ms(mock), 5000);
+    trial_end(&trial);
+}
+
+TEST(the_call_waits_for_the_endpoints_that_asked_for_least)
+{
+    struct trial trial =
+        begin(THREE "max-attempts=4 throttle=false", "GET", (int[]){429, 429, 429});
+    hosts[0].retry_after = hosts[1].retry_after = "5";
+    hosts[2].retry_after = "120";
+    trial_send(&trial);
+    ck_assert_str_eq(visits, "abca");
+    ck_assert_double_ge(steady_mock_now_ms(mock), 5000);
+    trial_end(&trial);
+}
+
+static void note_end(const steady_event *event, void *ends)
+{
+    if (steady_event_kind(event) == STEADY_EVENT_ATTEMPT_ENDED)
+        ((char *)ends)[strlen(ends)] = event->origin[strlen("http://")];
+}
+
+TEST(an_attempt_that_outlasts_its_hedge_keeps_its_own_endpoint)
+{
+    struct trial trial = begin("endpoints=http://a.test,http://b.test hedge=10ms throttle=false",
+                               "GET", (int[]){429, 503, 0});
+    hosts[0].delay_ms = 50;
+    hosts[0].retry_after = "5";
+    char ends[8] = "";
+    steady_options *options = steady_options_new();
+    steady_options_set_event_callback(options, note_end, ends);
+    steady_request_set_options(trial.request, options);
+    steady_options_free(options);
+    trial_send(&trial);
+    ck_assert_str_eq(visits, "abb");
+    ck_assert_str_eq(ends, "bab");
     trial_end(&trial);
 }
 
