@@ -8,6 +8,13 @@
 #include "content/problem.h"
 #include "policy/retry_after.h"
 
+#include <steady/json.h>
+#include <string.h>
+
+enum {
+    MOST_DECODED_BYTES = 16 * 1024 * 1024
+};
+
 static char *servers_words(const struct sy_exchange *exchange, const struct sy_settings *settings)
 {
     struct sy_buffer words = {0};
@@ -63,6 +70,26 @@ static struct sy_attempt_facts gather_facts(const struct sy_attempt *attempt,
     facts.has_hint = end->hint_us >= 0;
     facts.quota_is_spent = sy_quota_is_spent(end->observation.quota);
     return facts;
+}
+
+/* A body that the caller gets as it came, as after its own Accept-Encoding, is decoded for the
+ * rules alone. */
+static void decode_for_rules(const struct sy_attempt *attempt, steady_attempt *record,
+                             struct sy_attempt_facts *facts, struct sy_buffer *plain)
+{
+    if (!facts->body || facts->body->length == 0 || attempt->inflater ||
+        !sy_rules_need_body(&attempt->plan->settings->rules, facts->status) ||
+        !sy_is_encoded(facts->headers))
+        return;
+    if (sy_inflate_whole(facts->headers, facts->body, MOST_DECODED_BYTES, plain)) {
+        facts->body = plain;
+        return;
+    }
+    /* Some servers name a coding that they have not applied. */
+    facts->body_is_encoded =
+        steady_json_read(facts->body->bytes, facts->body->length, NULL).type == STEADY_JSON_NONE;
+    if (facts->body_is_encoded && !record->detail)
+        record->detail = strdup("a rule cannot read the reply in its Content-Encoding");
 }
 
 /* False with the exchange's fault set. */
@@ -136,7 +163,10 @@ struct sy_attempt_end sy_attempt_judge(struct sy_attempt *attempt, steady_attemp
     struct sy_attempt_facts facts = gather_facts(attempt, record, &end);
     if (settings->classify && ran_its_course && attempt->is_started)
         facts.callers_verdict = settings->classify(record, settings->classify_user);
+    struct sy_buffer plain = {0};
+    decode_for_rules(attempt, record, &facts, &plain);
     end.classification = classify(attempt, record, facts);
+    sy_buffer_free(&plain);
     if (end.classification.pushed_back)
         end.hint_us = sy_refusal_hint_us(end.hint_us, end.observation.quota);
     observe(attempt, record, &end);

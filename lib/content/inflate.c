@@ -203,3 +203,20 @@ void sy_inflater_free(struct sy_inflater *inflater)
         free(inflater);
     }
 }
+
+bool sy_inflate_whole(const steady_headers *headers, const struct sy_buffer *body,
+                      size_t most_bytes, struct sy_buffer *plain)
+{
+    struct sy_inflater *inflater = NULL;
+    struct sy_bytes input = {body->bytes, body->bytes + body->length};
+    struct sy_bytes piece = {0};
+    bool is_good = sy_inflater_new(headers, false, &inflater, NULL) && inflater;
+    do
+        is_good = is_good && sy_inflater_next(inflater, &input, &piece, NULL) &&
+                  sy_buffer_append(plain, piece.at, (size_t)(piece.end - piece.at)) &&
+                  plain->length <= most_bytes;
+    while (is_good && piece.at != piece.end);
+    is_good = is_good && sy_inflater_is_complete(inflater);
+    sy_inflater_free(inflater);
+    return is_good;
+}

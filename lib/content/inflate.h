@@ -27,4 +27,8 @@ bool sy_inflater_is_complete(const struct sy_inflater *inflater);
 
 void sy_inflater_free(struct sy_inflater *inflater);
 
+/* Decodes a whole body. False if that cannot be done, or would give more than most_bytes. */
+bool sy_inflate_whole(const steady_headers *headers, const struct sy_buffer *body,
+                      size_t most_bytes, struct sy_buffer *plain);
+
 #endif

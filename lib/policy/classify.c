@@ -122,18 +122,25 @@ static bool is_success(const struct sy_retry_safety *safety, int status)
     return status / 100 == 2 || (status == 304 && safety->accepts_not_modified);
 }
 
-/* A body is as good as lost if it is still compressed, as after the caller's own Accept-Encoding,
- * or is an error's JSON that a closing connection cut short unseen. */
+/* JSON that a closing connection may have cut short unseen. */
+static bool seems_cut(const struct sy_attempt_facts *facts)
+{
+    const struct sy_buffer *body = facts->body;
+    return body && *sy_buffer_text(body) == '{' &&
+           (facts->status >= 400 || !(steady_headers_get(facts->headers, "Content-Length") ||
+                                      steady_headers_get(facts->headers, "Transfer-Encoding"))) &&
+           steady_json_read(sy_buffer_text(body), body->length, NULL).type == STEADY_JSON_NONE;
+}
+
+/* A 2xx is no success while a rule that could object to it cannot be read. */
 static steady_class rules_verdict(const struct sy_rules *rules,
                                   const struct sy_attempt_facts *facts)
 {
-    const struct sy_buffer *body = facts->body;
-    if (body && sy_rules_need_body(rules, facts->status) &&
-        (steady_headers_get(facts->headers, "Content-Encoding") ||
-         (facts->status >= 400 && *sy_buffer_text(body) == '{')) &&
-        steady_json_read(sy_buffer_text(body), body->length, NULL).type == STEADY_JSON_NONE)
-        body = NULL;
-    return sy_rules_match(rules, facts->status, body);
+    const bool is_unreadable =
+        sy_rules_need_body(rules, facts->status) && (facts->body_is_encoded || seems_cut(facts));
+    if (is_unreadable && facts->status / 100 == 2)
+        return facts->body_is_encoded ? STEADY_CLASS_UNKNOWN : STEADY_CLASS_IN_FLIGHT;
+    return sy_rules_match(rules, facts->status, is_unreadable ? NULL : facts->body);
 }
 
 struct sy_classification sy_classify(const struct sy_rules *rules,

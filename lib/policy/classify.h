@@ -28,6 +28,7 @@ struct sy_attempt_facts {
     steady_fault fault;
     const steady_headers *headers;
     const struct sy_buffer *body; /* NULL unless it arrived whole */
+    bool body_is_encoded;         /* and could not be decoded */
     steady_class callers_verdict; /* from the classifier */
 };
 

@@ -185,3 +185,43 @@ TEST_EACH(a_body_that_cannot_be_decoded_does_not_hide_a_status, undecodable)
     expect(result, "failed permanent 404 after 2");
     server_stop(server);
 }
+
+static const struct {
+    const char *headers, *body;
+    bool is_packed;
+    const char *ending;
+} verdicts[] = {
+    {GZIP, "{\"paid\":false}", true, "failed permanent 200 after 1"},
+    {GZIP, "{\"paid\":true}", true, "succeeded done 200 after 1"},
+    {GZIP, "Thank you", true, "succeeded done 200 after 1"},
+    {GZIP, "{\"paid\":false}", false, "failed permanent 200 after 1"},
+    {GZIP, "corrupt", false, "unknown permanent 200 after 1"},
+    {"Content-Encoding: br\r\n", "{\"paid\":false}", true, "unknown permanent 200 after 1"},
+    {"Content-Encoding: br\r\n", "", false, "succeeded done 200 after 1"},
+    {"Content-Encoding: identity\r\n", "Thank you", false, "succeeded done 200 after 1"},
+};
+
+TEST_EACH(a_rule_reads_a_body_that_is_left_encoded_or_the_call_is_in_doubt, verdicts)
+{
+    struct sy_buffer body = {0};
+    if (verdicts[row].is_packed)
+        pack_stream(&body, PACK_GZIP, verdicts[row].body, strlen(verdicts[row].body));
+    else
+        sy_buffer_append_text(&body, verdicts[row].body);
+    struct server *server = SERVER(reply_with(verdicts[row].headers, &body, 0));
+    for (int is_streamed = 0; is_streamed < 2; is_streamed++) {
+        steady_request *request = new_charge(server_url(server, "/"));
+        steady_request_set_header(request, "Accept-Encoding", "gzip, br");
+        if (is_streamed)
+            steady_request_set_output_file(request, "/dev/null");
+        steady_result *result = send_once(CLIENT("rules", "200 paid=false declined"), request);
+        size_t length = 0;
+        steady_result_body(result, &length);
+        ck_assert_uint_eq(length, is_streamed ? 0 : body.length);
+        if (steady_result_outcome(result) == STEADY_UNKNOWN)
+            assert_contains(steady_result_message(result), "Content-Encoding");
+        expect(result, verdicts[row].ending);
+    }
+    server_stop(server);
+    sy_buffer_free(&body);
+}
