@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-static void on_letter(struct sy_letter *letter)
+static void on_letter(struct sy_notice *notice)
 {
-    SY_LIST_EACH(link, &((steady_flow *)letter)->attempts) {
+    SY_LIST_EACH(link, &((steady_flow *)notice)->attempts) {
         struct sy_attempt *attempt = SY_OWNER(link, struct sy_attempt, in_flow);
         sy_task_schedule(attempt->loop, &attempt->flow_change);
     }
@@ -14,7 +14,7 @@ steady_flow *sy_flow_new(struct sy_loop *loop)
 {
     steady_flow *flow = malloc(sizeof *flow);
     if (flow) {
-        sy_letter_init(&flow->letter, loop->mailbox, on_letter);
+        sy_notice_init(&flow->notice, loop->mailbox, on_letter);
         atomic_init(&flow->is_paused, false);
         sy_list_init(&flow->attempts);
     }
@@ -38,7 +38,7 @@ void sy_flow_leave(struct sy_attempt *attempt)
 void steady_flow_pause(steady_flow *flow)
 {
     if (flow && !atomic_exchange(&flow->is_paused, true))
-        sy_letter_post(&flow->letter);
+        sy_notice_post(&flow->notice);
 }
 
 /* Posted even if it was not paused, since a reader may be waiting. */
@@ -47,10 +47,10 @@ void steady_flow_resume(steady_flow *flow)
     if (!flow)
         return;
     atomic_store(&flow->is_paused, false);
-    sy_letter_post(&flow->letter);
+    sy_notice_post(&flow->notice);
 }
 
 void steady_flow_free(steady_flow *flow)
 {
-    sy_letter_release((struct sy_letter *)flow);
+    sy_notice_release((struct sy_notice *)flow);
 }

@@ -5,7 +5,7 @@
 #include "attempt/attempt.h"
 
 struct steady_flow {
-    struct sy_letter letter;
+    struct sy_notice notice;
     atomic_bool is_paused;
     struct sy_link attempts; /* under the client's lock */
 };

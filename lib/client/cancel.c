@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 struct steady_waker {
-    struct sy_letter letter;
+    struct sy_notice notice;
     struct sy_link link;
     steady_client *client; /* NULL once either is freed */
     steady_wake_fn *wake;
@@ -82,9 +82,9 @@ void steady_client_cancel_unstarted(steady_client *client)
     steady_waker_wake(client->canceller);
 }
 
-static void on_trigger(struct sy_letter *letter)
+static void on_trigger(struct sy_notice *notice)
 {
-    SY_LIST_EACH(link, &((steady_cancel *)letter)->calls)
+    SY_LIST_EACH(link, &((steady_cancel *)notice)->calls)
         sy_call_heed_cancel(SY_OWNER(link, struct sy_call, in_cancel));
 }
 
@@ -92,7 +92,7 @@ steady_cancel *steady_cancel_new(steady_client *client)
 {
     steady_cancel *cancel = client ? malloc(sizeof *cancel) : NULL;
     if (cancel) {
-        sy_letter_init(&cancel->letter, client->loop->mailbox, on_trigger);
+        sy_notice_init(&cancel->notice, client->loop->mailbox, on_trigger);
         atomic_init(&cancel->is_triggered, false);
         sy_list_init(&cancel->calls);
     }
@@ -102,12 +102,12 @@ steady_cancel *steady_cancel_new(steady_client *client)
 void steady_cancel_trigger(steady_cancel *cancel)
 {
     if (cancel && !atomic_exchange(&cancel->is_triggered, true))
-        sy_letter_post(&cancel->letter);
+        sy_notice_post(&cancel->notice);
 }
 
 void steady_cancel_free(steady_cancel *cancel)
 {
-    sy_letter_release((struct sy_letter *)cancel);
+    sy_notice_release((struct sy_notice *)cancel);
 }
 
 steady_flow *steady_flow_new(steady_client *client)
@@ -125,9 +125,9 @@ static void wake_with_lock(void *argument)
     sy_threads_unlock(threads);
 }
 
-static void on_wake(struct sy_letter *letter)
+static void on_wake(struct sy_notice *notice)
 {
-    steady_waker *waker = (steady_waker *)letter;
+    steady_waker *waker = (steady_waker *)notice;
     if (waker->client && waker->threads)
         sy_client_call_out(waker->client, wake_with_lock, waker);
     else if (waker->client)
@@ -138,7 +138,7 @@ steady_waker *steady_waker_new(steady_client *client, steady_wake_fn *wake, void
 {
     steady_waker *waker = client ? calloc(1, sizeof *waker) : NULL;
     if (waker) {
-        sy_letter_init(&waker->letter, client->loop->mailbox, on_wake);
+        sy_notice_init(&waker->notice, client->loop->mailbox, on_wake);
         waker->client = client;
         waker->wake = wake;
         waker->user = user;
@@ -160,7 +160,7 @@ steady_waker *sy_waker_new_locked(steady_client *client, steady_wake_fn *wake, v
 void steady_waker_wake(steady_waker *waker)
 {
     if (waker)
-        sy_letter_post(&waker->letter);
+        sy_notice_post(&waker->notice);
 }
 
 void steady_waker_expect(steady_waker *waker, bool expected)
@@ -183,5 +183,5 @@ void steady_waker_free(steady_waker *waker)
     if (!waker)
         return;
     detach(waker);
-    sy_letter_release(&waker->letter);
+    sy_notice_release(&waker->notice);
 }

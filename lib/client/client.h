@@ -10,7 +10,7 @@
 #include <steady/client.h>
 
 struct steady_cancel {
-    struct sy_letter letter;
+    struct sy_notice notice;
     atomic_bool is_triggered;
     struct sy_link calls; /* under the client's lock */
 };

@@ -55,8 +55,8 @@ static void free_extras(struct sy_extras *extras)
     steady_options_free(extras->options);
     sy_headers_free(&extras->omitted);
     free(extras->key);
-    sy_letter_release(extras->cancel);
-    sy_letter_release(extras->flow);
+    sy_notice_release(extras->cancel);
+    sy_notice_release(extras->flow);
     free(extras->tracestate);
     free(extras->output_path);
     free(extras->resumed_version);
@@ -98,9 +98,9 @@ static bool copy_extras(struct sy_request *contents, const struct sy_extras *fro
     extras->resumed_version = copy_text(from->resumed_version, &is_whole);
     extras->output_path = copy_text(from->output_path, &is_whole);
     if (extras->cancel)
-        sy_letter_retain(extras->cancel);
+        sy_notice_retain(extras->cancel);
     if (extras->flow)
-        sy_letter_retain(extras->flow);
+        sy_notice_retain(extras->flow);
     contents->extras = extras;
     return is_whole;
 }

@@ -27,8 +27,8 @@ struct sy_extras {
     bool is_linked_page; /* the page before it gave its URL */
     bool has_deadline;
     int64_t deadline_us;
-    struct sy_letter *cancel; /* a counted steady_cancel */
-    struct sy_letter *flow;   /* a counted steady_flow */
+    struct sy_notice *cancel; /* a counted steady_cancel */
+    struct sy_notice *flow;   /* a counted steady_flow */
     struct sy_trace trace;
     char *tracestate;
     char *output_path;

@@ -115,11 +115,11 @@ void steady_request_set_deadline(steady_request *request, steady_deadline deadli
     }
 }
 
-static void replace_token(struct sy_letter **slot, struct sy_letter *token)
+static void replace_token(struct sy_notice **slot, struct sy_notice *token)
 {
     if (token)
-        sy_letter_retain(token);
-    sy_letter_release(*slot);
+        sy_notice_retain(token);
+    sy_notice_release(*slot);
     *slot = token;
 }
 
@@ -127,14 +127,14 @@ void steady_request_set_cancel(steady_request *request, steady_cancel *cancel)
 {
     struct sy_extras *extras = sy_request_edit_extras(request);
     if (extras)
-        replace_token(&extras->cancel, (struct sy_letter *)cancel);
+        replace_token(&extras->cancel, (struct sy_notice *)cancel);
 }
 
 void steady_request_set_flow(steady_request *request, steady_flow *flow)
 {
     struct sy_extras *extras = sy_request_edit_extras(request);
     if (extras)
-        replace_token(&extras->flow, (struct sy_letter *)flow);
+        replace_token(&extras->flow, (struct sy_notice *)flow);
 }
 
 void steady_request_adopt_trace(steady_request *request, const char *traceparent,

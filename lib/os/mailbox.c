@@ -7,13 +7,13 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* Letters keep it alive, so that a late post never writes to a descriptor that was reused. */
+/* Notices keep it alive, so that a late post never writes to a descriptor that was reused. */
 struct sy_mailbox {
     atomic_uint references;
     int fd;
-    _Atomic(struct sy_letter *) newest;
-    struct sy_letter *unread; /* taken in, oldest first */
-    struct sy_letter closed;  /* stands in newest once the mailbox is closed */
+    _Atomic(struct sy_notice *) newest;
+    struct sy_notice *unread; /* taken in, oldest first */
+    struct sy_notice closed;  /* stands in newest once the mailbox is closed */
 };
 
 static int new_descriptor(void)
@@ -42,26 +42,26 @@ static void release_mailbox(struct sy_mailbox *mailbox)
     free(mailbox);
 }
 
-static void take_in(struct sy_mailbox *mailbox, struct sy_letter *replacement)
+static void take_in(struct sy_mailbox *mailbox, struct sy_notice *replacement)
 {
-    struct sy_letter **end = &mailbox->unread;
+    struct sy_notice **end = &mailbox->unread;
     while (*end)
         end = &(*end)->next;
-    struct sy_letter *letter = atomic_exchange(&mailbox->newest, replacement);
-    while (letter) {
-        struct sy_letter *older = letter->next;
-        letter->next = *end;
-        *end = letter;
-        letter = older;
+    struct sy_notice *notice = atomic_exchange(&mailbox->newest, replacement);
+    while (notice) {
+        struct sy_notice *older = notice->next;
+        notice->next = *end;
+        *end = notice;
+        notice = older;
     }
 }
 
 void sy_mailbox_close(struct sy_mailbox *mailbox)
 {
     take_in(mailbox, &mailbox->closed);
-    for (struct sy_letter *letter = mailbox->unread, *next = NULL; letter; letter = next) {
-        next = letter->next;
-        sy_letter_release(letter);
+    for (struct sy_notice *notice = mailbox->unread, *next = NULL; notice; notice = next) {
+        next = notice->next;
+        sy_notice_release(notice);
     }
     release_mailbox(mailbox);
 }
@@ -87,18 +87,18 @@ bool sy_mailbox_has_mail(const struct sy_mailbox *mailbox)
     return mailbox->unread || atomic_load(&mailbox->newest);
 }
 
-/* A delivery may turn the loop, which comes back here, so no letter waits in a local variable. */
+/* A delivery may turn the loop, which comes back here, so no notice waits in a local variable. */
 void sy_mailbox_deliver(struct sy_mailbox *mailbox)
 {
     if (!sy_mailbox_has_mail(mailbox))
         return;
     take_in(mailbox, NULL);
     while (mailbox->unread) {
-        struct sy_letter *letter = mailbox->unread;
-        mailbox->unread = letter->next;
-        atomic_exchange(&letter->posted, false);
-        letter->deliver(letter);
-        sy_letter_release(letter);
+        struct sy_notice *notice = mailbox->unread;
+        mailbox->unread = notice->next;
+        atomic_exchange(&notice->posted, false);
+        notice->deliver(notice);
+        sy_notice_release(notice);
     }
 }
 
@@ -119,46 +119,46 @@ bool sy_mailbox_after_fork(struct sy_mailbox *mailbox)
     return replaced;
 }
 
-void sy_letter_init(struct sy_letter *letter, struct sy_mailbox *mailbox,
-                    void (*deliver)(struct sy_letter *letter))
+void sy_notice_init(struct sy_notice *notice, struct sy_mailbox *mailbox,
+                    void (*deliver)(struct sy_notice *notice))
 {
-    atomic_init(&letter->references, 1);
-    atomic_init(&letter->posted, false);
-    letter->next = NULL;
-    letter->mailbox = mailbox;
-    letter->deliver = deliver;
+    atomic_init(&notice->references, 1);
+    atomic_init(&notice->posted, false);
+    notice->next = NULL;
+    notice->mailbox = mailbox;
+    notice->deliver = deliver;
     atomic_fetch_add(&mailbox->references, 1);
 }
 
-void sy_letter_retain(struct sy_letter *letter)
+void sy_notice_retain(struct sy_notice *notice)
 {
-    atomic_fetch_add(&letter->references, 1);
+    atomic_fetch_add(&notice->references, 1);
 }
 
-void sy_letter_release(struct sy_letter *letter)
+void sy_notice_release(struct sy_notice *notice)
 {
-    if (!letter || atomic_fetch_sub(&letter->references, 1) > 1)
+    if (!notice || atomic_fetch_sub(&notice->references, 1) > 1)
         return;
-    release_mailbox(letter->mailbox);
-    free(letter);
+    release_mailbox(notice->mailbox);
+    free(notice);
 }
 
-void sy_letter_post(struct sy_letter *letter)
+void sy_notice_post(struct sy_notice *notice)
 {
-    if (atomic_exchange(&letter->posted, true))
+    if (atomic_exchange(&notice->posted, true))
         return;
-    struct sy_mailbox *mailbox = letter->mailbox;
+    struct sy_mailbox *mailbox = notice->mailbox;
     const int fd = mailbox->fd;
-    sy_letter_retain(letter);
-    struct sy_letter *older = atomic_load(&mailbox->newest);
+    sy_notice_retain(notice);
+    struct sy_notice *older = atomic_load(&mailbox->newest);
     do {
         if (older == &mailbox->closed) {
             /* The caller still has a reference, so nothing needs freeing. */
-            atomic_fetch_sub(&letter->references, 1);
+            atomic_fetch_sub(&notice->references, 1);
             return;
         }
-        letter->next = older;
-    } while (!atomic_compare_exchange_weak(&mailbox->newest, &older, letter));
+        notice->next = older;
+    } while (!atomic_compare_exchange_weak(&mailbox->newest, &older, notice));
     const int saved_errno = errno;
     eventfd_write(fd, 1);
     errno = saved_errno;

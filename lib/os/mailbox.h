@@ -8,19 +8,19 @@
 
 struct sy_mailbox;
 
-/* The first member of a malloc'ed object, which is freed with the letter's last reference. */
-struct sy_letter {
+/* The first member of a malloc'ed object, which is freed with the notice's last reference. */
+struct sy_notice {
     atomic_uint references;
     atomic_bool posted;
-    struct sy_letter *next;
+    struct sy_notice *next;
     struct sy_mailbox *mailbox;
-    void (*deliver)(struct sy_letter *letter);
+    void (*deliver)(struct sy_notice *notice);
 };
 
 /* NULL with errno set. */
 struct sy_mailbox *sy_mailbox_new(void);
 
-/* Drops undelivered letters, and any posted later. */
+/* Drops undelivered notices, and any posted later. */
 void sy_mailbox_close(struct sy_mailbox *mailbox);
 
 /* Readable after a post, until sy_mailbox_quiet. */
@@ -37,12 +37,12 @@ void sy_mailbox_wait(const struct sy_mailbox *mailbox, int timeout_ms);
 /* In a forked child: stops sharing the descriptor with the parent. False with errno set. */
 bool sy_mailbox_after_fork(struct sy_mailbox *mailbox);
 
-void sy_letter_init(struct sy_letter *letter, struct sy_mailbox *mailbox,
-                    void (*deliver)(struct sy_letter *letter));
-void sy_letter_retain(struct sy_letter *letter);
-void sy_letter_release(struct sy_letter *letter);
+void sy_notice_init(struct sy_notice *notice, struct sy_mailbox *mailbox,
+                    void (*deliver)(struct sy_notice *notice));
+void sy_notice_retain(struct sy_notice *notice);
+void sy_notice_release(struct sy_notice *notice);
 
-/* Async-signal-safe. A letter that is already waiting is delivered once. */
-void sy_letter_post(struct sy_letter *letter);
+/* Async-signal-safe. A notice that is already waiting is delivered once. */
+void sy_notice_post(struct sy_notice *notice);
 
 #endif
