@@ -41,11 +41,15 @@ bool sy_headers_add_bytes(steady_headers *headers, const char *name, size_t name
     struct sy_buffer *packed = &headers->packed;
     if (!sy_buffer_reserve(packed, name_length + value_length + 2))
         return false;
-    sy_buffer_append(packed, name, name_length);
-    sy_buffer_append(packed, "", 1);
-    sy_buffer_append(packed, value, value_length);
+    char *at = packed->bytes + packed->length;
+    memcpy(at, name, name_length);
+    at += name_length;
+    *at++ = '\0';
+    memcpy(at, value, value_length);
+    at[value_length] = at[value_length + 1] = '\0';
+    packed->length += name_length + value_length + 2;
     headers->count++;
-    return sy_buffer_append(packed, "", 1);
+    return true;
 }
 
 bool sy_headers_add(steady_headers *headers, const char *name, const char *value)

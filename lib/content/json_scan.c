@@ -10,20 +10,6 @@ enum {
     MAX_DEPTH = 2048 /* as in jansson */
 };
 
-/* Just past the closing quote, or NULL. An odd number of backslashes escapes a quote. */
-static const char *string_end(const char *quote, const char *end)
-{
-    for (bool is_escaped = true; is_escaped;) {
-        quote = memchr(quote + 1, '"', (size_t)(end - quote - 1));
-        if (!quote)
-            return NULL;
-        is_escaped = false;
-        for (const char *at = quote - 1; *at == '\\'; at--)
-            is_escaped = !is_escaped;
-    }
-    return quote + 1;
-}
-
 static const char *digits_end(const char *at, const char *end)
 {
     while (at < end && sy_is_digit(*at))
@@ -54,39 +40,21 @@ static steady_json word(steady_json_type type, const char *text, const char *sta
     return (steady_json){type, start, length};
 }
 
-static steady_json token_at(const char *start, const char *end)
+steady_json sy_json_bare_token(const char *start, const char *end)
 {
-    const char *next = NULL;
     switch (*start) {
-    case '{':
-        return (steady_json){STEADY_JSON_OBJECT, start, 1};
-    case '[':
-        return (steady_json){STEADY_JSON_ARRAY, start, 1};
     case 'n':
         return word(STEADY_JSON_NULL, "null", start, end);
     case 'f':
         return word(STEADY_JSON_FALSE, "false", start, end);
     case 't':
         return word(STEADY_JSON_TRUE, "true", start, end);
-    case '"':
-        next = string_end(start, end);
-        return next ? (steady_json){STEADY_JSON_STRING, start, (size_t)(next - start)}
-                    : (steady_json){STEADY_JSON_NONE, start, (size_t)(end - start)};
     default:
-        next = number_end(start, end);
-        return next > start ? (steady_json){STEADY_JSON_NUMBER, start, (size_t)(next - start)}
-                            : (steady_json){STEADY_JSON_NONE, start, 1};
+        break;
     }
-}
-
-steady_json sy_json_token(const char **at, const char *end)
-{
-    const char *start = *at;
-    while (start < end && (*start == ' ' || *start == '\n' || *start == '\r' || *start == '\t'))
-        start++;
-    const steady_json token = start < end ? token_at(start, end) : (steady_json){.start = end};
-    *at = start + token.length;
-    return token;
+    const char *next = number_end(start, end);
+    return next > start ? (steady_json){STEADY_JSON_NUMBER, start, (size_t)(next - start)}
+                        : (steady_json){STEADY_JSON_NONE, start, 1};
 }
 
 static bool is_container(steady_json value)
@@ -101,7 +69,7 @@ static steady_json take_value(const char **at, const char *end)
     const char *next = *at;
     for (size_t depth = is_container(value); depth > 0 && next < end;) {
         const char c = *next;
-        next = c == '"' ? string_end(next, end) : next + 1;
+        next = c == '"' ? sy_json_string_end(next, end) : next + 1;
         next = next ? next : end;
         depth += c == '{' || c == '[';
         depth -= c == '}' || c == ']';
@@ -111,50 +79,40 @@ static steady_json take_value(const char **at, const char *end)
     return value;
 }
 
-static bool is_mark(steady_json token, char mark)
+/* Moves past the next token if it is a name with its colon. Otherwise stops at the flaw. */
+static bool pass_name(const char **at, const char *end)
 {
-    return token.length == 1 && *token.start == mark;
-}
-
-/* These move on to the token after it, if the token is what they name. */
-static bool pass_mark(steady_json *token, char mark, const char **at, const char *end)
-{
-    if (!is_mark(*token, mark))
+    *at = sy_json_skip_space(*at, end);
+    const char *next = *at < end && **at == '"' ? sy_json_string_end(*at, end) : NULL;
+    if (!next)
         return false;
-    *token = sy_json_token(at, end);
-    return true;
+    *at = next;
+    return sy_json_pass_mark(at, end, ':');
 }
 
-static bool pass_name(steady_json *token, const char **at, const char *end)
-{
-    if (token->type != STEADY_JSON_STRING)
-        return false;
-    *token = sy_json_token(at, end);
-    return pass_mark(token, ':', at, end);
-}
-
-/* Follows the grammar, from the token that starts a value. The token is left at the value's last
- * one, or at the flaw, which is returned. */
-static const char *check(steady_json *token, const char **at, const char *end)
+/* Follows the grammar of one value, and returns its flaw or NULL. It moves past the value, or to
+ * the flaw. */
+static const char *check(const char **at, const char *end)
 {
     char closers[MAX_DEPTH];
     size_t depth = 0;
     for (;;) {
-        if (token->type == STEADY_JSON_NONE)
-            return "a value is expected";
-        const bool opens = is_container(*token);
-        if (opens && depth == MAX_DEPTH)
-            return "the depth passes 2,048 levels";
+        const steady_json token = sy_json_token(at, end);
+        const bool opens = is_container(token);
+        if (token.type == STEADY_JSON_NONE || (opens && depth == MAX_DEPTH)) {
+            *at = token.start;
+            return opens ? "the depth passes 2,048 levels" : "a value is expected";
+        }
         if (opens)
-            closers[depth++] = token->type == STEADY_JSON_OBJECT ? '}' : ']';
+            closers[depth++] = token.type == STEADY_JSON_OBJECT ? '}' : ']';
         bool needs_comma = !opens;
-        for (; depth > 0 && is_mark(*token = sy_json_token(at, end), closers[depth - 1]); depth--)
+        for (; depth > 0 && sy_json_pass_mark(at, end, closers[depth - 1]); depth--)
             needs_comma = true;
         if (depth == 0)
             return NULL;
-        if (needs_comma && !pass_mark(token, ',', at, end))
+        if (needs_comma && !sy_json_pass_mark(at, end, ','))
             return "a comma or closing bracket is expected";
-        if (closers[depth - 1] == '}' && !pass_name(token, at, end))
+        if (closers[depth - 1] == '}' && !pass_name(at, end))
             return "a name and a colon are expected";
     }
 }
@@ -165,17 +123,16 @@ steady_json steady_json_read(const char *text, size_t length, steady_error **err
     text = length > 0 ? text : "";
     const char *end = text + length;
     const char *at = text + sy_byte_order_mark_length(text, length);
-    steady_json token = sy_json_token(&at, end);
-    steady_json value = token;
-    const char *flaw = check(&token, &at, end);
+    steady_json value = sy_json_token(&at, end);
+    at = value.start;
+    const char *flaw = check(&at, end);
     value.length = (size_t)(at - value.start);
-    if (!flaw && (token = sy_json_token(&at, end)).length > 0)
+    if (!flaw && (at = sy_json_skip_space(at, end)) < end)
         flaw = "the end is expected";
     if (!flaw)
         return value;
     if (error)
-        sy_fail(error, STEADY_FAULT_MALFORMED, "not JSON: %s at byte %td", flaw,
-                token.start - text + 1);
+        sy_fail(error, STEADY_FAULT_MALFORMED, "not JSON: %s at byte %td", flaw, at - text + 1);
     return (steady_json){0};
 }
 

@@ -18,13 +18,6 @@ struct name {
     steady_json typed; /* for a mark, the opening brace */
 };
 
-static const char *plain_run_end(const char *at, const char *end)
-{
-    while (at < end && *at >= ' ' && *at <= '~' && *at != '\\' && *at != '"')
-        at++;
-    return at;
-}
-
 /* Moves past an escape. A lone surrogate decodes to U+FFFD, like the escape that means it. */
 static bool pass_escape(const char **at, const char *end)
 {
@@ -37,7 +30,7 @@ static bool pass_escape(const char **at, const char *end)
 static bool check_string(steady_json string, const char *origin, steady_error **error)
 {
     const char *end = string.start + string.length - 1;
-    for (const char *at = string.start + 1; (at = plain_run_end(at, end)) < end;) {
+    for (const char *at = string.start + 1; (at = sy_json_plain_end(at, end)) < end;) {
         const ptrdiff_t byte = at - origin + 1;
         const size_t length = sy_utf8_length(at, (size_t)(end - at));
         if (length == 0)

@@ -1,16 +1,17 @@
 #include "content/json_write.h"
 
 #include "base/text.h"
+#include "content/json_scan.h"
 
 #include <steady/json.h>
 #include <string.h>
 
 static void append_escape(struct sy_buffer *text, char byte)
 {
-    static const char meanings[] = "\"\\\b\f\n\r\t";
+    static const char meanings[] = "\b\f\n\r\t";
     const char *meaning = byte ? strchr(meanings, byte) : NULL;
     if (meaning)
-        sy_buffer_append(text, (char[]){'\\', "\"\\bfnrt"[meaning - meanings]}, 2);
+        sy_buffer_append(text, (char[]){'\\', "bfnrt"[meaning - meanings]}, 2);
     else
         sy_buffer_printf(text, "\\u%04X", (unsigned)byte);
 }
@@ -22,10 +23,13 @@ bool sy_json_append_string(struct sy_buffer *out, const char *bytes, size_t leng
     const char *end = uncopied + length;
     sy_buffer_reserve(out, length + strlen("\"\""));
     sy_buffer_append(out, "\"", 1);
-    for (const char *at = uncopied; at < end; at++) {
-        const unsigned char byte = (unsigned char)*at;
-        if (byte >= ' ' && byte < 0x80 && byte != '\\' && byte != '"')
+    for (const char *at = uncopied; (at = sy_json_plain_end(at, end)) < end; at++) {
+        if (*at == '"' || *at == '\\') {
+            sy_buffer_append(out, uncopied, (size_t)(at - uncopied));
+            sy_buffer_append(out, "\\", 1);
+            uncopied = at;
             continue;
+        }
         const size_t count = sy_utf8_length(at, (size_t)(end - at));
         if (count > 1) {
             at += count - 1;

@@ -19,6 +19,7 @@ struct index {
     size_t chains[UCHAR_MAX + 1]; /* where each one's first entry is, or 0 */
     bool may_start[UCHAR_MAX + 1];
     bool has_short; /* one that is not looked for everywhere */
+    bool has_backslash;
 };
 
 /* The secret's bytes follow it, so it may be unaligned. */
@@ -51,7 +52,8 @@ static size_t chain_of(const struct sy_secrets *secrets, const char *bytes, size
            (UCHAR_MAX + 1);
 }
 
-static const struct index empty_index;
+/* Any text may hold Basic or Bearer, and an escape may stand for any byte. */
+static const struct index empty_index = {.may_start = {['B'] = true, ['\\'] = true}};
 
 void sy_secrets_add_value(struct sy_secrets *secrets, const char *value, size_t length)
 {
@@ -67,6 +69,7 @@ void sy_secrets_add_value(struct sy_secrets *secrets, const char *value, size_t 
     sy_buffer_append(values, &entry, sizeof entry);
     sy_buffer_append(values, value, length);
     index->has_short |= length < min_length(secrets);
+    index->has_backslash |= memchr(value, '\\', length) != NULL;
     index->may_start[(unsigned char)*value] |= length >= min_length(secrets);
 }
 
@@ -166,7 +169,7 @@ static void mask_text(const struct masker *masker, char *at, const char *end)
     for (bool follows_digit = false; at < end;) {
         const char *next = at + 1;
         char bytes[4] = {*at};
-        if (masker->index->may_start[(unsigned char)*at] || *at == 'B' || *at == '\\') {
+        if (masker->index->may_start[(unsigned char)*at]) {
             const char *found = echo_end(masker, at, end, follows_digit);
             const char *start = NULL;
             echo = found > echo ? found : echo;
@@ -233,11 +236,33 @@ static struct masker new_masker(const struct sy_secrets *secrets, char fill)
     return (struct masker){.secrets = secrets, .index = index ? index : &empty_index, .fill = fill};
 }
 
+/* Most replies echo nothing, and this spares them a parse. A search that undoes escapes finds all
+ * that a literal one does, unless the secret itself has a backslash. */
+static bool may_need_masking(struct masker masker, const char *at, const char *end)
+{
+    const struct index *index = masker.index;
+    if (index->has_short || index->has_backslash)
+        return true;
+    masker.is_json = true;
+    for (; at < end; at++) {
+        if (!index->may_start[(unsigned char)*at])
+            continue;
+        const char *next = at;
+        char bytes[4];
+        decode(&masker, &next, end, bytes);
+        if (index->may_start[(unsigned char)bytes[0]] &&
+            (echo_end(&masker, at, end, false) > at ||
+             (bytes[0] == 'B' && credential_end(&masker, at, end, &next))))
+            return true;
+    }
+    return false;
+}
+
 void sy_secrets_mask(const struct sy_secrets *secrets, char *text, size_t length)
 {
-    if (length == 0 || secrets->values.failed)
-        return;
     struct masker masker = new_masker(secrets, '*');
+    if (length == 0 || secrets->values.failed || !may_need_masking(masker, text, text + length))
+        return;
     const steady_json whole = steady_json_read(text, length, NULL);
     masker.is_json = whole.type != STEADY_JSON_NONE;
     if (masker.is_json)

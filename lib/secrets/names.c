@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -157,12 +158,19 @@ static const char paging_names[][LISTED_SIZE] = {
     "size",       "skip",   "start", "startingafter", "top",
 };
 
+static int compare_words(const void *word, const void *listed)
+{
+    const unsigned char *a = word;
+    const unsigned char *b = listed;
+    while (*a && *a == *b)
+        a++, b++;
+    return *a - *b;
+}
+
+/* The lists are in alphabetical order. */
 static bool is_among(const char *word, const char (*names)[LISTED_SIZE], size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (names[i][0] == word[0] && strcmp(names[i], word) == 0)
-            return true;
-    return false;
+    return bsearch(word, names, count, LISTED_SIZE, compare_words) != NULL;
 }
 
 /* Takes the next word of "card[number]" or "card.number", in the form in which words are compared.

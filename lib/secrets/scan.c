@@ -63,8 +63,17 @@ static bool next_in_parts(struct sy_secret_scan *scan)
 /* Judges a member by its name, and leaves that name as the parent of what it may hold. */
 static bool is_secret_member(struct sy_secret_scan *scan, steady_json name, char *parent)
 {
+    const char *text = name.start + 1;
+    size_t length = name.length - strlen("\"\"");
+    if (length >= sizeof scan->name || memchr(text, '\\', length)) {
+        steady_json_text(name, scan->name, sizeof scan->name);
+        text = scan->name;
+        length = strlen(text);
+    }
+    if (!sy_field_is_secret(scan->secrets, parent, text, length))
+        return false;
     steady_json_text(name, scan->name, sizeof scan->name);
-    return sy_field_is_secret(scan->secrets, parent, scan->name, strlen(scan->name));
+    return true;
 }
 
 static bool take_json_value(struct sy_secret_scan *scan, steady_json token)
@@ -76,27 +85,31 @@ static bool take_json_value(struct sy_secret_scan *scan, steady_json token)
     return (is_quoted || scan->is_number) && scan->value < scan->value_end;
 }
 
+static void enter(struct sy_secret_scan *scan, const char *parent, bool is_secret)
+{
+    if (++scan->depth < SY_SECRET_PARENTS)
+        memcpy(scan->parents[scan->depth], parent, SY_SECRET_NAME_SIZE);
+    if (is_secret && scan->secret_depth == 0)
+        scan->secret_depth = scan->depth;
+}
+
 /* Every string and number within a secret member is secret. An array passes its name on to its
  * elements. */
 static bool next_in_json(struct sy_secret_scan *scan)
 {
     for (steady_json token; (token = sy_json_token(&scan->at, scan->end)).length > 0;) {
+        if (*token.start == ',')
+            continue;
         char parent[SY_SECRET_NAME_SIZE] = "";
         if (scan->depth < SY_SECRET_PARENTS)
             memcpy(parent, scan->parents[scan->depth], sizeof parent);
         bool is_secret = scan->secret_depth > 0;
-        const char *ahead = scan->at;
-        if (token.type == STEADY_JSON_STRING && sy_json_token(&ahead, scan->end).length == 1 &&
-            ahead[-1] == ':') {
+        if (token.type == STEADY_JSON_STRING && sy_json_pass_mark(&scan->at, scan->end, ':')) {
             is_secret = is_secret || is_secret_member(scan, token, parent);
-            scan->at = ahead;
             token = sy_json_token(&scan->at, scan->end);
         }
         if (token.type == STEADY_JSON_OBJECT || token.type == STEADY_JSON_ARRAY) {
-            if (++scan->depth < SY_SECRET_PARENTS)
-                memcpy(scan->parents[scan->depth], parent, sizeof parent);
-            if (is_secret && scan->secret_depth == 0)
-                scan->secret_depth = scan->depth;
+            enter(scan, parent, is_secret);
         } else if (token.length == 1 && (*token.start == '}' || *token.start == ']')) {
             if (scan->secret_depth == scan->depth)
                 scan->secret_depth = 0;

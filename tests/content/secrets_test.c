@@ -4,6 +4,7 @@
 #include "support/test.h"
 
 #include <jansson.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <steady/steady.h>
 #include <string.h>
@@ -74,6 +75,32 @@ TEST(a_query_has_more_secret_names_than_a_body)
     sy_secrets_free(&secrets);
 }
 
+/* A journal's fingerprints depend on these, and the search on their order in the lists. */
+static const char *const listed_names[] = {
+    ("accesskey accesstoken apikey apisecret apitoken appsecret authtoken cardnumber "
+     "clientassertion clientsecret confirmpassword credentials creditcardnumber currentpassword "
+     "cvc cvc2 cvv cvv2 idtoken newpassword oldpassword otp passphrase passwd password "
+     "passwordconfirmation pin privatekey privatetoken pwd refreshtoken secret secretaccesskey "
+     "secretkey securitycode sessiontoken sig xamzsecuritytoken xamzsignature xapikey "
+     "xgoogsignature "),
+    ("accesskeyid appkey assertion auth authkey authorization awsaccesskeyid bearer bearertoken "
+     "clientkey consumersecret cookie credential csrf csrftoken hmac jwt key oauthsignature "
+     "oauthtoken pass passcode securitykey securitytoken session sessionkey sign signature "
+     "subscriptionkey token transactionkey xamzcredential xgoogcredential xsrf xsrftoken "),
+    ("card.number creditcard.number paymentmethod.number source.number "),
+};
+
+TEST_EACH(every_listed_name_is_secret_in_a_query, listed_names)
+{
+    for (const char *name = listed_names[row]; *name; name += strcspn(name, " ") + 1) {
+        char query[SY_SECRET_NAME_SIZE];
+        (void)snprintf(query, sizeof query, "%.*s=1", (int)strcspn(name, " "), name);
+        struct sy_secret_scan scan;
+        sy_secret_scan_query(&scan, &(struct sy_secrets){0}, query, strlen(query));
+        ck_assert_msg(sy_secret_next(&scan), "%s", query);
+    }
+}
+
 TEST(a_body_is_shown_without_its_secrets)
 {
     static const char body[] = "{\"cvc\":123, \"password\":\"a\\\"b\",\"off_session\":true}";
@@ -115,6 +142,26 @@ static const char *const echoes[][2] = {
     {"Basic bWU6cHc= and Bearer tok_1.a-b", "Basic ******** and Bearer *********"},
     {"Basic Subscription, Basic Plan2024, Bearer REQUIRED", NULL},
 };
+
+/* No secret here is short, so the quick look decides whether the text is parsed. */
+static const char *const lone_echoes[][3] = {
+    {"sk_live_1", "[\"\\u0073k_live_1\"]", "[\"**************\"]"},
+    {"sk_live_1", "\\sk_live_1", "\\*********"},
+    {"/secret/1", "[\"\\/secret\\/1\"]", "[\"***********\"]"},
+    {"one\\ntwo", "not JSON: one\\ntwo", "not JSON: ********"},
+    {"", "[\"\\u0042earer tok_123\"]", "[\"\\u0042earer *******\"]"},
+};
+
+TEST_EACH(an_echo_is_found_behind_any_escape, lone_echoes)
+{
+    struct sy_secrets secrets = {0};
+    sy_secrets_add_value(&secrets, lone_echoes[row][0], strlen(lone_echoes[row][0]));
+    char *text = strdup(lone_echoes[row][1]);
+    sy_secrets_mask(&secrets, text, strlen(text));
+    ck_assert_str_eq(text, lone_echoes[row][2]);
+    free(text);
+    sy_secrets_free(&secrets);
+}
 
 TEST_EACH(a_stored_reply_loses_only_the_credentials_that_it_echoes, echoes)
 {
