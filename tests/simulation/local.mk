@@ -8,4 +8,4 @@ tests_simulation_suite_SOURCES += tests/simulation/gateway.c
 tests_simulation_suite_SOURCES += tests/simulation/server.c
 tests_simulation_suite_SOURCES += tests/simulation/simulation_test.c
 tests_simulation_suite_SOURCES += tests/simulation/world.h
-EXTRA_DIST += tests/simulation/break-gates
+EXTRA_DIST += tests/simulation/break-gates tests/support/mutants.sh
