@@ -14,13 +14,13 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import batch, calls, features, fleet, memory, service, streams
+from . import batch, calls, features, fleet, memory, outbox, service, streams
 from .lab import Case, Lab
 from .nginx import Nginx
 from .programs import Broken, Programs, Skipped, hardware
 from .table import HEADING, Row, verdict
 
-SECTIONS = (calls, memory, batch, fleet, service, streams, features)
+SECTIONS = (calls, memory, batch, outbox, fleet, service, streams, features)
 CASES = [case for section in SECTIONS for case in section.CASES]
 DESCRIPTORS = 16_384
 # What the manual and the README quote.
@@ -29,6 +29,7 @@ HEADLINE = [
     "memory/million-queued",
     "batch/speed",
     "batch/large-rows",
+    "outbox",
     *(f"features/{name}" for name in (*features.TARGETS, *features.JOURNAL_TARGETS)),
 ]
 
@@ -72,6 +73,8 @@ def run_case(lab: Lab, case: Case) -> list[Row]:
     try:
         lab.server.start()
         return list(case.run(lab))
+    except Skipped as reason:
+        return [Row("", result=f"skipped: {reason}")]
     except Broken as reason:
         print(f"bench: {case.name}: {reason}", file=sys.stderr)
         return [Row("", result="**broken**")]

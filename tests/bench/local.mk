@@ -27,6 +27,7 @@ EXTRA_DIST += tests/bench/batch.py
 EXTRA_DIST += tests/bench/calls.py
 EXTRA_DIST += tests/bench/contenders.py
 EXTRA_DIST += tests/bench/drivers/aws.c
+EXTRA_DIST += tests/bench/drivers/graphile.js
 EXTRA_DIST += tests/bench/drivers/retryablehttp.go
 EXTRA_DIST += tests/bench/features.py
 EXTRA_DIST += tests/bench/fleet.py
@@ -34,6 +35,7 @@ EXTRA_DIST += tests/bench/lab.py
 EXTRA_DIST += tests/bench/memory.py
 EXTRA_DIST += tests/bench/nginx.conf
 EXTRA_DIST += tests/bench/nginx.py
+EXTRA_DIST += tests/bench/outbox.py
 EXTRA_DIST += tests/bench/programs.py
 EXTRA_DIST += tests/bench/service.py
 EXTRA_DIST += tests/bench/streams.py
@@ -45,5 +47,6 @@ if HAVE_SQLITE
 check_PROGRAMS += $(BENCH_DRIVERS)
 
 bench: $(BENCH_DRIVERS) src/steady
-	@set -f; PYTHONPATH='$(abs_top_srcdir)/tests' $(PYTHON) -B -m bench $(BENCH)
+	@set -f; TOP_BUILDDIR='$(abs_top_builddir)' PYTHONPATH='$(abs_top_srcdir)/tests' \
+		$(PYTHON) -B -m bench $(BENCH)
 endif

@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import json
 import os
 import platform
 import re
 import shutil
 import subprocess
+import unittest
 from collections.abc import Callable, Sequence
 from pathlib import Path
+
+from support import postgres
 
 DRIVERS = Path(__file__).with_name("drivers")
 GO_PACKAGE = "golang-github-hashicorp-go-retryablehttp-dev"
 GO_PATH = Path("/usr/share/gocode")
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "libsteady"
+NODE_MODULES = CACHE / "graphile/node_modules"
 
 
 class Skipped(Exception):
@@ -55,6 +61,7 @@ class Programs:
         libraries = [str(build / "lib/.libs"), str(build / "lib/journal/.libs")]
         libraries += filter(None, [os.environ.get("LD_LIBRARY_PATH")])
         self.environment = {"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": ":".join(libraries)}
+        self.environment["NODE_PATH"] = str(NODE_MODULES)
 
     def _ours(self, path: str) -> Path:
         """The program itself, where libtool has put a script in its place."""
@@ -111,6 +118,15 @@ class Programs:
         package = _output(find_program("dpkg-query"), "-Wf", "${Version}", GO_PACKAGE)
         return f"go-retryablehttp {package} on {compiler}"
 
+    def _graphile_version(self) -> str:
+        if not (NODE_MODULES / "graphile-worker").exists():
+            raise Skipped("graphile-worker is not installed")
+        queue, client = (
+            f"{name} " + json.loads((NODE_MODULES / name / "package.json").read_text())["version"]
+            for name in ("graphile-worker", "undici")
+        )
+        return f"{queue} with {client} on node {_output(find_program('node'), '--version')}"
+
     def versions(self) -> list[str]:
         makefile = (self._build / "Makefile").read_text()
         compiler = _search(r"^CC = (.*)", makefile).split()
@@ -124,10 +140,12 @@ class Programs:
             lambda: _search(r"(nginx/\S+)", _output(find_program("nginx"), "-v")),
             self._go_version,
             self._aws_version,
+            lambda: _output(postgres.find_programs() / "postgres", "--version"),
+            self._graphile_version,
         ]
         versions = []
         for source in sources:
-            with contextlib.suppress(Skipped):
+            with contextlib.suppress(Skipped, unittest.SkipTest):
                 versions.append(source())
         return versions
 

@@ -15,6 +15,7 @@ HEADING = (
 )
 MEASURES = {
     "cpu_us": "CPU per call, µs",
+    "database_cpu_us": "the database's CPU per call, µs",
     "wall_us": "time per call, µs",
     "cpu_s": "CPU, s",
     "wall_s": "time, s",
@@ -24,6 +25,7 @@ MEASURES = {
     "requests": "requests",
     "lost": "calls lost",
     "late_percent": "calls that took over 1 s, %",
+    "median_ms": "median, ms",
     "p99_ms": "99th percentile, ms",
     "calls_per_s": "calls a second",
     "mb_per_cpu_s": "MB per second of CPU",
