@@ -56,6 +56,7 @@ include tests/mock/local.mk
 include tests/simulate/local.mk
 include tests/journal/local.mk
 include tests/options/local.mk
+include tests/outbox/local.mk
 include tests/content/local.mk
 include tests/rest/local.mk
 include tests/policy/local.mk

@@ -36,6 +36,14 @@ examples_deadlock_CPPFLAGS = $(AM_CPPFLAGS) $(LIBPQ_CFLAGS)
 examples_deadlock_LDADD = $(EXAMPLE_LIBS) $(LIBPQ_LIBS)
 endif
 
+if WITH_POSTGRES
+noinst_PROGRAMS += examples/orders
+examples_orders_SOURCES = examples/orders.c
+examples_orders_CPPFLAGS = $(AM_CPPFLAGS) $(LIBPQ_CFLAGS)
+examples_orders_LDADD = lib/journal/postgres/libsteady-postgres.la $(EXAMPLE_LIBS) $(LIBPQ_LIBS)
+endif
+EXTRA_DIST += examples/steady-worker.service examples/worker-alerts.yml
+
 if HAVE_LIBCRYPTO
 noinst_PROGRAMS += examples/hmac
 examples_hmac_SOURCES = examples/hmac.c

@@ -1,4 +1,4 @@
-"""Takes the C and shell blocks out of the manual, and runs them as a reader would.
+"""Takes the C, shell and SQL blocks out of the manual, and runs them as a reader would.
 
     @recipe("a phrase in the block")
     def test_what_it_promises(self, code):
@@ -86,7 +86,7 @@ def blocks():
     found = []
     for page in PAGES:
         text = page.read_text()
-        for match in re.finditer(r"^( *)```(?:c|sh)\n(.*?)^\1```$", text, re.MULTILINE | re.DOTALL):
+        for match in re.finditer(r"^( *)```(?:c|sh|sql)\n(.*?)^\1```$", text, re.MULTILINE | re.DOTALL):
             line = text.count("\n", 0, match.start(2)) + 1
             found.append(Block(f"{page.name}:{line}", textwrap.dedent(match[2])))
     return found

@@ -1,4 +1,4 @@
-"""Every C and shell block of the manual, run against a server that goes wrong. See recipes.py."""
+"""Every C, shell and SQL block of the manual, run against a server that goes wrong. See recipes.py."""
 
 import csv
 import functools
@@ -7,9 +7,11 @@ import shutil
 import unittest
 from urllib.parse import parse_qs, urlsplit
 
+from interop import need_example
 from nginx import Nginx
 from recipes import PHRASES, SEND, RecipeCase, block_with, blocks, recipe, split
 from support.ledger import IGNORES_KEYS, PAYPAL, STRIPE, Provider, charged, json_reply
+from support.postgres import Cluster
 from support.server import Server, drop, raw, refusing_url, reply
 
 LOST = charged(drop)
@@ -114,6 +116,105 @@ class PaymentsInC(RecipeCase):
         ledger.fail(charged(json_reply(500, contention)))
         self.assertEqual(call("POST", "/charges?order-8"), "unknown\n")
         self.assertEqual(ledger.charges, {"order-7": 1, "order-8": 1})
+
+
+class OrderService(RecipeCase):
+    """Each test starts from the page's first block, with order-7 placed."""
+
+    @classmethod
+    def setUpClass(cls):
+        need_example("orders")
+        cls.cluster = cls.enterClassContext(Cluster())
+
+    def setUp(self):
+        super().setUp()
+        self.db = self.cluster.new_database(with_schema=False)
+        self.shell(block_with("CREATE TABLE orders"), DATABASE_URL=self.db.url)
+        self.db.sql(block_with("INSERT INTO orders (id, cents)"))
+
+    def work(self, *faults, role="postgres"):
+        ledger = self.ledger(*faults, provider=IGNORES_KEYS)
+        self.shell(block_with("--drain --base-url https://pay.example"), DATABASE_URL=self.db.as_role(role).url)
+        return ledger
+
+    def order(self, role="postgres"):
+        return self.db.as_role(role).sql(block_with("UPDATE orders SET receipt") +
+                                         "SELECT state, receipt FROM orders")
+
+    def age(self, interval):
+        self.db.sql(f"UPDATE steady.finished SET updated_at = updated_at - interval '{interval}'")
+
+    @recipe("CREATE TABLE orders")
+    def test_the_schema_is_ready(self, _code):
+        self.assertEqual(self.db.sql("SELECT steady.version()"), ["1"])
+
+    @recipe("INSERT INTO orders (id, cents)")
+    def test_a_call_commits_with_its_order_and_once(self, code):
+        self.db.sql(code + code.replace("order-7", "order-8").replace("COMMIT", "ROLLBACK"))
+        self.assertEqual(self.work().charges, {"order-7": 1})
+
+    @recipe("--drain --base-url https://pay.example")
+    def test_the_worker_adds_the_credential_and_outlasts_a_refusal(self, _code):
+        self.assertEqual([sent.headers["Authorization"] for sent in self.work(BUSY).requests],
+                         ["Bearer sk_test_1"] * 2)
+        self.assertEqual(self.order(), ['paid|{"id": "ch_1"}'])
+
+    @recipe("UPDATE orders SET receipt")
+    def test_a_result_that_was_rolled_back_is_collected_again(self, code):
+        self.work(reply(402, "declined"))
+        self.assertEqual(self.db.sql(f"BEGIN; {code} ROLLBACK; SELECT state FROM orders"), ["pending"])
+        self.assertEqual(self.order(), ["unpaid|declined"])
+
+    @recipe("'succeeded', 'webhook', '{\"id\": \"ch_1042\"}'")
+    def test_a_webhook_pays_an_order_whose_reply_was_lost(self, code):
+        self.work(LOST)
+        self.assertEqual(self.order(), ["pending|"])
+        self.db.sql(code * 2)
+        self.assertEqual(self.order(), ['paid|{"id": "ch_1042"}'])
+
+    @recipe("SELECT id, idempotency_key FROM steady.calls")
+    def test_the_sweep_lists_only_old_calls(self, code):
+        key = self.work(LOST).requests[0].headers["Idempotency-Key"]
+        self.assertEqual(self.db.sql(code), [])
+        self.age("61 minutes")
+        self.assertEqual(self.db.sql(code), [f"order-7|{key}"])
+
+    @recipe("the provider has no charge")
+    def test_the_sweep_fails_only_an_old_call(self, code):
+        self.work(drop)
+        self.db.sql(code)
+        self.assertEqual(self.order(), ["pending|"])
+        self.age("61 minutes")
+        self.db.sql(code * 2)
+        self.assertEqual(self.order(), ["unpaid|"])
+
+    @recipe("CREATE ROLE shop_app")
+    def test_each_role_can_do_its_part_and_no_more(self, code):
+        self.db.sql(code + "GRANT ALL ON orders TO shop_app; CREATE ROLE stranger LOGIN")
+        app, worker, stranger = map(self.db.as_role, ["shop_app", "shop_worker", "stranger"])
+        app.sql(block_with("INSERT INTO orders (id, cents)").replace("order-7", "order-8") +
+                "SELECT steady.cancel('order-8')")
+        self.assertEqual(self.work(LOST, role="shop_worker").charges, {"order-7": 1})
+        app.sql("SELECT steady.resolve('order-7', 'succeeded'), steady.acknowledge('order-8')")
+        self.assertCountEqual(self.order("shop_app"), ["paid|", "pending|"])
+        self.assertIn("order-7", self.shell(f"steady journal list {worker.url}"))
+        self.assertEqual(worker.sql("SELECT steady.prune('0 s')"), ["2"])
+        for role, sql in [(app, "DELETE FROM steady.requests"), (worker, "DELETE FROM steady.requests"),
+                          (app, "UPDATE steady.finished SET outcome = 1"), (app, "SELECT steady.prune()"),
+                          (app, "SELECT steady.put('{}', 1, 1)"), (worker, "SELECT * FROM orders"),
+                          (app, "SELECT steady.grant_worker('shop_app')"),
+                          (stranger, "SELECT * FROM steady.calls"), (stranger, "SELECT steady.cancel('order-7')")]:
+            self.assertIn("permission denied", role.error(sql), sql)
+
+    @recipe("SELECT steady.prune(interval")
+    def test_a_pruned_order_is_not_paid_again(self, code):
+        self.work()
+        self.age("31 days")
+        self.assertEqual(self.db.sql(code), ["0"])  # nobody has collected it
+        self.order()
+        self.assertEqual(self.db.sql(code + "SELECT state, body FROM steady.calls"), ["1", "succeeded|"])
+        self.assertEqual(self.db.sql(block_with("INSERT INTO orders (id, cents)")), ["f"])
+        self.assertEqual(self.work().requests, [])
 
 
 class Reads(RecipeCase):
