@@ -1,5 +1,6 @@
 """The examples that read event streams, against servers that go wrong, and a pause over HTTP/2."""
 import json
+import os
 
 from interop import need_example
 from nginx import Nginx
@@ -155,4 +156,5 @@ class Pause(RecipeCase):
         output = self.build(PAUSED_DOWNLOAD, detours=False)(nginx.https, nginx.ca)
         answers, meanwhile, growth_mb, total = map(int, output.split())
         self.assertEqual((answers, meanwhile, total), (100, 0, size))
-        self.assertLess(growth_mb, 100)  # libcurl's window of 32 MiB, in a buffer that doubles
+        if "-fsanitize" not in os.environ["EXAMPLE_CC"]:  # whose own memory would be measured
+            self.assertLess(growth_mb, 2 * 32)  # libcurl's window, in a buffer that doubles
