@@ -15,7 +15,7 @@ PKG_INSTALLDIR
 
 dnl All that lib/os uses beyond POSIX.1-2008. The rest of lib/ uses nothing beyond it.
 for name in basename dup3 epoll_create1 epoll_ctl epoll_wait eventfd eventfd_read eventfd_write \
-    explicit_bzero fallocate flock getrandom madvise memmem sendfile strerror_r; do
+    explicit_bzero fallocate flock getrandom madvise sendfile strerror_r; do
     AC_CHECK_FUNC([$name], [], [AC_MSG_ERROR([lib/os needs $name, which this system lacks])])
 done
 for name in CLOCK_BOOTTIME F_OFD_SETLK FALLOC_FL_KEEP_SIZE MADV_WIPEONFORK MAP_ANONYMOUS O_PATH \

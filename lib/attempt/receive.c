@@ -79,7 +79,8 @@ static ptrdiff_t on_read(struct sy_exchange *exchange, void *buffer, size_t size
     return count;
 }
 
-int64_t sy_stated_length(const struct sy_reply *reply)
+/* The length that a reply states for its body, or -1. */
+static int64_t stated_length(const struct sy_reply *reply)
 {
     const char *value = steady_headers_get(&reply->headers, "Content-Length");
     int64_t length = -1;
@@ -98,7 +99,7 @@ static bool on_head(struct sy_exchange *exchange)
         return false;
     const bool is_bodiless =
         exchange->outgoing.method == SY_HEAD || reply->status == 204 || reply->status == 304;
-    const int64_t length = is_bodiless ? 0 : sy_stated_length(reply);
+    const int64_t length = is_bodiless ? 0 : stated_length(reply);
 
     steady_error *error = NULL;
     if (settings->compressed && length != 0 &&

@@ -6,7 +6,4 @@
 
 extern const struct sy_exchange_callbacks sy_receive_callbacks;
 
-/* The length that a reply states for its body, or -1. */
-int64_t sy_stated_length(const struct sy_reply *reply);
-
 #endif

@@ -76,16 +76,11 @@ void sy_endpoints_free(struct sy_endpoints *endpoints)
     sy_buffer_free(&endpoints->name);
 }
 
-static bool has_scheme(const char *url)
-{
-    return strncmp(url + strcspn(url, ":/?#"), "://", 3) == 0;
-}
-
 bool sy_endpoints_apply(const struct sy_endpoints *endpoints, const struct sy_plan *plan)
 {
     return endpoints->count > 1 && !sy_plan_is_work(plan) &&
            !plan->settings->from_request.base_url &&
-           !has_scheme(sy_buffer_text(&plan->request->url));
+           !sy_url_is_absolute(sy_buffer_text(&plan->request->url));
 }
 
 /* Appended rather than resolved, so that "/charges" keeps the base's "/v1" and "//host" stays a
@@ -109,7 +104,7 @@ static void join_base(struct sy_buffer *joined, const char *base, const char *ur
 
 static struct sy_url *parse_url(const char *base, const char *text, steady_error **error)
 {
-    if (!base || has_scheme(text))
+    if (!base || sy_url_is_absolute(text))
         return sy_url_parse(text, NULL, error);
     struct sy_buffer joined = {0};
     join_base(&joined, base, text);

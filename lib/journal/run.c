@@ -1,8 +1,8 @@
 /* One pass of a call through the client. Each attempt is held until the store says that the call
  * may have been sent, and until it is certain that no other process has taken the call. */
 #include "attempt/attempt.h"
+#include "base/text.h"
 #include "journal/state.h"
-#include "os/bytes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +35,8 @@ static bool contains(const steady_request *request, const char *key)
             return true;
     size_t length = 0;
     const char *body = steady_request_body(request, &length);
-    return steady_request_idempotency_key(request) || sy_find_bytes(body, length, key, strlen(key));
+    return steady_request_idempotency_key(request) ||
+           (body && sy_find_text(body, body + length, key, strlen(key)) < body + length);
 }
 
 static bool goes_to(const struct sy_description *description, const char *endpoint)

@@ -27,11 +27,6 @@ bool sy_header_is_significant(const char *name)
     return !steady_name_is_secret(name);
 }
 
-bool sy_url_is_absolute(const char *url)
-{
-    return sy_has_prefix(url + strcspn(url, ":/?#"), "://");
-}
-
 const char *sy_append_url_stem(struct sy_buffer *text, const char *url)
 {
     const char *authority = url + strcspn(url, "/") + strlen("//");

@@ -56,6 +56,4 @@ bool sy_service_takes_for_write(const struct sy_service *service, const steady_r
 /* Appends an absolute URL up to its query, without its login. Returns the rest. */
 const char *sy_append_url_stem(struct sy_buffer *text, const char *url);
 
-bool sy_url_is_absolute(const char *url);
-
 #endif

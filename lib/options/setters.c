@@ -144,7 +144,7 @@ size_t steady_options_get_for_url(const steady_options *client, const steady_opt
     /* All of a service's endpoints have one profile. */
     char first[512];
     size_t length = 0;
-    if (url && strncmp(url + strcspn(url, ":/?#"), "://", 3) != 0) {
+    if (url && !sy_url_is_absolute(url)) {
         url = settings.base_url;
         if (!url && sy_next_endpoint(&settings.endpoints, &length)) {
             sy_copy_text(first, sizeof first, settings.endpoints, length);

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-char *sy_find_bytes(const void *bytes, size_t length, const void *part, size_t part_length)
-{
-    return memmem(bytes, length, part, part_length);
-}
-
 void sy_wipe(void *bytes, size_t length)
 {
     explicit_bzero(bytes, length);

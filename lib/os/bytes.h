@@ -8,9 +8,6 @@ enum {
     SY_ERRNO_SIZE = 128
 };
 
-/* Where the part first starts, or NULL. */
-char *sy_find_bytes(const void *bytes, size_t length, const void *part, size_t part_length);
-
 /* Zeroes a secret, even if it is never read again. */
 void sy_wipe(void *bytes, size_t length);
 

@@ -23,8 +23,7 @@ struct call {
     const char *name;
     const char *method; /* NULL unless the call is HTTP */
     struct sy_buffer url;
-    char host[256];
-    int64_t port;
+    const char *origin;
 };
 
 struct span {
@@ -89,6 +88,20 @@ static void add_ms(const struct call *call, const char *key, int64_t time_us)
     sy_buffer_append_text(call->out, "}}");
 }
 
+/* From "host:port", with brackets around an IPv6 address. Empty text adds nothing. */
+static void add_address(const struct call *call, const char *host_key, const char *port_key,
+                        const char *text)
+{
+    const char *colon = strrchr(text, ':');
+    if (!colon)
+        return;
+    char host[256];
+    const size_t brackets = *text == '[';
+    sy_copy_text(host, sizeof host, text + brackets, (size_t)(colon - text) - 2 * brackets);
+    add_text(call, host_key, host);
+    add_integer(call, port_key, strtol(colon + 1, NULL, 10));
+}
+
 /* Leaves the attributes open for more. */
 static void begin_span(const struct call *call, const struct span *span, int status)
 {
@@ -110,8 +123,7 @@ static void begin_span(const struct call *call, const struct span *span, int sta
     if (call->method != call->event->method_name)
         add_text(call, "http.request.method_original", call->event->method_name);
     add_text(call, "url.full", sy_buffer_text(&call->url));
-    add_text(call, "server.address", call->host);
-    add_integer(call, "server.port", call->port);
+    add_address(call, "server.address", "server.port", strrchr(call->origin, '/') + 1);
     if (status != 0)
         add_integer(call, "http.response.status_code", status);
 }
@@ -146,15 +158,7 @@ static void add_timings(const struct call *call, const struct sy_timings *timing
     }
     if (timings->first_byte_us)
         add_ms(call, "steady.first_byte_ms", timings->first_byte_us);
-    const char *colon = strrchr(timings->peer, ':');
-    if (!colon)
-        return;
-    char address[SY_PEER_SIZE];
-    const size_t brackets = *timings->peer == '[';
-    sy_copy_text(address, sizeof address, timings->peer + brackets,
-                 (size_t)(colon - timings->peer) - 2 * brackets);
-    add_text(call, "network.peer.address", address);
-    add_integer(call, "network.peer.port", strtol(colon + 1, NULL, 10));
+    add_address(call, "network.peer.address", "network.peer.port", timings->peer);
 }
 
 static void put_attempt(const struct call *call, size_t index)
@@ -203,22 +207,12 @@ static void put_call(const struct call *call)
         end_span(call, stop, steady_result_message(result));
 }
 
-/* The origin is "scheme://host:port", with brackets around an IPv6 address. */
-static void find_server(struct call *call, const char *url, const char *origin)
+static void set_server(struct call *call, const char *url, const char *origin)
 {
     call->out->failed |= call->url.failed;
     sy_buffer_truncate(&call->url, 0);
     sy_append_redacted_url(&call->url, url);
-    const char *host = strstr(origin, "://");
-    const char *port = strrchr(origin, ':');
-    if (!host || port == host)
-        return;
-    host += strlen("://");
-    const size_t brackets = *host == '[' && port - host >= 2;
-    sy_copy_text(call->host, sizeof call->host, host + brackets,
-                 (size_t)(port - host) - 2 * brackets);
-    port++;
-    sy_read_integer(&port, &call->port);
+    call->origin = origin;
 }
 
 void sy_append_spans(struct sy_buffer *out, const steady_event *call_ended,
@@ -236,13 +230,13 @@ void sy_append_spans(struct sy_buffer *out, const steady_event *call_ended,
         const bool is_known = call_ended->method != SY_OTHER_METHOD;
         call.name = is_known ? call_ended->method_name : "HTTP";
         call.method = is_known ? call_ended->method_name : "_OTHER";
-        find_server(&call, call_ended->url, call_ended->origin);
+        set_server(&call, call_ended->url, call_ended->origin);
     }
     put_call(&call);
     for (size_t i = 0; i < steady_result_attempt_count(call_ended->result); i++) {
         const struct sy_url *url = steady_result_attempt(call_ended->result, i)->url;
         if (url)
-            find_server(&call, url->text, url->origin);
+            set_server(&call, url->text, url->origin);
         put_attempt(&call, i);
     }
     out->failed |= call.url.failed;

@@ -19,6 +19,11 @@ static struct sy_url *refuse(const char *text, const char *reason, steady_error 
     return NULL;
 }
 
+bool sy_url_is_absolute(const char *url)
+{
+    return sy_has_prefix(url + strcspn(url, ":/?#"), "://");
+}
+
 static bool has_scheme(const char *reference)
 {
     return reference[strcspn(reference, ":/?#")] == ':';

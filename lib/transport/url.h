@@ -26,6 +26,9 @@ struct sy_url {
  */
 struct sy_url *sy_url_parse(const char *text, const struct sy_url *base, steady_error **error);
 
+/* Whether the text starts with a scheme and "//", and so takes no base URL. */
+bool sy_url_is_absolute(const char *url);
+
 struct sy_url *sy_url_retain(struct sy_url *url);
 void sy_url_release(struct sy_url *url);
 
