@@ -1,4 +1,4 @@
-AC_INIT([libsteady], [0.1.0])
+AC_INIT([libsteady], [0.2.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux/m4])
 AC_CONFIG_SRCDIR([include/steady/steady.h])

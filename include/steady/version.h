@@ -7,10 +7,10 @@
 STEADY_BEGIN_DECLS
 
 /* The version of these headers, as text and as 0xMMmmpp. */
-#define STEADY_VERSION "0.1.0"
-#define STEADY_VERSION_NUMBER 0x000100
+#define STEADY_VERSION "0.2.0"
+#define STEADY_VERSION_NUMBER 0x000200
 
-/* The version of the library in use, such as "0.1.0". */
+/* The version of the library in use, such as "0.2.0". */
 const char *steady_version(void);
 
 /* The version of the library in use, as 0xMMmmpp. */

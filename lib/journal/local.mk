@@ -6,7 +6,7 @@ endif
 
 lib_journal_libsteady_journal_la_SOURCES =
 lib_journal_libsteady_journal_la_LIBADD = lib/journal/libjournal.la lib/libsteady.la
-lib_journal_libsteady_journal_la_LDFLAGS = -version-info 0:0:0 -no-undefined \
+lib_journal_libsteady_journal_la_LDFLAGS = -version-info 1:0:1 -no-undefined \
 	-Wl,--version-script=$(top_srcdir)/lib/journal/libsteady-journal.map
 EXTRA_lib_journal_libsteady_journal_la_DEPENDENCIES = lib/journal/libsteady-journal.map
 EXTRA_DIST += lib/journal/libsteady-journal.map

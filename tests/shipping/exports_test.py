@@ -12,6 +12,7 @@ from support import BUILD, SOURCE
 sys.path.insert(0, str(SOURCE / "build-aux"))
 from api import read_headers
 
+VERSION = re.search(r"^Version: (.*)", (BUILD / "lib/libsteady.pc").read_text(), re.M)[1]
 HEADERS = read_headers(SOURCE / "include/steady")
 LIBRARIES = {
     "libsteady": [header for header in HEADERS if header.name not in ("journal", "worker", "postgres")],
@@ -43,14 +44,17 @@ class Exports(unittest.TestCase):
                 declared = {name for header in headers for name in header.functions}
                 self.assertEqual(set(exports(library)), declared)
 
-    def test_every_export_has_a_version(self):
+    def test_released_names_keep_their_version_and_new_ones_have_this_releases(self):
+        rows = [line.split() for line in (SOURCE / "tests/shipping/released-symbols").read_text().splitlines()]
         for library in LIBRARIES:
-            for name, version in exports(library).items():
-                self.assertRegex(version, r"^STEADY_", name)
+            with self.subTest(library):
+                node = library.removeprefix("lib").upper().replace("-", "_") + "_" + VERSION.rsplit(".", 1)[0]
+                released = {name: version for owner, name, version in rows if owner == library}
+                self.assertEqual(exports(library), dict.fromkeys(exports(library), node) | released)
 
-    def test_each_library_has_a_soname(self):
+    def test_each_library_keeps_the_soname_that_programs_were_linked_with(self):
         for library in LIBRARIES:
-            self.assertRegex(inspect(library, "objdump", "-p"), rf"SONAME +{library}\.so\.\d+\n")
+            self.assertRegex(inspect(library, "objdump", "-p"), rf"SONAME +{library}\.so\.0\n")
 
     def test_the_library_never_exits_prints_or_handles_a_signal(self):
         forbidden = {"abort", "exit", "_exit", "__assert_fail", "signal", "sigaction", "printf",
@@ -62,10 +66,9 @@ class Exports(unittest.TestCase):
 
 class Headers(unittest.TestCase):
     def test_the_version_is_the_packages(self):
-        version = re.search(r"^Version: (.*)", (BUILD / "lib/libsteady.pc").read_text(), re.M)[1]
-        number = "".join(f"{int(part):02x}" for part in version.split("."))
+        number = "".join(f"{int(part):02x}" for part in VERSION.split("."))
         header = (SOURCE / "include/steady/version.h").read_text()
-        self.assertIn(f'#define STEADY_VERSION "{version}"\n', header)
+        self.assertIn(f'#define STEADY_VERSION "{VERSION}"\n', header)
         self.assertIn(f"#define STEADY_VERSION_NUMBER 0x{number}\n", header)
 
     def test_every_function_has_a_comment(self):

@@ -9,7 +9,7 @@ endif
 endif
 
 EXTRA_DIST += tests/shipping/consumer/CMakeLists.txt tests/shipping/consumer/pay.c
-EXTRA_DIST += tests/shipping/release-check
+EXTRA_DIST += tests/shipping/release-check tests/shipping/released-symbols
 
 .PHONY: release-check
 release-check: distcheck tests/loopback/payment-server$(EXEEXT)
