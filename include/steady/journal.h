@@ -161,6 +161,12 @@ void steady_entry_free(steady_entry *entry);
 /* The caller's id. */
 const char *steady_entry_id(const steady_entry *entry);
 
+/* The queue that the call is in. */
+const char *steady_entry_queue(const steady_entry *entry);
+
+/* How long the call still had to wait for a worker when the entry was made, or 0. */
+int64_t steady_entry_due_in_ms(const steady_entry *entry);
+
 /* What is true of the server, over every run. An unfinished call is unknown if it may have been
  * applied, and otherwise failed. */
 steady_outcome steady_entry_outcome(const steady_entry *entry);

@@ -28,6 +28,8 @@ static size_t stage(struct sy_open_call *call)
     }
     call->is_changed = call->request_is_changed = call->result_is_changed = false;
     sy_list_append(&call->journal->batch.changes, &change->link);
+    if (call->place < call->journal->oldest_place)
+        call->journal->oldest_place = call->place;
     return sizeof *change + length_of(blobs[SY_BLOB_REQUEST]) + length_of(blobs[SY_BLOB_BODY]);
 }
 
@@ -80,6 +82,9 @@ static void settle_conflict(struct sy_open_call *call)
         ours->revision = theirs->revision;
         ours->runs = theirs->runs + call->result_is_changed;
         sy_open_call_save(call);
+        sy_link_remove(&call->in_outgoing);
+        sy_list_prepend(&call->journal->outgoing, &call->in_outgoing);
+        call->place = 0;
     } else if (call->run) {
         /* Its result may yet prevail, so the record stays ours. */
         call->is_fenced = true;
@@ -108,11 +113,11 @@ static void take_answer(struct sy_open_call *call)
     sy_record_clear(&change->stored);
 }
 
-void sy_commit_end(steady_journal *journal, bool wait)
+void sy_commit_end(steady_journal *journal)
 {
     struct sy_batch *batch = &journal->batch;
     steady_error *error = NULL;
-    if (journal->is_committing && !sy_committer_is_done(&journal->committer, wait, &error))
+    if (journal->is_committing && !sy_committer_is_done(&journal->committer, &error))
         return;
     if (error)
         sy_journal_break(journal, error);
@@ -160,19 +165,20 @@ static int64_t keep_time(steady_journal *journal)
     return look_ms;
 }
 
-void sy_commit_start(steady_journal *journal)
+static void start(steady_journal *journal, bool asks_source)
 {
     struct sy_batch *batch = &journal->batch;
     if (journal->is_committing || (journal->flags & STEADY_JOURNAL_READ_ONLY))
         return;
     int64_t alarm_ms = keep_time(journal);
+    journal->oldest_place = UINT64_MAX;
     for (size_t bytes = 0; bytes < BATCH_BYTES && !sy_list_is_empty(&journal->outgoing);)
         bytes += stage(SY_OWNER(sy_list_pop(&journal->outgoing), struct sy_open_call, in_outgoing));
-    if (journal->source && sy_list_is_empty(&journal->outgoing) && !journal->is_flushing)
+    if (asks_source && sy_list_is_empty(&journal->outgoing))
         alarm_ms = sy_min(alarm_ms, journal->source->ask(journal, batch));
     /* After a failed sync, what reached the disk is anyone's guess, so nothing builds on it. */
     if (journal->error) {
-        sy_commit_end(journal, false);
+        sy_commit_end(journal);
     } else if (!sy_list_is_empty(&batch->changes) || batch->query.limit + batch->claim.limit > 0) {
         batch->token = ++journal->last_token;
         batch->claim_token = ++journal->last_token;
@@ -186,13 +192,37 @@ void sy_commit_start(steady_journal *journal)
     }
 }
 
+void sy_commit_start(steady_journal *journal)
+{
+    start(journal, journal->source != NULL);
+}
+
+void sy_commit_wait(steady_journal *journal)
+{
+    if (journal->is_committing)
+        sy_committer_wait(&journal->committer, journal->batch.token);
+    sy_commit_end(journal);
+}
+
+static bool is_unsaved_up_to(const steady_journal *journal, uint64_t place)
+{
+    return (journal->is_committing && journal->oldest_place <= place) ||
+           (!sy_list_is_empty(&journal->outgoing) &&
+            SY_OWNER(journal->outgoing.next, struct sy_open_call, in_outgoing)->place <= place);
+}
+
+/* Other threads go on meanwhile, and what they change is not waited for. */
 bool sy_commit_all(steady_journal *journal, steady_error **error)
 {
-    journal->is_flushing = true;
-    for (sy_commit_end(journal, true); !sy_list_is_empty(&journal->outgoing);
-         sy_commit_end(journal, true))
-        sy_commit_start(journal);
-    journal->is_flushing = false;
+    for (const uint64_t place = journal->last_place; is_unsaved_up_to(journal, place);) {
+        start(journal, false);
+        const int64_t token = journal->batch.token;
+        struct sy_absence absence;
+        sy_journal_let_go(journal, &absence);
+        sy_committer_wait(&journal->committer, token);
+        sy_journal_take_back(journal, &absence);
+        sy_commit_end(journal);
+    }
     if (!sy_list_is_empty(&journal->open) || journal->source)
         sy_journal_wake(journal);
     return !journal->error || sy_fail_with(error, journal->error);

@@ -143,11 +143,17 @@ void sy_committer_give(struct sy_committer *committer, struct sy_batch *batch)
     ring(committer);
 }
 
-bool sy_committer_is_done(struct sy_committer *committer, bool wait, steady_error **error)
+void sy_committer_wait(struct sy_committer *committer, int64_t token)
 {
     pthread_mutex_lock(&committer->lock);
-    while (wait && committer->locked.batch)
+    while (committer->locked.batch && committer->locked.batch->token == token)
         pthread_cond_wait(&committer->changed, &committer->lock);
+    pthread_mutex_unlock(&committer->lock);
+}
+
+bool sy_committer_is_done(struct sy_committer *committer, steady_error **error)
+{
+    pthread_mutex_lock(&committer->lock);
     const bool is_done = !committer->locked.batch;
     if (is_done && committer->locked.error)
         sy_fail_with(error, committer->locked.error);

@@ -32,7 +32,10 @@ bool sy_committer_start(struct sy_committer *committer, struct sy_store *store, 
 void sy_committer_give(struct sy_committer *committer, struct sy_batch *batch);
 
 /* Whether the batch is over, and then sets *error if it failed. */
-bool sy_committer_is_done(struct sy_committer *committer, bool wait, steady_error **error);
+bool sy_committer_is_done(struct sy_committer *committer, steady_error **error);
+
+/* Blocks until the batch of this token is over. */
+void sy_committer_wait(struct sy_committer *committer, int64_t token);
 
 /* From any thread: false, with the reason, while the store is away or once a batch has failed. */
 bool sy_committer_check(struct sy_committer *committer, steady_error **error);

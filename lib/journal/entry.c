@@ -44,6 +44,18 @@ const char *steady_entry_id(const steady_entry *entry)
     return sy_record_text(&entry->record, SY_BLOB_ID);
 }
 
+const char *steady_entry_queue(const steady_entry *entry)
+{
+    const char *queue = sy_record_text(&entry->record, SY_BLOB_QUEUE);
+    return queue ? queue : "";
+}
+
+int64_t steady_entry_due_in_ms(const steady_entry *entry)
+{
+    const struct sy_record *record = &entry->record;
+    return record->is_finished || record->is_leased ? 0 : sy_max(record->due_in_ms, 0);
+}
+
 steady_outcome steady_entry_outcome(const steady_entry *entry)
 {
     return entry->record.outcome;

@@ -47,29 +47,6 @@ bool sy_journal_enter(steady_journal *journal, enum sy_access access, steady_err
     return true;
 }
 
-void sy_journal_step_out(steady_journal *journal, struct sy_absence *absence)
-{
-    *absence = (struct sy_absence){.thread = pthread_self(), .depth = journal->depth};
-    sy_list_append(&journal->absences, &absence->link);
-    journal->depth = 0;
-}
-
-void sy_journal_step_in(steady_journal *journal, struct sy_absence *absence)
-{
-    sy_link_remove(&absence->link);
-    journal->depth = absence->depth;
-}
-
-unsigned sy_journal_own_depth(steady_journal *journal)
-{
-    unsigned depth = journal->depth;
-    SY_LIST_EACH(link, &journal->absences) {
-        const struct sy_absence *absence = SY_OWNER(link, struct sy_absence, link);
-        depth += pthread_equal(absence->thread, pthread_self()) ? absence->depth : 0;
-    }
-    return depth;
-}
-
 static void close_and_unlock(steady_journal *journal);
 
 bool sy_journal_leave(steady_journal *journal, bool result)
@@ -105,11 +82,9 @@ static void tell(steady_journal *journal, const struct sy_listener *listener,
                  const steady_entry *entry)
 {
     struct sy_absence absence;
-    sy_journal_step_out(journal, &absence);
-    const size_t holds = journal->is_closing ? 0 : sy_threads_let_go(journal->threads);
+    sy_journal_let_go(journal, &absence);
     listener->done(entry, listener->user);
-    sy_threads_take_back(journal->threads, holds);
-    sy_journal_step_in(journal, &absence);
+    sy_journal_take_back(journal, &absence);
 }
 
 static void complete(struct sy_open_call *call)
@@ -168,7 +143,7 @@ static void take_turn(void *user)
         return;
     }
     journal->is_woken = false;
-    sy_commit_end(journal, false);
+    sy_commit_end(journal);
     /* Calls that go on now will soon have more to save, so the next batch waits one turn. */
     const bool postpones = !sy_list_is_empty(&journal->ready) && !journal->commit_is_overdue;
     advance(journal);
@@ -306,6 +281,7 @@ static void close_and_unlock(steady_journal *journal)
         steady_cancel_trigger(journal->cancel);
     /* A completion may acknowledge, which takes another commit. */
     while (!sy_list_is_empty(&journal->open) || journal->is_committing) {
+        sy_commit_wait(journal);
         sy_commit_all(journal, NULL);
         advance(journal);
     }

@@ -26,6 +26,7 @@ lib_journal_libjournal_la_SOURCES += lib/journal/digest.h
 lib_journal_libjournal_la_SOURCES += lib/journal/entry.c
 lib_journal_libjournal_la_SOURCES += lib/journal/entry.h
 lib_journal_libjournal_la_SOURCES += lib/journal/journal.c
+lib_journal_libjournal_la_SOURCES += lib/journal/lock.c
 lib_journal_libjournal_la_SOURCES += lib/journal/open_call.c
 lib_journal_libjournal_la_SOURCES += lib/journal/queued.c
 lib_journal_libjournal_la_SOURCES += lib/journal/rebuild.c

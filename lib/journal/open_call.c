@@ -26,9 +26,10 @@ void sy_journal_wake(steady_journal *journal)
 bool sy_journal_select(steady_journal *journal, struct sy_query query, struct sy_buffer *found,
                        steady_error **error)
 {
-    pthread_mutex_lock(&journal->reading);
+    struct sy_absence absence;
+    sy_journal_begin_reading(journal, &absence);
     const bool is_read = journal->store->methods->select(journal->store, &query, found, error);
-    pthread_mutex_unlock(&journal->reading);
+    sy_journal_end_reading(journal, &absence);
     return is_read;
 }
 
@@ -83,9 +84,13 @@ struct sy_open_call *sy_open_call_acquire(steady_journal *journal, const char *i
     const bool is_read =
         guesses ||
         sy_journal_select(journal, (struct sy_query){.id = id, .limit = 1}, &found, error);
-    if (is_read && sy_found_count(&found) > 0)
+    /* Another thread may have opened it while the database was asked. */
+    call = journal->store->is_shared && !guesses ? sy_open_call_find(journal, id) : NULL;
+    if (!call && is_read && sy_found_count(&found) > 0)
         record = sy_record_take(&sy_found_at(&found, 0)->record);
     sy_found_free(&found);
+    if (call && is_read)
+        return call;
     if (!is_read ||
         (record.number == 0 && lookup == SY_MUST_BE_KNOWN && !sy_journal_lacks(journal, id, error)))
         return NULL;
@@ -122,6 +127,7 @@ void sy_open_call_read(struct sy_open_call *call)
     if (sy_link_is_listed(&call->in_outgoing))
         return;
     sy_list_append(&journal->outgoing, &call->in_outgoing);
+    call->place = ++journal->last_place;
     /* A batch that is under way wakes the journal when it ends. */
     if (!journal->is_committing)
         sy_journal_wake(journal);

@@ -16,11 +16,9 @@ static bool show(steady_journal *journal, const steady_entry *entry, steady_visi
                  void *user)
 {
     struct sy_absence absence;
-    sy_journal_step_out(journal, &absence);
-    sy_threads_unlock(journal->threads);
+    sy_journal_let_go(journal, &absence);
     const bool goes_on = visit(entry, user);
-    sy_threads_lock(journal->threads);
-    sy_journal_step_in(journal, &absence);
+    sy_journal_take_back(journal, &absence);
     return goes_on && !journal->should_close;
 }
 
@@ -119,10 +117,11 @@ static json_t *earlier_reports(steady_journal *journal, const struct sy_record *
     const int64_t runs = record->runs - record->is_finished;
     struct sy_buffer text = {0};
     sy_buffer_append_text(&text, "[ ");
-    pthread_mutex_lock(&journal->reading);
+    struct sy_absence absence;
+    sy_journal_begin_reading(journal, &absence);
     const bool is_read = runs <= 0 || journal->store->methods->select_reports(
                                           journal->store, record->number, runs, &text, error);
-    pthread_mutex_unlock(&journal->reading);
+    sy_journal_end_reading(journal, &absence);
     json_t *reports = NULL;
     if (is_read && !text.failed) {
         text.bytes[text.length - 1] = ']';
@@ -135,7 +134,7 @@ static json_t *earlier_reports(steady_journal *journal, const struct sy_record *
 static json_t *describe(steady_journal *journal, const steady_entry *entry, steady_error **error)
 {
     const struct sy_record *record = &entry->record;
-    const bool waits = !record->is_finished && !record->is_leased && record->due_in_ms > 0;
+    const int64_t due_in_ms = steady_entry_due_in_ms(entry);
     json_t *description =
         json_pack("{s:s, s:n, s:n}", "id", steady_entry_id(entry), "method", "url");
     json_t *facts = json_pack(
@@ -144,7 +143,7 @@ static json_t *describe(steady_journal *journal, const steady_entry *entry, stea
         "final", record->is_final, "acknowledged", record->is_acknowledged, "pruned",
         !record->blobs[SY_BLOB_REQUEST], "created_at", date_of(record->created_ms), "first_sent_at",
         date_of(record->first_sent.wall_ms), "updated_at", date_of(record->updated_ms), "due_at",
-        date_of(waits ? sy_stamp_wall_ms() + record->due_in_ms : 0), "withheld", "earlier",
+        date_of(due_in_ms > 0 ? sy_stamp_wall_ms() + due_in_ms : 0), "withheld", "earlier",
         earlier_reports(journal, record, error));
     const bool has_report = json_object_update_new(description, steady_entry_report(entry)) == 0;
     if (json_object_update_new(description, facts) == 0 && has_report &&
@@ -260,11 +259,15 @@ static bool prune(steady_journal *journal, int64_t age_ms, size_t *count, steady
         return sy_fail(error, STEADY_FAULT_INVALID, "the age to prune at is negative");
     if (!sy_commit_all(journal, error))
         return false;
+    /* A file is pruned on the connection that commits. */
+    if (!journal->store->is_shared)
+        sy_commit_wait(journal);
     steady_error *failure = NULL;
-    pthread_mutex_lock(&journal->reading);
+    struct sy_absence absence;
+    sy_journal_begin_reading(journal, &absence);
     const bool is_pruned = journal->store->methods->prune(
         journal->store, sy_min(age_ms, SY_AGE_UNKNOWN_MS), count, &failure);
-    pthread_mutex_unlock(&journal->reading);
+    sy_journal_end_reading(journal, &absence);
     if (is_pruned)
         return true;
     sy_fail_with(error, failure);

@@ -73,6 +73,7 @@ struct sy_open_call {
 
     struct sy_link in_open;
     struct sy_link in_outgoing;
+    uint64_t place; /* there; 0 for a write that is tried again */
     struct sy_link in_ready;
     struct sy_link in_timed;
 };
@@ -132,7 +133,8 @@ struct steady_journal {
     struct sy_batch batch;
     bool is_committing;
     bool commit_is_overdue;
-    bool is_flushing;
+    uint64_t last_place;   /* that a call took in outgoing */
+    uint64_t oldest_place; /* in the batch */
     int64_t batch_started_ms;
 
     const struct sy_call_source *source;
@@ -160,11 +162,14 @@ enum sy_access {
 bool sy_journal_enter(steady_journal *journal, enum sy_access access, steady_error **error);
 bool sy_journal_leave(steady_journal *journal, bool result);
 
+/* lock.c */
+
 /* A thread that is inside the journal, and may have let go of the lock. */
 struct sy_absence {
     struct sy_link link;
     pthread_t thread;
     unsigned depth;
+    size_t holds;
 };
 
 /* Around whatever lets go of the lock. The journal is not freed in between. */
@@ -173,6 +178,14 @@ void sy_journal_step_in(steady_journal *journal, struct sy_absence *absence);
 
 /* How often this thread has entered. */
 unsigned sy_journal_own_depth(steady_journal *journal);
+
+/* Steps out, and lets go of the lock where that is allowed. */
+void sy_journal_let_go(steady_journal *journal, struct sy_absence *absence);
+void sy_journal_take_back(steady_journal *journal, struct sy_absence *absence);
+
+/* Around a store's reading methods. Other threads go on while a database is asked. */
+void sy_journal_begin_reading(steady_journal *journal, struct sy_absence *absence);
+void sy_journal_end_reading(steady_journal *journal, struct sy_absence *absence);
 
 /* open_call.c */
 
@@ -275,13 +288,16 @@ bool sy_open_call_resend(struct sy_open_call *call, struct sy_submission templat
 
 /* commit.c */
 
-/* Takes in the batch, if it has ended or wait is set. */
-void sy_commit_end(steady_journal *journal, bool wait);
+/* Takes in the batch, if it has ended. */
+void sy_commit_end(steady_journal *journal);
+
+/* Waits for it to end first, and keeps the lock meanwhile. */
+void sy_commit_wait(steady_journal *journal);
 
 /* Starts a batch, if none is under way and there is something to do. */
 void sy_commit_start(steady_journal *journal);
 
-/* Blocks until every change is saved. False if the journal is broken. */
+/* Blocks until every change so far is saved. False if the journal is broken. */
 bool sy_commit_all(steady_journal *journal, steady_error **error);
 
 #endif

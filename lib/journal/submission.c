@@ -69,7 +69,10 @@ static bool make_request(struct sy_submission *submission, struct sy_open_call *
         submission->request = sy_rebuild(&call->entry.record, &journal->service, error);
     if (submission->request && submission->prepare) {
         call->pins++;
+        struct sy_absence absence;
+        sy_journal_let_go(journal, &absence);
         submission->prepare(call->node.name, submission->request, submission->user);
+        sy_journal_take_back(journal, &absence);
         call->pins--;
     }
     submission->is_rebuilt = true;

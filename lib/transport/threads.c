@@ -195,7 +195,7 @@ static bool another_drives(const struct sy_threads *threads)
 
 bool sy_threads_cannot_wait(const struct sy_threads *threads)
 {
-    return threads->loop->busy && !another_drives(threads);
+    return threads->loop && threads->loop->busy && !another_drives(threads);
 }
 
 static void wake(struct sy_wait *wait)

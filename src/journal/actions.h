@@ -21,7 +21,10 @@ steady_journal *journal_open(const struct arguments *arguments, steady_client *c
                              unsigned flags);
 
 /* Whether a person still has to do something about the call. */
-bool is_dead_letter(const steady_entry *entry);
+bool is_dead_letter(const struct arguments *arguments, const steady_entry *entry);
+
+/* Whether the call is in the queue that the options name, if they name one. */
+bool is_in_queue(const struct arguments *arguments, const steady_entry *entry);
 
 /* Prints an object, which it takes, with the entry's body if that is UTF-8. The entry may be NULL.
  * False after a complaint. */

@@ -123,7 +123,8 @@ static const struct action {
 static const struct flag flags[] = {
     {"dead", 0, NULL, .topic = "Journal",
      .help = "With list and retry: the dead letters, which are all the calls that have neither "
-             "succeeded nor been refused for good."},
+             "succeeded nor been refused for good, and that no worker is to send. Both keep to "
+             "--queue, which in a database is \"default\" for retry."},
     {"outcome", 0, "succeeded|failed|unknown", .help = "With list: only the calls that ended so."},
     {"json", 0, NULL, .help = "With list: print a JSON object for each call, as show does."},
     {"body", 0, NULL, .help = "With show: print the stored reply's body and nothing else."},

@@ -9,6 +9,7 @@
 #include <string.h>
 
 struct listing {
+    const struct arguments *arguments;
     steady_journal *journal;
     const char *outcome; /* or NULL for any */
     bool is_dead_only;
@@ -17,9 +18,21 @@ struct listing {
     bool has_trouble;
 };
 
-bool is_dead_letter(const steady_entry *entry)
+/* In a database, an unfinished call is a worker's business. */
+bool is_dead_letter(const struct arguments *arguments, const steady_entry *entry)
 {
-    return !steady_entry_is_final(entry);
+    if (steady_entry_is_finished(entry))
+        return !steady_entry_is_final(entry);
+    return steady_entry_due_in_ms(entry) == 0 &&
+           !steady_journal_is_url(arguments->operands[JOURNAL_OPERAND]);
+}
+
+bool is_in_queue(const struct arguments *arguments, const steady_entry *entry)
+{
+    char queue[1024];
+    return !steady_options_is_set(arguments->options, "queue") ||
+           (steady_options_get(arguments->options, "queue", queue, sizeof queue) < sizeof queue &&
+            strcmp(queue, steady_entry_queue(entry)) == 0);
 }
 
 bool print_object(json_t *object, const steady_entry *entry)
@@ -74,7 +87,8 @@ static bool list_entry(const steady_entry *entry, void *user)
     struct listing *listing = user;
     const char *outcome = steady_outcome_name(steady_entry_outcome(entry));
     if ((listing->outcome && strcmp(listing->outcome, outcome) != 0) ||
-        (listing->is_dead_only && !is_dead_letter(entry)))
+        (listing->is_dead_only && !is_dead_letter(listing->arguments, entry)) ||
+        !is_in_queue(listing->arguments, entry))
         return true;
     if (listing->is_json)
         listing->has_trouble = !print_description(listing->journal, entry);
@@ -94,7 +108,8 @@ static bool check_outcome(const char *word)
 
 int journal_list(struct arguments *arguments)
 {
-    struct listing listing = {.outcome = flag_value(arguments, "outcome"),
+    struct listing listing = {.arguments = arguments,
+                              .outcome = flag_value(arguments, "outcome"),
                               .is_dead_only = flag_is_on(arguments, "dead"),
                               .is_json = flag_is_on(arguments, "json")};
     if (check_outcome(listing.outcome))

@@ -92,9 +92,10 @@ static void start(struct retrying *retrying, const steady_entry *entry)
     retrying->counts[steady_entry_outcome(entry)]++;
 }
 
-static bool start_if_dead(const steady_entry *entry, void *retrying)
+static bool start_if_dead(const steady_entry *entry, void *user)
 {
-    if (is_dead_letter(entry))
+    struct retrying *retrying = user;
+    if (is_dead_letter(retrying->arguments, entry) && is_in_queue(retrying->arguments, entry))
         start(retrying, entry);
     return true;
 }
@@ -161,6 +162,20 @@ static bool choose_defaults(struct arguments *arguments)
     return true;
 }
 
+/* A database holds the calls of other services too, and of whoever may submit. */
+static bool keep_to_one_service(struct arguments *arguments)
+{
+    if (!steady_journal_is_url(arguments->operands[JOURNAL_OPERAND]))
+        return true;
+    const char *credential = steady_options_credential(arguments->options);
+    if (credential && !steady_options_is_set(arguments->options, "base-url") &&
+        !steady_options_is_set(arguments->options, "endpoints"))
+        return complain("any call in the journal could send the credential \"%s\" to any server: "
+                        "bind it to one with --base-url",
+                        credential);
+    return imply_option(arguments, "queue", "default");
+}
+
 int journal_retry(struct arguments *arguments)
 {
     const bool is_every_dead_letter = flag_is_on(arguments, "dead");
@@ -170,7 +185,7 @@ int journal_retry(struct arguments *arguments)
     }
     struct retrying retrying = {.arguments = arguments};
     if (choose_defaults(arguments) && add_headers_to_options(arguments) &&
-        session_open(&retrying.session, arguments, NULL, NULL))
+        keep_to_one_service(arguments) && session_open(&retrying.session, arguments, NULL, NULL))
         retrying.journal = journal_open(arguments, retrying.session.client, 0);
     const int status = retrying.journal ? send_calls(&retrying, is_every_dead_letter) : EXIT_USAGE;
     steady_journal_close(retrying.journal);

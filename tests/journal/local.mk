@@ -33,6 +33,7 @@ tests_journal_suite_SOURCES += tests/journal/rig.c
 tests_journal_suite_SOURCES += tests/journal/rig.h
 tests_journal_suite_SOURCES += tests/journal/secrets_test.c
 tests_journal_suite_SOURCES += tests/journal/submit_test.c
+tests_journal_suite_SOURCES += tests/journal/threads_test.c
 tests_journal_suite_SOURCES += tests/journal/worker_test.c
 
 tests_journal_memory_CPPFLAGS = $(TEST_CPPFLAGS) $(SQLITE_CFLAGS)

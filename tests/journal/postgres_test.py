@@ -79,7 +79,7 @@ class Case(unittest.TestCase):
 
 class EveryStore(Case):
     def test_the_journals_own_tests_pass(self):
-        for suite in "restart", "review", "secrets", "submit", "worker":
+        for suite in "restart", "review", "secrets", "submit", "threads", "worker":
             with self.subTest(suite):
                 done = subprocess.run(
                     [BUILD / "tests/journal/suite"], capture_output=True, text=True,
@@ -246,6 +246,18 @@ class Sql(Case):
                         input=json.dumps(row | {"id": "a"}), status=status)
         self.assertEqual(self.calls("state, idempotency_key"),
                          [f"succeeded|{request.headers['Idempotency-Key']}" for request in server.requests])
+
+    def test_retrying_dead_letters_keeps_to_one_queue_and_leaves_pending_calls(self):
+        server = self.server(reply(401), reply(401), reply(201))
+        self.db.sql(submit("dead") + submit("other", ROW | {"queue": "refunds"}))
+        self.drain(server)
+        self.drain(server, "--queue", "refunds")
+        self.db.sql(submit("waiting"))
+        self.assertEqual(len(self.steady("journal", "list", "--dead", "--json", self.db.url).splitlines()), 2)
+        retry = "journal", "retry", "--dead", "--bearer", "fresh", self.db.url
+        self.assertIn("--base-url", self.steady(*retry, status=2))
+        self.steady(*retry, "--base-url", server.url(""))
+        self.assertEqual(self.calls(), ["succeeded", "failed", "pending"])
 
 
 class Workers(Case):

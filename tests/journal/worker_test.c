@@ -151,6 +151,7 @@ TEST_EACH(no_queued_call_leads_the_workers_credential_elsewhere, detours)
     ck_assert_uint_eq(sent_count(), 0);
     ck_assert_str_eq(latest("outcome"), "failed");
     ck_assert_str_eq(latest("finished"), "true");
+    ck_assert_str_eq(latest("final"), row == 0 ? "false" : "true");
     assert_contains(latest("message"), detours[row]);
     rig_stop();
 }

@@ -103,7 +103,8 @@ static int64_t hold_to_share_ms(steady_worker *worker, int64_t now_ms)
 int64_t sy_worker_ask(steady_journal *journal, struct sy_batch *batch)
 {
     steady_worker *worker = journal->worker;
-    if (worker->should_stop || journal->error)
+    /* Calls that are ready have yet to count as running. */
+    if (worker->should_stop || journal->error || !sy_list_is_empty(&journal->ready))
         return SY_NEVER;
     const int64_t now_ms = sy_stamp_uptime_ms();
     if (atomic_exchange(&journal->committer.has_news, false))

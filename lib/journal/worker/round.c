@@ -24,12 +24,9 @@ static bool is_to_service(const steady_worker *worker, const struct sy_descripti
 }
 
 /* Whoever submits a call must not be able to lead the worker's credentials elsewhere. */
-static bool check_destination(const struct sy_open_call *call, steady_error **error)
+static bool check_route(const struct sy_open_call *call, steady_error **error)
 {
     const struct sy_submission *submission = call->submission;
-    if (!is_to_service(call->journal->worker, &submission->description))
-        return sy_fail(error, STEADY_FAULT_INVALID,
-                       "not sent: its URL has another origin than the worker's base URL");
     if (steady_headers_get(steady_request_headers(submission->request), "Host"))
         return sy_fail(error, STEADY_FAULT_INVALID,
                        "not sent: the header Host is the worker's to set");
@@ -55,7 +52,18 @@ bool sy_worker_admit(struct sy_open_call *call, steady_error **error)
         call->earlier.outcome = STEADY_FAILED;
     if (worker->adds_wait_for_ready)
         steady_request_set_option(request, "wait-for-ready", "true");
-    return worker->origins.length == 0 || check_destination(call, error);
+    if (worker->origins.length == 0)
+        return true;
+    if (!check_route(call, error)) {
+        /* As a dead letter, it would be retried with a person's credentials. */
+        struct sy_record *record = &call->entry.record;
+        record->is_final =
+            (record->is_leased ? call->earlier.outcome : record->outcome) == STEADY_FAILED;
+        return false;
+    }
+    return is_to_service(worker, &call->submission->description) ||
+           sy_fail(error, STEADY_FAULT_INVALID,
+                   "not sent: its URL has another origin than the worker's base URL");
 }
 
 static void put_off(struct sy_open_call *call, int64_t delay_ms)

@@ -70,6 +70,13 @@ BEGIN
     IF fields->>'url' ~ '^[^/?#]*://[^/?#]*@' THEN
         RETURN 'the login in "url"';
     END IF;
+    -- Most rows have none of the words, and are spared the dear search.
+    IF NOT fields ? 'headers' AND NOT
+       string_to_array(translate(replace(replace(concat(query, '"', body), '%5b', '['), '%5d', ']'),
+                                 '[].&=?', '""""""'), '"')
+       && string_to_array(concat_ws('|', names, 'number', CASE WHEN query <> '' THEN query_names END), '|') THEN
+        RETURN NULL;
+    END IF;
     RETURN (
         SELECT format('the %s "%s"', place, name) FROM (
             SELECT 'header', key FROM jsonb_each_text(fields->'headers')
