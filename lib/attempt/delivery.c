@@ -33,13 +33,18 @@ static bool refuse_size(struct sy_attempt *attempt)
                             attempt->plan->settings->max_response_size);
 }
 
+static bool make_room(struct sy_attempt *attempt, int64_t extra)
+{
+    return sy_spares_reserve(&attempt->loop->spares, &attempt->exchange.reply->body,
+                             (size_t)extra) ||
+           sy_exchange_fail_no_memory(&attempt->exchange);
+}
+
 bool sy_delivery_expect(struct sy_attempt *attempt, int64_t length)
 {
     if (length > attempt->plan->settings->max_response_size)
         return refuse_size(attempt);
-    return sy_buffer_reserve(&attempt->exchange.reply->body,
-                             (size_t)sy_min(length, MOST_RESERVED_BYTES)) ||
-           sy_exchange_fail_no_memory(&attempt->exchange);
+    return make_room(attempt, sy_min(length, MOST_RESERVED_BYTES));
 }
 
 /* libcurl hands over many pieces in one go, and each may inflate a thousandfold or meet a slow
@@ -65,8 +70,8 @@ static bool store(struct sy_attempt *attempt, struct sy_bytes piece)
         kept = attempt->keeps_start ? sy_min(kept, JUDGED_BYTES - (int64_t)body->length) : 0;
     else if (attempt->decoded_bytes > attempt->plan->settings->max_response_size)
         return refuse_size(attempt);
-    return kept == 0 || sy_buffer_append(body, piece.at, (size_t)kept) ||
-           sy_exchange_fail_no_memory(&attempt->exchange);
+    return kept == 0 ||
+           (make_room(attempt, kept) && sy_buffer_append(body, piece.at, (size_t)kept));
 }
 
 /* Leaves decoded empty once all that was received is used up. */

@@ -13,5 +13,7 @@ lib_libcore_la_SOURCES += lib/base/map.h
 lib_libcore_la_SOURCES += lib/base/method.c
 lib_libcore_la_SOURCES += lib/base/method.h
 lib_libcore_la_SOURCES += lib/base/random.h
+lib_libcore_la_SOURCES += lib/base/spares.c
+lib_libcore_la_SOURCES += lib/base/spares.h
 lib_libcore_la_SOURCES += lib/base/text.c
 lib_libcore_la_SOURCES += lib/base/text.h

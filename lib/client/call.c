@@ -116,6 +116,11 @@ static void complete(void *argument)
 
 static void let_go(struct sy_call *call)
 {
+    struct sy_spares *spares = &call->client->loop->spares;
+    if (call->client->pending == 0)
+        sy_spares_free(spares);
+    else if (!call->wait && call->result.reply)
+        sy_spares_keep(spares, &call->result.reply->body);
     if (call->wait)
         sy_wait_end(call->wait);
     else

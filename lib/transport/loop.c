@@ -25,6 +25,7 @@ void sy_loop_finish(struct sy_loop *loop)
     loop->mailbox = NULL;
     sy_threads_leave_loop(loop->threads);
     loop->threads = NULL;
+    sy_spares_free(&loop->spares);
 }
 
 int64_t sy_loop_due_us(const struct sy_loop *loop)

@@ -4,6 +4,7 @@
 
 #include "base/heap.h"
 #include "base/list.h"
+#include "base/spares.h"
 #include "os/mailbox.h"
 #include "transport/threads.h"
 
@@ -57,6 +58,7 @@ struct sy_loop {
     size_t depth;     /* turns in progress */
     bool busy;        /* inside a turn, at a point where another may not begin */
     bool owes_a_look; /* the last turn ran tasks only */
+    struct sy_spares spares;
 };
 
 /* False with errno set. */
