@@ -122,6 +122,9 @@ struct sy_url *sy_endpoints_url(struct sy_endpoints *endpoints, size_t index,
 {
     struct sy_endpoint *endpoint = &endpoints->each[index];
     const char *text = sy_buffer_text(&plan->request->url);
+    struct sy_url *link = plan->request->extras->link;
+    if (link && strcmp(link->text, text) == 0)
+        return sy_url_retain(link);
     if (plan->settings->from_request.base_url)
         return parse_url(plan->settings->base_url, text, error);
     if (endpoint->last_url && strcmp(sy_buffer_text(&endpoint->last_text), text) == 0)

@@ -45,17 +45,19 @@ static void forget_key(steady_request *next, const char *key)
     contents->headers = kept;
 }
 
-static void mark_as_linked(steady_request *next, bool is_linked)
+static void set_link(steady_request *next, struct sy_url *link)
 {
     struct sy_extras *extras = sy_request_edit_extras(next);
-    if (extras)
-        extras->is_linked_page = is_linked;
+    if (!extras)
+        return;
+    sy_url_release(extras->link);
+    extras->link = sy_url_retain(link);
 }
 
 static bool is_linked(steady_request *next)
 {
     const struct sy_request *contents = sy_request_edit(next);
-    return contents && contents->extras->is_linked_page;
+    return contents && contents->extras->link;
 }
 
 /* The request's headers and credentials go wherever its URL points, so a link may not leave the
@@ -63,9 +65,13 @@ static bool is_linked(steady_request *next)
 static void follow(steady_request *next, const steady_result *page, const char *link, size_t length)
 {
     steady_error **error = sy_request_error_slot(next);
+    const struct sy_url *base = page->url;
+    if (!base) {
+        sy_fail(error, STEADY_FAULT_INVALID, "the page has no URL that a link could start from");
+        return;
+    }
     char *reference = strndup(link, length);
-    struct sy_url *base = sy_url_parse(steady_result_url(page), NULL, error);
-    struct sy_url *url = reference && base ? sy_url_parse(reference, base, error) : NULL;
+    struct sy_url *url = reference ? sy_url_parse(reference, base, error) : NULL;
     if (!url)
         sy_fail_no_memory(error);
     else if (page->has_left_origin || strcmp(url->origin, base->origin) != 0)
@@ -75,9 +81,8 @@ static void follow(steady_request *next, const steady_result *page, const char *
         sy_fail(error, STEADY_FAULT_INVALID, "the link to the next page points at the page itself");
     else
         steady_request_set_url(next, url->text);
-    mark_as_linked(next, true);
+    set_link(next, url);
     sy_url_release(url);
-    sy_url_release(base);
     free(reference);
 }
 
@@ -123,7 +128,7 @@ steady_request *steady_request_next_page(const steady_request *request, const st
         return sy_request_no_memory();
     forget_key(next, steady_result_idempotency_key(page));
     if (is_linked(next))
-        mark_as_linked(next, false);
+        set_link(next, NULL);
     if (link) {
         follow(next, page, link, length);
     } else if (!cursor(page, next, user) && !has_cursor_failed(next)) {

@@ -7,6 +7,7 @@
 #include "options/options.h"
 #include "options/table.h"
 #include "os/mailbox.h"
+#include "transport/url.h"
 
 #include <stdlib.h>
 #include <steady/options.h>
@@ -55,6 +56,7 @@ static void free_extras(struct sy_extras *extras)
     steady_options_free(extras->options);
     sy_headers_free(&extras->omitted);
     free(extras->key);
+    sy_url_release(extras->link);
     sy_notice_release(extras->cancel);
     sy_notice_release(extras->flow);
     free(extras->tracestate);
@@ -97,6 +99,7 @@ static bool copy_extras(struct sy_request *contents, const struct sy_extras *fro
     extras->tracestate = copy_text(from->tracestate, &is_whole);
     extras->resumed_version = copy_text(from->resumed_version, &is_whole);
     extras->output_path = copy_text(from->output_path, &is_whole);
+    sy_url_retain(extras->link);
     if (extras->cancel)
         sy_notice_retain(extras->cancel);
     if (extras->flow)

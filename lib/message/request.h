@@ -24,7 +24,7 @@ struct sy_extras {
     uint32_t endpoint; /* that got the earlier send, from 1; 0 if that is not known */
     int64_t replay_age_us;
     struct sy_moment replay_set_at;
-    bool is_linked_page; /* the page before it gave its URL */
+    struct sy_url *link; /* what the page before it gave as its URL; counted */
     bool has_deadline;
     int64_t deadline_us;
     struct sy_notice *cancel; /* a counted steady_cancel */

@@ -122,7 +122,7 @@ static struct sy_url *parse(const char *text, const struct sy_url *base, steady_
     if (reason)
         return refuse(text, reason, error);
 
-    CURLU *parsed = base ? curl_url_dup(base->parsed) : curl_url();
+    CURLU *parsed = base && !has_scheme(text) ? curl_url_dup(base->parsed) : curl_url();
     char *absolute = NULL;
     CURLUcode code = parsed ? set_without_fragment(parsed, text, base) : CURLUE_OUT_OF_MEMORY;
     if (code == CURLUE_OK && (!is_ascii(text) || strchr(text, '%')))
