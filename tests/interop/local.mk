@@ -9,6 +9,9 @@ PYTHON_TESTS += tests/interop/regions_test.py
 PYTHON_TESTS += tests/interop/restart_test.py
 PYTHON_TESTS += tests/interop/stripe_test.py
 PYTHON_TESTS += tests/interop/tinyproxy_test.py
+if WITH_POSTGRES
+PYTHON_TESTS += tests/interop/regions_worker_test.py
+endif
 if HAVE_ETCD
 PYTHON_TESTS += tests/interop/etcd_test.py
 endif
