@@ -9,7 +9,7 @@
     "/cancels, POST " base "/paymentLinks, POST " base "/orders, POST " base "/orders/cancel, " \
     "POST " base "/donations, "
 
-/* doc/providers.md gives the source of each value. */
+/* doc/internals/assurance.md gives the source of each value. */
 const struct sy_profile sy_profiles[SY_PROFILE_COUNT] = {
     {.name = "auto"},
     {.name = "none"},

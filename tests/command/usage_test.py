@@ -90,7 +90,8 @@ class Descriptions(Case):
                          {flag.replace("--no-", "--") for flag in self.all_flags()})
 
     def test_the_manual_names_only_flags_that_exist(self):
-        named = flags_in((SOURCE / "doc/command.md").read_text().replace("--no-", "--"))
+        page = re.sub(r"(?m)^mlr .*", "", (SOURCE / "doc/command.md").read_text())
+        named = flags_in(page.replace("--no-", "--"))
         self.assertLessEqual(named - {"--name"},
                              {flag.replace("--no-", "--") for flag in self.all_flags()})
 

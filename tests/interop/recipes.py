@@ -21,7 +21,7 @@ from support import BUILD, SOURCE
 from support.ledger import Ledger
 from support.server import Server
 
-PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("doc/*.md"))]
+PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("doc/**/*.md"))]
 Block = namedtuple("Block", "place code")
 PHRASES = []
 
@@ -41,10 +41,14 @@ static inline steady_client *detour(const steady_options *given, steady_error **
 
 FRAME = r"""
 #include <curl/curl.h>
+#include <errno.h>
 #include <jansson.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 {functions}
 int main(int argc, char **argv)
@@ -98,8 +102,9 @@ def block_with(phrase):
     return found[0].code
 
 
-def recipe(phrase):
-    PHRASES.append(phrase)
+def recipe(phrase, *others):
+    """The test gets the first block, and fetches the others that it runs with block_with."""
+    PHRASES.extend([phrase, *others])
     return lambda test: functools.wraps(test)(lambda self: test(self, block_with(phrase)))
 
 

@@ -3,16 +3,20 @@
 import csv
 import functools
 import json
+import os
+import re
 import shutil
+import subprocess
 import unittest
 from urllib.parse import parse_qs, urlsplit
 
-from interop import need_example
+from interop import STEADY, need_example
 from nginx import Nginx
 from recipes import PHRASES, SEND, RecipeCase, block_with, blocks, recipe, split
-from support.ledger import IGNORES_KEYS, PAYPAL, STRIPE, Provider, charged, json_reply
+from support import BUILD
+from support.ledger import IGNORES_KEYS, PAYPAL, STRIPE, Ledger, Provider, charged, json_reply
 from support.postgres import Cluster
-from support.server import Server, drop, raw, refusing_url, reply
+from support.server import Server, drop, hang, raw, refusing_url, reply
 
 LOST = charged(drop)
 ERROR_PAGE = reply(503, "<h1>Back soon</h1>", {"Retry-After": "0"})
@@ -20,7 +24,7 @@ BUSY = reply(429, headers={"Retry-After": "0"})
 EVENTS = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n"
 
 # Blocks that build or install, and call no server.
-MAKE_NO_CALL = ["./bootstrap demo", "sudo make install", "micromamba create"]
+MAKE_NO_CALL = ["# run the tests", "sudo make install", "sudo make -C", "micromamba create"]
 
 
 class Manual(unittest.TestCase):
@@ -40,19 +44,22 @@ class PaymentsInC(RecipeCase):
                 for _run in range(2):
                     self.assertRegex(pay(f"http://{provider.host}{provider.path}"), "^succeeded")
                 self.assertEqual(ledger.charges.total(), 1)
+        self.ledger(LOST, reply(401))
+        pay("http://pay.example/charges", status=3)
+        self.ledger(reply(402))
+        pay("http://pay.example/charges", status=1)
 
-    @recipe("usage: pay BASE-URL ORDER")
-    def test_a_pending_order_stays_pending_until_the_server_answers_for_it(self, code):
-        program = self.build(code)
-        pay = lambda *words, **how: program("http://pay.example", *words, **how)
+    @recipe("steady_request_set_replay(request")
+    def test_a_replay_stays_unknown_until_the_server_answers_for_it(self, code):
+        call = self.wrap(act=f"""
+            const char *stored_key = "order-7";
+            const time_t first_sent = time(NULL) - atoi(argv[3]);
+            {code} {SEND}""")
         ledger = self.ledger(LOST, reply(401), reply(402))
-        first_sent = pay("order-7", status=3).split()[-1]
-        self.assertRegex(pay("order-7", first_sent, status=3), f"^pending.* {first_sent}$")
-        self.assertRegex(pay("order-7", first_sent), "^paid")
+        self.shell("steady -X POST --idempotency-key order-7 http://api.example/charges", status=3)
+        self.assertEqual([call("POST", "/charges", 60) for _run in range(2)], ["unknown\n", "succeeded\n"])
         ledger.forget_keys()
-        self.assertRegex(pay("order-7", int(first_sent) - 86400, status=3), "^pending")
-        ledger.fail(reply(402))
-        self.assertRegex(pay("order-8", status=1), "^not paid")
+        self.assertEqual(call("POST", "/charges", 86400), "unknown\n")
         self.assertEqual(ledger.charges, {"order-7": 1})
 
     @recipe("steady_journal_resume(journal")
@@ -66,15 +73,17 @@ class PaymentsInC(RecipeCase):
             self.assertRegex(pay("http://pay.example/charges", "order-8"), "^order-8 unknown")
         self.assertEqual(ledger.charges, {"order-7": 1, "order-8": 1})
 
-    @recipe("Usage: refund BASE_URL CHARGE_ID")
+    @recipe("late & damaged")
     def test_a_refund_that_may_have_been_made_is_not_repeated_or_called_failed(self, code):
-        program = self.build(code)
-        refund = lambda charge, **how: program("http://pay.example", charge,
-                                               env={"API_KEY": "sesame"}, **how)
+        call = self.wrap(act=f"""
+            const char *charge_id = argv[3];
+            {code}
+            puts(steady_outcome_name(steady_result_outcome(result)));
+            free(id), steady_result_free(result), steady_request_free(refund);""")
         ledger = self.ledger(BUSY, provider=IGNORES_KEYS)
-        self.assertRegex(refund("order-7"), "^re_")
+        self.assertRegex(call("GET", "/", "order-7"), "^re_")
         ledger.fail(charged(ERROR_PAGE))
-        refund("order-8", status=3)
+        self.assertRegex(call("GET", "/", "order-8"), "\nunknown\n$")
         self.assertEqual(ledger.refunds, {"order-7": 1, "order-8": 1})
 
     @recipe("use_acme")
@@ -116,6 +125,58 @@ class PaymentsInC(RecipeCase):
         ledger.fail(charged(json_reply(500, contention)))
         self.assertEqual(call("POST", "/charges?order-8"), "unknown\n")
         self.assertEqual(ledger.charges, {"order-7": 1, "order-8": 1})
+
+
+class Tutorial(RecipeCase):
+    """Its commands run as they stand, but for the server's port and the compiler's flags."""
+
+    def follow(self, code, url, *program, **variables):
+        """A `sleep` lasts until the file "charged" appears."""
+        here = lambda text: re.sub("(http://)?localhost:8080", url, text)
+        if program:
+            name, phrase = program
+            self.build(here(block_with(phrase)), detours=False)
+            (self.folder / "program").rename(self.folder / name)
+        prelude = "cc() { :; }; pkg-config() { :; }; sleep() { until [ -e charged ]; do command sleep .01; done; }\n"
+        return self.run_program("bash", "-c", prelude + here(code),
+                                env={"PATH": f"{STEADY.parent}:{os.environ['PATH']}", **variables}).decode()
+
+    def start_payment_server(self, code):
+        program, *flags = code.replace("8080", "0").replace("2000", "0").split()
+        server = self.enterContext(subprocess.Popen([BUILD / program.removeprefix("build-release/"), *flags],
+                                                    stdout=subprocess.PIPE, text=True))
+        self.addCleanup(server.terminate)
+        return server.stdout.readline().strip().removesuffix("/charges")
+
+    def never_answer(self, _request):
+        (self.folder / "charged").touch()
+        return hang
+
+    @recipe("./pay order-2", "payment-server --port", "localhost:8080/ledger", "usage: pay ORDER")
+    def test_a_lost_reply_is_unknown_unless_the_server_dedupes(self, code):
+        url = self.start_payment_server(block_with("payment-server --port"))
+        self.assertEqual(self.follow(code, url, "pay", "usage: pay ORDER"), "succeeded, attempts: 2\n")
+        self.assertEqual(self.follow(block_with("localhost:8080/ledger"), url),
+                         'exit status 3\n{"requests":3,"charges":{"order-2":1,"order-1":1}}')
+
+    @recipe("./durable order-3 &", "usage: durable ORDER")
+    def test_a_payment_that_is_killed_is_made_once(self, code):
+        ledger = self.enterContext(Ledger(charged(self.never_answer), LOST))
+        self.assertEqual(self.follow(code, ledger.url(""), "durable", "usage: durable ORDER"),
+                         'succeeded: {"id": "ch_0"}\n' * 2)
+        self.assertEqual((ledger.charges, len(ledger.requests)), ({"order-3": 1}, 3))
+
+    @recipe("--lease 5s", "CREATE TABLE purchases", "UPDATE purchases")
+    def test_two_workers_finish_what_the_third_left(self, code):
+        need_example("orders")
+        db = self.enterContext(Cluster()).new_database(with_schema=False)
+        ledger = self.enterContext(Ledger())
+        ledger.faults_of = lambda order: ([charged(self.never_answer)] if not ledger.requests else
+                                          [LOST] if order.endswith("50") else [])
+        steps = block_with("CREATE TABLE purchases") + code.replace("5s", "1s") + block_with("UPDATE purchases")
+        printed = self.follow(steps, ledger.url(""), DATABASE_URL=db.url)
+        self.assertEqual(printed.splitlines()[-1], "succeeded|100")
+        self.assertEqual(ledger.charges, {f"order-{n}": 1 for n in range(101, 201)})
 
 
 class OrderService(RecipeCase):
@@ -228,18 +289,20 @@ class Reads(RecipeCase):
     @recipe("struct pollfd watched")
     def test_a_poll_loop_drives_retries(self, code):
         server = self.serve(drop, reply(503), reply())
-        self.assertIn("succeeded", self.build(code)("http://api.example/"))
-        self.assertEqual(len(server.requests), 3)
+        call = self.wrap("""static void show(const steady_result *result, void *user)
+                            { puts(steady_outcome_name(steady_result_outcome(result))); }""",
+                         act="steady_client_submit(client, request, show, NULL);" + code)
+        self.assertEqual((call("GET", "/"), len(server.requests)), ("succeeded\n", 3))
 
-    @recipe("Usage: fetch URL FILE")
+    @recipe("steady_request_set_output_file(request")
     def test_a_download_is_whole_or_leaves_the_old_file(self, code):
-        fetch = self.build(code)
+        fetch = self.wrap(configure=code)
         cut = raw(b'HTTP/1.1 200 OK\r\nETag: "1"\r\nContent-Length: 9\r\n\r\nnew ')
         self.serve(cut, reply(206, "bytes", {"ETag": '"1"', "Content-Range": "bytes 4-8/9"}),
                    cut, reply(404))
-        for status in 0, 1:
-            fetch("http://files.example/", "out", status=status)
-            self.assertEqual((self.folder / "out").read_text(), "new bytes")
+        for outcome in "succeeded\n", "failed\n":
+            self.assertEqual(fetch("GET", "/"), outcome)
+            self.assertEqual((self.folder / "image.iso").read_text(), "new bytes")
 
     @recipe("steady_request_set_event_output(request, on_event, NULL)")
     def test_events_go_on_after_a_cut_until_the_callback_ends_them(self, code):
@@ -340,10 +403,12 @@ class Services(RecipeCase):
         self.assertEqual(call("POST", "/charges"), "503\nX-Should-Retry: false\n")
         self.assertEqual(ledger.charges.total(), 1)
 
-    @recipe("steady_tracer_flush")
+    @recipe("steady_tracer_new")
     def test_each_attempt_has_its_span(self, code):
         server = self.serve(drop, reply())
-        spans = self.build(code)("http://api.example/")
+        spans = self.wrap(configure=code, act=SEND + """
+            char *spans = steady_tracer_flush(tracer);
+            puts(spans), free(spans), steady_tracer_free(tracer);""")("GET", "/")
         parents = {request.headers["traceparent"].split("-")[2] for request in server.requests}
         self.assertEqual([f'"spanId":"{parent}"' in spans for parent in parents], [True, True])
 
@@ -357,16 +422,23 @@ class Services(RecipeCase):
         self.assertEqual(len(server.requests), 5)
 
     @recipe("/* this request only */")
-    def test_the_options_shown_are_accepted(self, code):
-        self.build(code)()
+    def test_the_options_shown_take_effect(self, code):
+        server = self.serve(reply(503))
+        self.wrap(configure=code + 'steady_options_set(options, "base-delay", "0");')("GET", "/")
+        self.assertEqual(len(server.requests), 5)
+        self.assertGreater(int(server.requests[0].headers["X-Request-Timeout-Ms"]), 30000)
 
-    @recipe("Usage: lock FOLDER")
+    @recipe("take_lock")
     def test_work_is_retried_only_where_that_can_help(self, code):
-        no_waits = 'steady_request_set_option(request, "base-delay", "0");'
-        lock = self.build(code.replace('"8");', '"8");' + no_waits))
-        lock("lock")
-        self.assertIn("on attempt 8", lock("lock", status=1))
-        self.assertNotIn("on attempt", lock("missing/lock", status=1))
+        functions, statements = split(code)
+        lock = self.wrap(functions, act=f"""
+            char *path = argv[2];
+            {statements}
+            steady_result *result = steady_client_send(client, job);
+            printf("%s %zu", steady_stop_name(steady_result_stop(result)), steady_result_attempt_count(result));
+            steady_result_free(result), steady_request_free(job);""")
+        self.assertEqual([lock("GET", path) for path in ("lock", "lock", "missing/lock")],
+                         ["done 1", "attempts 3", "permanent 1"])
 
     @recipe("the seed fixes every key and jitter")
     def test_the_mock_program_passes_its_own_assertions(self, code):
@@ -427,10 +499,10 @@ class Commands(RecipeCase):
         self.shell(f"set -o pipefail\n{code}")
         self.assertEqual((self.folder / "tool").read_text(), "text\n")
 
-    @recipe("localhost:8080/health")
-    def test_a_health_check_tells_its_attempts(self, code):
-        self.serve(drop, reply(200, "fine"))
-        self.assertRegex(self.shell(code), r"^200 succeeded after 2, in [\d.]+ s\n$")
+    @recipe("--max-attempts 5 --deadline 10s")
+    def test_a_read_gets_its_fifth_attempt(self, code):
+        self.serve(drop, reply(503), drop, reply(502), reply(200, "found"))
+        self.assertEqual(self.shell(code.strip() + " --base-delay 0"), "found")
 
     @recipe("result.code=DENIED")
     def test_rules_repeat_a_refusal_and_fail_a_denial(self, code):
