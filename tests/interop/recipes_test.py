@@ -73,6 +73,18 @@ class PaymentsInC(RecipeCase):
             self.assertRegex(pay("http://pay.example/charges", "order-8"), "^order-8 unknown")
         self.assertEqual(ledger.charges, {"order-7": 1, "order-8": 1})
 
+    @recipe("steady_worker_new(journal")
+    def test_a_worker_of_ones_own_pays_a_queued_order_once(self, code):
+        call = self.wrap("#include <steady/worker.h>", act=f"""
+            steady_error *error = NULL;
+            steady_journal *journal = steady_journal_open("journal", client, STEADY_JOURNAL_CREATE, &error);
+            {code}
+            puts(is_drained ? "drained" : steady_error_message(error));
+            steady_journal_close(journal);""")
+        ledger = self.ledger(BUSY, LOST, provider=IGNORES_KEYS)
+        self.assertEqual([call("POST", "/charges?order-7") for _run in range(2)], ["drained\n"] * 2)
+        self.assertEqual(ledger.charges, {"order-7": 1})
+
     @recipe("late & damaged")
     def test_a_refund_that_may_have_been_made_is_not_repeated_or_called_failed(self, code):
         call = self.wrap(act=f"""
