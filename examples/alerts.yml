@@ -2,8 +2,13 @@
 groups:
   - name: libsteady
     rules:
+      # increase() misses a series' first value, so one that is new and above 0 counts too.
       - alert: WriteOutcomeUnknown
-        expr: sum by (service) (increase(client_calls_total{outcome="unknown"}[10m])) > 0
+        expr: >
+          sum by (service) (
+            (client_calls_total{outcome="unknown"} > 0
+              unless client_calls_total{outcome="unknown"} offset 10m)
+            or increase(client_calls_total{outcome="unknown"}[10m])) > 0
         labels:
           severity: page
         annotations:

@@ -17,6 +17,20 @@ tests:
             exp_annotations: { summary: A write to pay may or may not have been applied. }
       - { eval_time: 20m, alertname: WriteOutcomeUnknown }
 
+  - interval: 1m
+    input_series:
+      - series: client_calls_total{service="new", outcome="unknown", stop="unsafe"}
+        values: _x5 1x25
+      - series: client_calls_total{service="calm", outcome="unknown", stop="unsafe"}
+        values: _x5 0x25
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: WriteOutcomeUnknown
+        exp_alerts:
+          - exp_labels: { service: new, severity: page }
+            exp_annotations: { summary: A write to new may or may not have been applied. }
+      - { eval_time: 20m, alertname: WriteOutcomeUnknown }
+
   - interval: 30s
     input_series:
       - series: client_circuit_state{origin="down", state="open"}
