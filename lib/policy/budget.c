@@ -13,6 +13,15 @@ void sy_budget_earn(struct sy_budget *budget, double tokens, int64_t now_us)
     sy_window_add(&budget->surplus, now_us / SY_SECOND, amount - refill);
 }
 
+void sy_budget_keep(struct sy_budget *budget, int64_t tokens, int64_t now_us)
+{
+    const uint64_t most = (uint64_t)(tokens * TOKEN);
+    const uint64_t kept = budget->surplus.total < most ? budget->surplus.total : most;
+    const uint64_t left = sy_window_advance(&budget->surplus, now_us / SY_SECOND);
+    if (left < kept)
+        sy_window_add(&budget->surplus, now_us / SY_SECOND, kept - left);
+}
+
 static uint64_t balance(struct sy_budget *budget, int64_t reserve, int64_t now_us)
 {
     const uint64_t full = (uint64_t)sy_multiply(sy_max(reserve, 0), TOKEN);

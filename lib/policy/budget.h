@@ -13,6 +13,9 @@ struct sy_budget {
 /* Refills the reserve first. The rest expires after 10 s. */
 void sy_budget_earn(struct sy_budget *budget, double tokens, int64_t now_us);
 
+/* Renews as much of the surplus that would now expire as leaves it this many tokens. */
+void sy_budget_keep(struct sy_budget *budget, int64_t tokens, int64_t now_us);
+
 /* Takes one token, the surplus that is nearest to expiry first. False if there is none. */
 bool sy_budget_pay(struct sy_budget *budget, int64_t reserve, int64_t now_us);
 

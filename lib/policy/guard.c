@@ -3,7 +3,8 @@
 #include <math.h>
 
 enum {
-    FIRST_AT_RISK = 4
+    FIRST_AT_RISK = 4,
+    PATIENT_SURPLUS = 128
 };
 
 #define CROWD_POLL_US (5 * SY_MILLISECOND)
@@ -45,7 +46,7 @@ static struct sy_admission hold(const struct sy_guard *guard, const struct sy_gu
                                     hold_end_us(guard->allowance.noted_us, reset_us, rules));
     if (!rules->throttle || until_us <= now_us)
         return answer(SY_ADMITTED, now_us);
-    return (struct sy_admission){SY_HELD, until_us, sy_max(throttle->promised_us, reset_us)};
+    return (struct sy_admission){SY_HELD, until_us, sy_max(throttle->asked_until_us, reset_us)};
 }
 
 struct sy_admission sy_guard_obstacle(const struct sy_guard *guard,
@@ -67,7 +68,7 @@ static void note_rules(struct sy_guard *guard, const struct sy_guard_rules *rule
 static double pace_per_s(const struct sy_guard *guard, const struct sy_guard_rules *rules,
                          int64_t now_us)
 {
-    const bool is_learnt = rules->throttle && guard->throttle.state == SY_FLOWING;
+    const bool is_learnt = rules->throttle && !guard->throttle.is_held;
     const double learnt_per_s = is_learnt ? sy_throttle_pace_per_s(&guard->throttle, now_us) : 0;
     const bool is_too_slow = learnt_per_s > 0 && learnt_per_s < LOWEST_IMPATIENT_PER_S;
     return slower(is_too_slow && !rules->is_patient ? LOWEST_IMPATIENT_PER_S : learnt_per_s,
@@ -95,10 +96,20 @@ static void take_turn(struct sy_guard *guard, double per_s, int64_t now_us)
     guard->turn_us = now_us - (late_us < IDLE_US ? sy_min(late_us, CATCH_UP_US) : 0);
 }
 
+/* Slow calls earn too little in ten seconds to repay those in flight, so a batch may save for them.
+ */
+static void keep_surplus(struct sy_guard *guard, const struct sy_guard_rules *rules, int64_t now_us)
+{
+    if (rules->is_patient)
+        sy_budget_keep(&guard->budget, PATIENT_SURPLUS, now_us);
+}
+
 static struct sy_turn describe_turn(struct sy_guard *guard, const struct sy_guard_rules *rules,
                                     const struct sy_demand *demand, int64_t now_us)
 {
-    const double earnings = rules->budget_ratio * (double)demand->queued_firsts;
+    /* Only a retry that waits can be paid from what later calls earn. */
+    const double earnings =
+        rules->wait_for_ready ? rules->budget_ratio * (double)demand->queued_firsts : 0;
     const double funds = sy_budget_tokens(&guard->budget, rules->budget_reserve, now_us) +
                          earnings - (double)demand->unpaid_retries;
     const double most = (double)rules->budget_reserve + earnings;
@@ -115,9 +126,9 @@ static struct sy_turn describe_turn(struct sy_guard *guard, const struct sy_guar
 static bool risks_too_much(const struct sy_guard *guard, const struct sy_demand *demand,
                            const struct sy_turn *turn)
 {
-    const double least = guard->throttle.cut_us == 0 ? FIRST_AT_RISK : 1;
+    const double at_risk = fmax(turn->funds / 2, guard->throttle.cut_us == 0 ? FIRST_AT_RISK : 1);
     return demand->is_cautious && (demand->in_flight >= sy_add(demand->successes, FIRST_AT_RISK) ||
-                                   (double)demand->in_flight + 1 > fmax(turn->funds / 2, least));
+                                   (double)demand->in_flight + 1 > at_risk);
 }
 
 /* What is in flight may be a long download, which only a patient call waits for. */
@@ -155,7 +166,7 @@ static struct sy_admission start(struct sy_guard *guard, const struct sy_guard_r
 
     if (demand->purpose == SY_FIRST_ATTEMPT)
         sy_budget_earn(&guard->budget, rules->budget_ratio, now_us);
-    if (per_s > 0 || guard->throttle.state != SY_FLOWING)
+    if (per_s > 0 || guard->throttle.is_held)
         take_turn(guard, per_s, now_us);
     sy_throttle_start(&guard->throttle, turn);
     sy_window_add(&guard->in_flight, now_us / SY_SECOND, 1);
@@ -174,6 +185,7 @@ struct sy_admission sy_guard_admit(struct sy_guard *guard, const struct sy_guard
         admission = hold(guard, rules, now_us);
     if (admission.verdict != SY_ADMITTED)
         return admission;
+    keep_surplus(guard, rules, now_us);
     struct sy_turn turn = describe_turn(guard, rules, demand, now_us);
     admission = start(guard, rules, demand, &turn);
     if (admission.verdict == SY_ADMITTED) {
@@ -234,12 +246,13 @@ void sy_guard_record(struct sy_guard *guard, const struct sy_guard_rules *rules,
 
 bool sy_guard_pay(struct sy_guard *guard, const struct sy_guard_rules *rules, int64_t now_us)
 {
+    keep_surplus(guard, rules, now_us);
     return sy_budget_pay(&guard->budget, rules->budget_reserve, now_us);
 }
 
 void sy_guard_refund(struct sy_guard *guard, const struct sy_guard_rules *rules, int64_t now_us)
 {
-    (void)rules;
+    keep_surplus(guard, rules, now_us);
     sy_budget_earn(&guard->budget, 1, now_us);
 }
 

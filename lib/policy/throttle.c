@@ -4,14 +4,7 @@
 
 enum {
     RECENT_STARTS = 32,
-    RECENT_REFUSALS = 0xFFFF, /* as a mask */
     QUIET_STARTS = 200,
-
-    LONG_RUN = 4,
-    MOST_RANDOM_REFUSALS = 6, /* of the 16 recent starts */
-    TRUST_PER_STRAY = 50,
-    MOST_STRAYS = 2,
-    MOST_SCANT_CUTS = 12,
 
     CUT_PERCENT = 5,
     MOST_CUT_PER_S = 20, /* so that strays take less from a fast pace than it climbs */
@@ -23,8 +16,6 @@ enum {
 #define HIGHEST_PER_S 1e6
 #define CLIMB_PER_CLEAN_REPLY 0.001
 #define MOST_CLIMB_PER_S 2.5
-#define AMPLE_SPARE 0.8
-#define SCANT_SPARE 0.5
 
 #define QUIET_US (60 * SY_SECOND)
 #define PAUSE_US (30 * SY_MILLISECOND)
@@ -41,12 +32,6 @@ static double within(double value, double least, double most)
 static double per_second(double count, double time_us)
 {
     return within(count * (double)SY_SECOND / time_us, LOWEST_PER_S, HIGHEST_PER_S);
-}
-
-/* An origin that refuses a share of the calls at any pace drains the budget whatever we do. */
-static bool is_caution_futile(const struct sy_throttle *throttle)
-{
-    return throttle->scant_cuts > MOST_SCANT_CUTS;
 }
 
 /* What was learnt is dropped once the origin has long had no complaint. */
@@ -70,7 +55,7 @@ int64_t sy_throttle_concurrency(const struct sy_throttle *throttle, int64_t now_
 {
     if (is_forgotten(throttle, now_us))
         return INT64_MAX;
-    if (throttle->state != SY_FLOWING)
+    if (throttle->is_held)
         return 1;
     return throttle->concurrency >= 1 ? (int64_t)fmin(throttle->concurrency, INT32_MAX) : INT64_MAX;
 }
@@ -82,17 +67,18 @@ void sy_throttle_start(struct sy_throttle *throttle, struct sy_turn *turn)
         *throttle = (struct sy_throttle){.started_us = now_us,
                                          .accepted_us = now_us,
                                          .flowing_since_us = now_us,
-                                         .scant_cuts = throttle->scant_cuts,
+                                         .strays = {.refusals = throttle->strays.refusals,
+                                                    .are_many = throttle->strays.are_many},
                                          .starts = throttle->starts,
                                          .probe = throttle->starts,
                                          .cuts = throttle->cuts};
     const double gap_us = (double)sy_span_us(throttle->started_us, now_us);
-    if (throttle->state == SY_FLOWING)
+    if (!throttle->is_held)
         throttle->gap_us += (gap_us - throttle->gap_us) / RECENT_STARTS;
-    if (throttle->state != SY_FLOWING || (throttle->accepted == 0 && turn->in_flight == 1))
+    if (throttle->is_held || (throttle->accepted == 0 && turn->in_flight == 1))
         throttle->probe = throttle->starts;
     throttle->started_us = now_us;
-    throttle->refusals <<= 1U;
+    throttle->strays.refusals <<= 1U;
     turn->number = throttle->starts++;
 }
 
@@ -109,13 +95,15 @@ static void end_hold(struct sy_throttle *throttle, int64_t now_us)
             fmax(per_second(all, (double)sy_span_us(throttle->flowing_since_us, now_us)),
                  per_second(recent, recent * throttle->gap_us + shut_us) / 2);
         throttle->measured_per_s = fmax(accepted_per_s, throttle->measured_per_s / 4);
-        throttle->pace_per_s = throttle->state == SY_SHUT || throttle->trust == 0
-                                   ? throttle->measured_per_s
-                                   : fmax(accepted_per_s, throttle->pace_per_s);
+        /* Fewer than three refusals before the probe may have been strays. */
+        if ((throttle->strays.refusals >> 1U & 7U) == 7U)
+            throttle->pace_per_s = throttle->measured_per_s;
+        else if (throttle->pace_per_s > 0)
+            throttle->pace_per_s = fmax(accepted_per_s, throttle->pace_per_s);
     }
-    throttle->state = SY_FLOWING;
+    throttle->is_held = false;
     throttle->flowing_since_us = now_us;
-    throttle->promised_us = 0;
+    throttle->promised_us = throttle->asked_until_us = 0;
     throttle->accepted = 0;
     throttle->gap_us = 0;
 }
@@ -123,8 +111,8 @@ static void end_hold(struct sy_throttle *throttle, int64_t now_us)
 /* The step grows with each clean reply, so a limit that has risen is soon found. */
 static void climb(struct sy_throttle *throttle, const struct sy_turn *turn)
 {
-    const double boldness =
-        is_caution_futile(throttle) ? 1 : pow(within(turn->spare / AMPLE_SPARE, 0, 1), 4);
+    const double least = throttle->strays.are_many ? 1 : turn->is_patient ? 0 : 0.25;
+    const double boldness = fmax(pow(within(turn->spare / SY_AMPLE_SPARE, 0, 1), 4), least);
     const double step = fmin(CLIMB_PER_CLEAN_REPLY * (double)(++throttle->clean + 2) * boldness,
                              MOST_CLIMB_PERCENT / 100.0);
     throttle->pace_per_s += fmin(throttle->pace_per_s * step, MOST_CLIMB_PER_S);
@@ -134,11 +122,11 @@ static void climb(struct sy_throttle *throttle, const struct sy_turn *turn)
 
 void sy_throttle_count_accepted(struct sy_throttle *throttle, const struct sy_turn *turn)
 {
-    if (throttle->state != SY_FLOWING && turn->number == throttle->probe &&
+    if (throttle->is_held && turn->number == throttle->probe &&
         turn->started_us >= throttle->held_us)
         end_hold(throttle, turn->started_us);
     throttle->accepted++;
-    throttle->trust++;
+    throttle->strays.trust++;
     throttle->accepted_us = sy_max(throttle->accepted_us, turn->started_us);
     if (turn->started_us <= throttle->cut_us)
         return;
@@ -180,7 +168,7 @@ static int64_t hold_us(const struct sy_throttle *throttle, const struct sy_turn 
         return sy_min(guessed_us, hint_us);
     const int64_t left_us = sy_span_us(now_us, throttle->promised_us);
     if (left_us == 0)
-        return throttle->state == SY_FLOWING ? hint_us : sy_max(hint_us, guessed_us);
+        return throttle->is_held ? sy_max(hint_us, guessed_us) : hint_us;
     const int64_t rounding_us = hint_us % SY_SECOND == 0 ? SY_SECOND : 0;
     return sy_max(hint_us - rounding_us, sy_min(guessed_us, sy_min(left_us, hint_us)));
 }
@@ -190,18 +178,18 @@ static int64_t hold_us(const struct sy_throttle *throttle, const struct sy_turn 
 static int64_t yield_us(const struct sy_throttle *throttle, const struct sy_turn *turn,
                         int64_t hint_us)
 {
-    if (!turn->is_patient || turn->spare >= SCANT_SPARE || is_caution_futile(throttle))
+    if (!turn->is_patient || turn->spare >= SY_SCANT_SPARE || throttle->strays.are_many)
         return 0;
     const double unit_us =
         fmax(SY_SECOND / used_per_s(throttle), (double)sy_max(hint_us, SHORTEST_GUESS_US)) /
         fmax((double)throttle->accepted / 4, 1);
-    return (int64_t)fmin(unit_us * pow(SCANT_SPARE / fmax(turn->spare, SCANT_SPARE / 4), 4),
+    return (int64_t)fmin(unit_us * pow(SY_SCANT_SPARE / fmax(turn->spare, SY_SCANT_SPARE / 4), 4),
                          LONGEST_PATIENT_GUESS_US);
 }
 
 static void note_cut(struct sy_throttle *throttle, int64_t now_us)
 {
-    throttle->cuts += throttle->state == SY_FLOWING;
+    throttle->cuts += !throttle->is_held;
     throttle->cut_us = now_us;
     throttle->clean = 0;
 }
@@ -211,16 +199,17 @@ static void hold(struct sy_throttle *throttle, const struct sy_turn *turn,
 {
     const int64_t wait_us = sy_max(hold_us(throttle, turn, push_back.hint_us, now_us),
                                    yield_us(throttle, turn, push_back.hint_us));
-    if (throttle->state == SY_FLOWING) {
+    if (!throttle->is_held) {
         throttle->is_announced = push_back.is_announced;
         throttle->most_accepted = 0;
         if (!push_back.is_announced && throttle->accepted > 0)
             throttle->pace_per_s = used_per_s(throttle) * 2 / 3;
     }
-    if (throttle->promised_us == 0 && push_back.hint_us >= 0)
-        throttle->promised_us = sy_add(now_us, push_back.hint_us);
+    throttle->asked_until_us = push_back.hint_us < 0 ? 0 : sy_add(now_us, push_back.hint_us);
+    if (throttle->promised_us == 0)
+        throttle->promised_us = throttle->asked_until_us;
     note_cut(throttle, now_us);
-    throttle->state = turn->number == throttle->probe ? SY_SHUT : SY_PAUSED;
+    throttle->is_held = true;
     throttle->held_us = now_us;
     throttle->held_until_us = sy_add(now_us, wait_us);
 }
@@ -228,61 +217,39 @@ static void hold(struct sy_throttle *throttle, const struct sy_turn *turn,
 static void slow_down(struct sy_throttle *throttle, int steps)
 {
     const double pace_per_s = used_per_s(throttle);
-    const double step = CUT_PERCENT / 100.0;
-    throttle->pace_per_s = steps > 2
-                               ? pace_per_s / (1 + step * steps)
-                               : pace_per_s / (1 + fmin(step, MOST_CUT_PER_S / pace_per_s) * steps);
+    const double most = steps > 2 ? 1 : MOST_CUT_PER_S / pace_per_s;
+    throttle->pace_per_s = pace_per_s / (1 + fmin(CUT_PERCENT / 100.0, most) * steps);
 }
 
-/* How a refusal stands among its neighbours. */
-struct cluster {
-    int run;    /* refusals in a row */
-    int recent; /* refusals among it and the starts just before */
-};
-
-/* Refusals overtake slower successes, so they are kept in the order of their starts. */
-static struct cluster note_refusal(struct sy_throttle *throttle, const struct sy_turn *turn)
+static struct sy_cluster weigh(struct sy_throttle *throttle, const struct sy_turn *turn)
 {
-    const uint64_t age = throttle->starts - 1 - turn->number;
-    if (age >= 64)
-        return (struct cluster){1, 1};
-    const uint64_t refusals = throttle->refusals |= UINT64_C(1) << age;
-    struct cluster cluster = {0, __builtin_popcountll(refusals >> age & RECENT_REFUSALS)};
-    for (uint64_t bit = age; bit < 64 && (refusals >> bit & 1U); bit++)
-        cluster.run++;
-    for (uint64_t bit = age; bit > 0 && (refusals >> (bit - 1) & 1U); bit--)
-        cluster.run++;
-    return cluster;
-}
-
-/* Leaves out the refusals that pass for strays: more, the longer the origin has shown no limit. */
-static struct cluster discount_strays(struct sy_throttle *throttle, const struct sy_turn *turn,
-                                      struct cluster cluster)
-{
-    const int strays = (int)fmin((double)throttle->trust / TRUST_PER_STRAY, MOST_STRAYS);
-    if (cluster.run >= LONG_RUN)
-        throttle->trust = 0;
-    if (cluster.recent >= 2 * MOST_RANDOM_REFUSALS ||
-        turn->spare >= (is_caution_futile(throttle) ? AMPLE_SPARE : SCANT_SPARE))
-        throttle->scant_cuts = 0;
-    else if (cluster.run == 1 && cluster.recent <= MOST_RANDOM_REFUSALS &&
-             throttle->scant_cuts++ == MOST_SCANT_CUTS)
+    const double flowed_us = (double)sy_span_us(throttle->flowing_since_us, turn->started_us);
+    const struct sy_refusal refusal = {
+        .age = throttle->starts - 1 - turn->number,
+        .spare = turn->spare,
+        .pace_per_s = throttle->pace_per_s,
+        .accepted_per_s = throttle->accepted < RECENT_STARTS
+                              ? 0
+                              : per_second((double)throttle->accepted, flowed_us),
+        .is_patient = turn->is_patient,
+    };
+    const bool were_many = throttle->strays.are_many;
+    const struct sy_cluster cluster = sy_strays_weigh(&throttle->strays, &refusal);
+    /* What was learnt from them is wrong. */
+    if (throttle->strays.are_many && !were_many)
         throttle->pace_per_s = throttle->measured_per_s = throttle->concurrency = 0;
-    if (is_caution_futile(throttle))
-        return (struct cluster){cluster.run - LONG_RUN + 1, cluster.recent - MOST_RANDOM_REFUSALS};
-    const int spared = turn->spare >= AMPLE_SPARE ? strays + strays / 2 : 0;
-    return (struct cluster){cluster.run - strays, cluster.recent - spared};
+    return cluster;
 }
 
 void sy_throttle_count_push_back(struct sy_throttle *throttle, const struct sy_turn *turn,
                                  struct sy_push_back push_back, int64_t now_us)
 {
-    const struct cluster cluster = discount_strays(throttle, turn, note_refusal(throttle, turn));
+    const struct sy_cluster cluster = weigh(throttle, turn);
     const bool is_probe = turn->number == throttle->probe;
     const bool is_capped = throttle->concurrency >= 1;
-    const bool was_crowded = turn->in_flight > sy_max(throttle->most_accepted, 1) &&
-                             turn->started_us >= throttle->flowing_since_us &&
-                             !push_back.is_announced;
+    const bool was_crowded =
+        !throttle->strays.are_many && turn->in_flight > sy_max(throttle->most_accepted, 1) &&
+        turn->started_us >= throttle->flowing_since_us && !push_back.is_announced;
     if (cluster.recent <= 0 && cluster.run < 2 && !is_probe && !(was_crowded && is_capped))
         return;
     if (was_crowded && !(is_capped && throttle->concurrency < (double)turn->in_flight))

@@ -1,18 +1,21 @@
 /* Learns from push-back how fast an origin may be called, and how many calls it takes at a time.
- * Every refusal costs a token, so how boldly it searches depends on what the budget can spare. */
+ *
+ *   - A lone refusal cuts the pace, or the concurrency if more were in flight than it ever
+ * accepted.
+ *   - Refusals in a row hold the origin, until one attempt at a time finds it open: the probe.
+ *   - The pace is then what the origin accepted since the hold before.
+ *   - Accepted replies raise both.
+ *
+ * Every refusal costs a token, so how boldly it does so depends on what the budget can spare. */
 #ifndef SY_POLICY_THROTTLE_H
 #define SY_POLICY_THROTTLE_H
 
+#include "policy/strays.h"
 #include "policy/window.h"
-
-enum sy_throttle_state {
-    SY_FLOWING,
-    SY_PAUSED, /* by refusals; one attempt at a time goes as the probe */
-    SY_SHUT    /* the same, after a probe was refused too */
-};
 
 /* Zeroed, it limits nothing. */
 struct sy_throttle {
+    struct sy_strays strays;
     double pace_per_s;     /* 0 for none */
     double concurrency;    /* 0 for none */
     double measured_per_s; /* at the end of the latest hold */
@@ -23,17 +26,15 @@ struct sy_throttle {
     int64_t cut_us;
     int64_t held_us;
     int64_t held_until_us;
-    int64_t promised_us; /* the end of this hold's first hint, or 0 */
-    uint64_t accepted;   /* since flowing_since_us */
-    uint64_t trust;      /* accepted since the latest long run of refusals */
-    uint64_t scant_cuts; /* since the budget last had spare */
-    uint64_t clean;      /* accepted since the latest cut */
+    int64_t asked_until_us; /* by the latest hint of this hold, or 0 */
+    int64_t promised_us;    /* the end of this hold's first hint, or 0 */
+    uint64_t accepted;      /* since flowing_since_us */
+    uint64_t clean;         /* accepted since the latest cut */
     uint64_t starts;
-    uint64_t probe;    /* the latest start that tested whether the origin accepts anything */
-    uint64_t refusals; /* a bit for each start, the latest lowest */
+    uint64_t probe; /* the latest start that tested whether the origin accepts anything */
     uint64_t cuts;
     int64_t most_accepted; /* in flight at once, since the latest hold */
-    uint32_t state;        /* an enum sy_throttle_state */
+    uint32_t is_held;      /* and once that is over, until a probe is accepted */
     uint32_t is_announced; /* a spent quota explains the hold, so it measures nothing */
 };
 

@@ -177,7 +177,7 @@ TEST(a_full_queue_refuses_calls_and_completes_those_that_it_has)
     steady_client_free(client);
 }
 
-TEST(origins_and_labels_past_the_limits_share_a_row)
+TEST(past_the_limits_origins_take_an_untroubled_row_and_labels_share_one)
 {
     steady_client *client = mock_client("1");
     size_t succeeded = 0;
@@ -193,7 +193,7 @@ TEST(origins_and_labels_past_the_limits_share_a_row)
     }
     ck_assert_uint_eq(succeeded, MANY);
     json_t *status = steady_group_status(steady_client_group(client));
-    ck_assert_uint_eq(json_array_size(json_object_get(status, "origins")), 4096 + 1);
+    ck_assert_uint_eq(json_array_size(json_object_get(status, "origins")), 4096);
     ck_assert_uint_eq(json_array_size(json_object_get(status, "services")), 1024 + 1);
     char *metrics = steady_group_metrics(steady_client_group(client));
     assert_contains(metrics, "service=\"(other)\"");

@@ -74,7 +74,7 @@ static const struct {
 
 TEST_EACH(auto_risks_four_more_than_have_succeeded_and_half_of_what_the_budget_could_repay, widths)
 {
-    steady_client *client = new_client("concurrency=auto");
+    steady_client *client = new_client(BATCH);
     submit(client, "GET", GOOD_URL, NULL, widths[row].earlier_calls, &others);
     settle();
     server.latency_ms = 5000;

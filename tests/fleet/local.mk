@@ -6,6 +6,7 @@ tests_fleet_suite_SOURCES += tests/fleet/fleet.c
 tests_fleet_suite_SOURCES += tests/fleet/fleet.h
 tests_fleet_suite_SOURCES += tests/fleet/hedge_test.c
 tests_fleet_suite_SOURCES += tests/fleet/isolation_test.c
+tests_fleet_suite_SOURCES += tests/fleet/learning_test.c
 tests_fleet_suite_SOURCES += tests/fleet/limits_test.c
 tests_fleet_suite_SOURCES += tests/fleet/outage_test.c
 tests_fleet_suite_SOURCES += tests/guard/limiter.c

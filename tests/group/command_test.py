@@ -1,5 +1,6 @@
 """Groups as the command's users meet them: --group and `steady status`."""
 
+import fcntl
 import gzip
 import json
 import random
@@ -30,7 +31,7 @@ class Group(Case):
         self.assertEqual(json.loads(self.status("--json", "state"))["services"][0]["exhausted"], 1)
         self.status("--json", "--prometheus", "state", status=2)
 
-    def test_a_stored_file_of_version_1_is_read(self):
+    def stored_file_of_version_1(self):
         if sys.byteorder != "little" or sys.maxsize < 2**32:
             self.skipTest("the sample is from a 64-bit little-endian machine")
         state = self.folder / "state"
@@ -39,6 +40,30 @@ class Group(Case):
         this_machine = slice(24, 88)  # the mutex's size and the boot
         sample[this_machine] = state.read_bytes()[this_machine]
         state.write_bytes(sample)
+        return state
+
+    def test_an_upgrade_leaves_the_rows_of_a_member_that_has_version_1_mapped(self):
+        state = self.stored_file_of_version_1()
+        before = state.read_bytes()
+        with open(state, "r+b") as member, Server() as server:
+            fcntl.lockf(member, fcntl.LOCK_SH, 1)
+            runs = [subprocess.Popen([STEADY, "--group", state, "--service", "new", server.url()],
+                                     env=ENVIRONMENT) for _ in range(4)]
+            self.assertEqual([run.wait() for run in runs], [0] * 4)
+            services = json.loads(self.status("--json", state))["services"]
+        self.assertEqual([(row["service"], row["calls"]) for row in services],
+                         [("shop", 1), ("pay", 1), ("new", 4)])
+        self.assertTrue(state.read_bytes()[192:len(before)] == before[192:])
+
+    def test_a_damaged_file_of_version_1_is_refused_and_untouched(self):
+        state = self.stored_file_of_version_1()
+        damaged = state.read_bytes().replace(b"tenant-7", b"tenant-8")
+        state.write_bytes(damaged)
+        self.status(state, status=2)
+        self.assertTrue(state.read_bytes() == damaged)
+
+    def test_a_stored_file_of_version_1_is_read(self):
+        state = self.stored_file_of_version_1()
 
         def columns(rows, *names):
             return [[row[name] for name in names] for row in rows]

@@ -159,3 +159,15 @@ TEST(a_full_outage_gets_all_that_the_bound_allows)
     }
     ck_assert_int_eq(retries, 510);
 }
+
+TEST(a_patient_caller_keeps_up_to_128_of_the_surplus)
+{
+    struct origin origin = new_origin();
+    origin.rules.is_patient = true;
+    attempts(&origin, 2000, ACCEPTED, 1);
+    pass_ms(&origin, 60000);
+    int paid = 0;
+    while (sy_guard_pay(&origin.guard, &origin.rules, origin.now_us))
+        paid++;
+    ck_assert_int_eq(paid, 10 + 128);
+}

@@ -7,7 +7,7 @@ static struct origin at_100_a_second(void)
 {
     struct origin origin = new_origin();
     attempts(&origin, 200, ACCEPTED, 10);
-    origin.guard.throttle.trust = 0;
+    origin.guard.throttle.strays.trust = 0;
     return origin;
 }
 
@@ -15,7 +15,7 @@ static struct origin at_100_a_second(void)
 static struct origin batch_at_100_a_second(void)
 {
     struct origin origin = at_100_a_second();
-    origin.rules.is_patient = true;
+    origin.rules.is_patient = origin.rules.wait_for_ready = true;
     origin.rules.max_wait_us = 3600 * SY_SECOND;
     origin.demand.queued_firsts = 1000;
     return origin;
