@@ -22,6 +22,7 @@ static bool add_clients(struct world *world, steady_options *options, const stru
 {
     apply(options, plan->defaults, false);
     apply(options, plan->overrides, true);
+    steady_options_set(options, "anonymous", "true"); /* or a token would be fetched */
     steady_mock_set_handler(world->mock, plan->serve, plan->user);
     steady_options_set_mock(options, world->mock);
     if (plan->watch)
@@ -49,7 +50,7 @@ bool world_open(struct world *world, const steady_options *options, const struct
 {
     *world = (struct world){
         .mock = steady_mock_new(plan->seed),
-        .request = steady_request_new("GET", "http://server.test/"),
+        .request = steady_request_new(plan->method ? plan->method : "GET", "http://server.test/"),
         .clients = calloc(plan->client_count, sizeof(steady_client *)),
     };
     steady_options *own = steady_options_copy(options);
@@ -61,7 +62,7 @@ bool world_open(struct world *world, const steady_options *options, const struct
     return is_open;
 }
 
-static void count_result(const steady_result *result, void *user)
+void world_count(const steady_result *result, void *user)
 {
     struct world *world = user;
     const steady_fault fault = steady_result_fault(result);
@@ -73,9 +74,20 @@ static void count_result(const steady_result *result, void *user)
         world->failed++;
 }
 
+void world_schedule(struct world *world, double delay_ms, void (*run)(void *user), void *user)
+{
+    if (!steady_mock_schedule(world->mock, delay_ms, run, user))
+        spoil(world, "out of memory");
+}
+
 void world_call(struct world *world, size_t client)
 {
-    if (!steady_client_submit(world->clients[client], world->request, count_result, world))
+    world_submit(world, client, world_count, world);
+}
+
+void world_submit(struct world *world, size_t client, steady_done_fn *done, void *user)
+{
+    if (!steady_client_submit(world->clients[client], world->request, done, user))
         spoil(world, "a call was refused: memory or --max-calls ran out");
 }
 

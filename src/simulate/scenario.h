@@ -22,6 +22,7 @@ struct simulation {
 bool simulate_delays(struct simulation *simulation);
 bool simulate_herd(struct simulation *simulation);
 bool simulate_lab(struct simulation *simulation);
+bool simulate_limits(struct simulation *simulation);
 
 /* A list of these ends with {0}. */
 struct setting {
@@ -33,6 +34,7 @@ struct world_plan {
     uint64_t seed;
     size_t client_count;
     bool is_one_group;
+    const char *method;              /* NULL for GET */
     const struct setting *defaults;  /* under the user's options; may be NULL */
     const struct setting *overrides; /* over them; may be NULL */
     steady_mock_handler_fn *serve;
@@ -56,6 +58,12 @@ bool world_open(struct world *world, const steady_options *options, const struct
 
 /* Starts one call on the client at an index. */
 void world_call(struct world *world, size_t client);
+
+/* The same, with a completion that passes its result on to world_count. */
+void world_submit(struct world *world, size_t client, steady_done_fn *done, void *user);
+void world_count(const steady_result *result, void *user);
+
+void world_schedule(struct world *world, double delay_ms, void (*run)(void *user), void *user);
 
 /* Runs every call to its end, and frees all but the counts and the problem. */
 void world_close(struct world *world);

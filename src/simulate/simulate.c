@@ -14,7 +14,10 @@ enum {
 static const struct scenario {
     const char *name;
     bool (*run)(struct simulation *simulation);
-} scenarios[] = {{"delays", simulate_delays}, {"herd", simulate_herd}, {"lab", simulate_lab}};
+} scenarios[] = {{"delays", simulate_delays},
+                 {"herd", simulate_herd},
+                 {"lab", simulate_lab},
+                 {"limits", simulate_limits}};
 
 static int format_cell(const json_t *value, char cell[CELL_SIZE])
 {
@@ -103,11 +106,15 @@ static const struct scenario *choose_scenario(const struct arguments *arguments)
         if (strcmp(scenarios[i].name, arguments->operands[0]) == 0)
             chosen = &scenarios[i];
     if (!chosen)
-        complain("no scenario is called \"%s\": use delays, herd or lab", arguments->operands[0]);
+        complain("no scenario is called \"%s\": use delays, herd, lab or limits",
+                 arguments->operands[0]);
     else if (steady_options_is_set(arguments->options, "group"))
         complain("--group cannot be simulated: a fake clock must not reach a real group");
-    else if (chosen->run != simulate_lab && flag_value(arguments, "runs"))
-        complain("--runs is for lab only");
+    else if (chosen->run != simulate_lab && chosen->run != simulate_limits &&
+             flag_value(arguments, "runs"))
+        complain("--runs is for lab and limits only");
+    else if (flag_value(arguments, chosen->run == simulate_limits ? "clients" : "limiter"))
+        complain("--limiter is for limits only, and --clients for the others");
     else
         return chosen;
     return NULL;
@@ -141,7 +148,8 @@ static int run(struct arguments *arguments)
 
 static const struct flag flags[] = {
     {"clients", 0, "N", .help = "How many clients take part: 1000, or 50 in lab."},
-    {"runs", 0, "N", .help = "How many runs lab takes the median of.", .initial = "30"},
+    {"runs", 0, "N", .help = "How many runs to take the median of: 30 in lab, and 3 in limits."},
+    {"limiter", 0, "TEXT", .help = "In limits, only the limiters whose name holds this."},
     {"seed", 0, "N", .help = "The same seed gives the same output.", .initial = "1"},
     {"json", 0, NULL, .help = "Print JSON Lines instead of a table."},
     {"svg", 0, "FILE", .help = "Also draw a chart. With -, print the chart alone."},
@@ -150,7 +158,7 @@ static const struct flag flags[] = {
 
 const struct command simulate_command = {
     .name = "simulate",
-    .operands = "delays|herd|lab",
+    .operands = "delays|herd|lab|limits",
     .min_operands = 1,
     .max_operands = 1,
     .summary = "Show what a policy does before it ships.",
@@ -163,8 +171,10 @@ const struct command simulate_command = {
         "clients with these options, and from the same clients in one group.\n"
         "lab: the attempts and 100 ms slots that clients need when only one can win each slot. "
         "Unless they are set, the backoff is from 1 to 32 slots, and there is no budget, attempt "
-        "limit or deadline.",
-    .words = "delays herd lab",
+        "limit or deadline.\n"
+        "limits: the rows lost, extra requests and time of a batch under many kinds of rate limit "
+        "that it is not told about.",
+    .words = "delays herd lab limits",
     .flags = flags,
     .shares = SHARES_OPTIONS,
     .run = run,

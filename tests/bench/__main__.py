@@ -14,13 +14,13 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import batch, calls, features, fleet, memory, outbox, service, streams
+from . import batch, calls, features, fleet, limits, memory, outbox, service, streams
 from .lab import Case, Lab
 from .nginx import Nginx
 from .programs import Broken, Programs, Skipped, hardware
 from .table import HEADING, Row, verdict
 
-SECTIONS = (calls, memory, batch, outbox, fleet, service, streams, features)
+SECTIONS = (calls, memory, batch, outbox, fleet, limits, service, streams, features)
 CASES = [case for section in SECTIONS for case in section.CASES]
 DESCRIPTORS = 16_384
 # What the manual and the README quote.
@@ -30,6 +30,7 @@ HEADLINE = [
     "batch/speed",
     "batch/large-rows",
     "outbox",
+    "limits",
     *(f"features/{name}" for name in (*features.TARGETS, *features.JOURNAL_TARGETS)),
 ]
 

@@ -32,6 +32,7 @@ EXTRA_DIST += tests/bench/drivers/retryablehttp.go
 EXTRA_DIST += tests/bench/features.py
 EXTRA_DIST += tests/bench/fleet.py
 EXTRA_DIST += tests/bench/lab.py
+EXTRA_DIST += tests/bench/limits.py
 EXTRA_DIST += tests/bench/memory.py
 EXTRA_DIST += tests/bench/nginx.conf
 EXTRA_DIST += tests/bench/nginx.py

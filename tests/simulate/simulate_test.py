@@ -1,5 +1,7 @@
 """steady simulate: its figures, its three kinds of output, and what it refuses."""
 import json
+import os
+import statistics
 import subprocess
 import tempfile
 import unittest
@@ -8,6 +10,7 @@ from xml.etree import ElementTree
 
 from support import BUILD
 
+SEED = os.environ.get("TEST_SEED", "1")
 SMALL = {"delays": ["--clients=20"], "herd": ["--clients=100"], "lab": ["--clients=9", "--runs=3"]}
 
 
@@ -47,6 +50,31 @@ class Lab(unittest.TestCase):
 
     def test_clients_that_give_up_are_not_counted_as_successes(self):
         self.assertEqual(by_policy("lab", "--runs=1", "--max-attempts=3")["immediate"]["succeeded"], 3)
+
+
+class Limits(unittest.TestCase):
+    def test_a_lone_batch_loses_no_row_and_keeps_the_budget_under_each_kind_of_limiter(self):
+        found = [row for name in ("fixed 20/", "sliding 20/m", "bucket 2/s", "5 at a", "100 to 10")
+                 for row in rows("limits", "--runs=1", f"--limiter={name}", f"--seed={SEED}")
+                 if row["hints"] != "any"]
+        self.assertEqual({row["hints"] for row in found}, {"none", "retry-after", "quota"})
+        for row in found:
+            groups = 3 if row["company"] == "3-groups" else 1
+            with self.subTest(row):
+                self.assertLessEqual(row["extra_percent"], 10 + 1000 * groups / row["rows"] + 0.05)
+                if groups == 1 and row["rows"] >= 500:
+                    self.assertEqual(row["lost"], 0)
+        times = [row["median_percent"] for row in found
+                 if row["rows"] >= 500 and row["company"] != "3-groups"]
+        self.assertLessEqual(statistics.median(times), 120)
+
+    def test_a_known_rate_takes_the_ideal_time_and_a_lost_row_is_counted(self):
+        def alone(*options):
+            return rows("limits", "--runs=1", "--limiter=bucket 10/s", *options)[0]
+
+        paced = alone("--rate=9.99/s")
+        self.assertEqual((paced["extra_percent"], paced["median_percent"]), (0, 100))
+        self.assertGreater(alone("--no-throttle")["lost"], 400)
 
 
 class Delays(unittest.TestCase):
@@ -118,7 +146,9 @@ class Output(unittest.TestCase):
 
     def test_bad_input_is_named_and_nothing_is_written(self):
         for cause, *arguments in (
-            ("delays, herd or lab", "stampede"),
+            ("delays, herd, lab or limits", "stampede"),
+            ("no limiter", "limits", "--limiter=sieve"),
+            ("--limiter", "lab", "--limiter=fixed"),
             ("clients", "herd", "--clients=0"),
             ("clients", "lab", "--clients=100000"),
             ("runs", "herd", "--runs=3"),

@@ -43,6 +43,7 @@ func main() {
 	calls := flag.Int64("calls", 1, "calls to make")
 	inFlight := flag.Int("in-flight", 1, "calls at a time")
 	attempts := flag.Int("attempts", 1, "attempts for each call, if the server has faults")
+	mayFail := flag.Bool("may-fail", false, "go on after a call that ran out of retries")
 	bodyPath := flag.String("body", "", "file to post")
 	replyPath := flag.String("reply", "", "file that every reply must equal")
 	flag.Parse()
@@ -58,6 +59,9 @@ func main() {
 			var reply bytes.Buffer
 			for call := started.Add(1); call <= *calls; call = started.Add(1) {
 				response, err := client.Post(urls[int(call)%len(urls)], "application/json", body)
+				if err != nil && *mayFail {
+					continue
+				}
 				check(err)
 				reply.Reset()
 				_, err = reply.ReadFrom(response.Body)
