@@ -7,17 +7,15 @@
 static void locate(const struct sy_call *call, steady_event *event)
 {
     const struct sy_origin *home = call->waiter.home;
-    event->url = call->url ? call->url->text : NULL;
-    event->origin = home->node.name;
-    if (home->endpoint_count == 0)
-        return;
+    const bool has_endpoints = home->endpoint_count > 0;
     const struct sy_url *url = call->url;
-    if (event->type == STEADY_EVENT_ATTEMPT_ENDED && event->attempt->url)
+    if (has_endpoints && event->type == STEADY_EVENT_ATTEMPT_ENDED && event->attempt->url)
         url = event->attempt->url;
-    else if (event->result && event->result->url && !event->result->has_left_origin)
+    else if (has_endpoints && event->result && event->result->url &&
+             !event->result->has_left_origin)
         url = event->result->url;
-    event->url = url->text;
-    event->origin = url->origin;
+    event->url = url ? url->text : NULL;
+    event->origin = has_endpoints && url ? url->origin : home->node.name;
 }
 
 void sy_announce(const struct sy_call *call, steady_event *event)

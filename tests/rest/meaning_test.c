@@ -341,9 +341,8 @@ TEST(an_overridden_method_goes_neither_to_its_receipt_nor_to_another_origin)
 
 TEST(a_decline_that_a_closing_connection_cuts_short_is_no_success)
 {
-    struct server *server = SERVER({.kind = STEP_RAW,
-                                    .close = true,
-                                    .body = "HTTP/1.1 200 OK\r\n\r\n{\"paid\":false,\"reas"});
+    struct server *server = SERVER(
+        {.kind = STEP_RAW, .close = true, .body = "HTTP/1.1 200 OK\r\n\r\n{\"paid\":false,\"reas"});
     expect(
         send_once(CLIENT("rules", "200 paid=false declined"), new_charge(server_url(server, "/"))),
         "unknown unsafe 200 after 1");
