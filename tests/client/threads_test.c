@@ -111,7 +111,9 @@ TEST(a_child_can_send_though_another_thread_was_driving_at_the_fork)
         steady_client_run_once(driver.trial.client, 5);
         const pid_t child = fork();
         if (child == 0)
-            _exit(steady_result_status(steady_client_send(driver.trial.client, request)) != 201);
+            _exit(steady_result_status(steady_client_send(driver.trial.client, request)) == 201
+                      ? 0
+                      : 1);
         int status = -1;
         waitpid(child, &status, 0);
         ck_assert(WIFEXITED(status));

@@ -73,13 +73,15 @@ steady_worker *steady_worker_new(steady_journal *journal, unsigned flags, steady
         worker->journal = journal;
         worker->drains = flags & STEADY_WORKER_DRAIN;
     }
+    bool is_made = false;
     if (flags & ~(unsigned)STEADY_WORKER_DRAIN)
         sy_fail(error, STEADY_FAULT_INVALID, "a worker takes only STEADY_WORKER_ flags");
-    else if (worker ? set_up(worker, error) : sy_fail_no_memory(error))
-        return sy_journal_leave(journal, true) ? worker : NULL;
-    steady_worker_free(worker);
-    sy_journal_leave(journal, false);
-    return NULL;
+    else
+        is_made = worker ? set_up(worker, error) : sy_fail_no_memory(error);
+    if (!is_made)
+        steady_worker_free(worker);
+    sy_journal_leave(journal, is_made);
+    return is_made ? worker : NULL;
 }
 
 void steady_worker_set_callbacks(steady_worker *worker, steady_prepare_fn *prepare,
@@ -119,7 +121,10 @@ bool steady_worker_run(steady_worker *worker, steady_error **error)
 {
     static const struct sy_call_source source = {sy_worker_ask, sy_worker_receive, sy_worker_admit,
                                                  sy_worker_conclude};
-    steady_journal *journal = worker ? worker->journal : NULL;
+    sy_error_reset(error);
+    if (!worker)
+        return sy_fail(error, STEADY_FAULT_INVALID, "the worker is NULL");
+    steady_journal *journal = worker->journal;
     if (!sy_journal_enter(journal, SY_TO_SEND, error))
         return false;
     if (sy_journal_own_depth(journal) > 1 || journal->worker || journal->resumption.is_active)
