@@ -121,7 +121,7 @@ steady_request *steady_request_next_page(const steady_request *request, const st
     size_t length = 0;
     const char *link =
         cursor ? NULL : sy_web_link_find(steady_result_headers(page), "next", &length);
-    if (!cursor && !link)
+    if (!cursor && !link && !sy_web_link_may_be_lost(steady_result_headers(page), "next"))
         return NULL;
     steady_request *next = steady_request_copy(request);
     if (!next)
@@ -131,6 +131,8 @@ steady_request *steady_request_next_page(const steady_request *request, const st
         set_link(next, NULL);
     if (link) {
         follow(next, page, link, length);
+    } else if (!cursor) {
+        steady_cursor_fail(next, "the Link header is not of the form <URL>; rel=next");
     } else if (!cursor(page, next, user) && !has_cursor_failed(next)) {
         steady_request_free(next);
         return NULL;

@@ -34,7 +34,7 @@ static struct span read_value(const char **text)
 static bool lists(struct span words, const char *word)
 {
     for (const char *at = words.start; at < words.end;) {
-        const size_t length = strcspn(at, BLANKS "\";,");
+        const size_t length = strcspn(at, BLANKS "\"';,");
         if (is_word(at, length, word))
             return true;
         at += length + 1;
@@ -78,4 +78,31 @@ const char *sy_web_link_find(const steady_headers *headers, const char *relation
         }
     }
     return NULL;
+}
+
+static bool is_garbled(const char *at)
+{
+    while (*(at += strspn(at, BLANKS ","))) {
+        if (*at != '<' || !(at = strchr(at, '>')))
+            return true;
+        at += 1 + strspn(at + 1, BLANKS);
+        if (*at && *at != ';' && *at != ',')
+            return true;
+        for (bool is_quoted = false; *at && (is_quoted || *at != ','); at++) {
+            if (*at == '<' && !is_quoted)
+                return true;
+            is_quoted ^= *at == '"';
+            at += is_quoted && at[0] == '\\' && at[1];
+        }
+    }
+    return false;
+}
+
+bool sy_web_link_may_be_lost(const steady_headers *headers, const char *relation)
+{
+    size_t cursor = 0;
+    for (const char *at = NULL; (at = steady_headers_find(headers, "Link", &cursor));)
+        if (sy_mentions(at, relation) && is_garbled(at))
+            return true;
+    return false;
 }

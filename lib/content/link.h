@@ -8,4 +8,7 @@
  * with results="false" does not count. */
 const char *sy_web_link_find(const steady_headers *headers, const char *relation, size_t *length);
 
+/* Whether a Link header that mentions this relation breaks the syntax. */
+bool sy_web_link_may_be_lost(const steady_headers *headers, const char *relation);
+
 #endif

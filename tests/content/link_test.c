@@ -9,6 +9,7 @@ static const struct {
     const char *value, *next;
 } links[] = {
     {"</2>; rel=next", "/2"},
+    {"</2>; rel='next'", "/2"},
     {"</1>; rel=\"prev\", </2>; rel=\"next\"", "/2"},
     {"</a,b;c>;REL = \"last NEXT\"", "/a,b;c"},
     {"</1>; title=\"x\\\", </no>; rel=next\"; rel=prev, </2>; hidden; rel=next ", "/2"},

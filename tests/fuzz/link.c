@@ -17,6 +17,7 @@ static char *next_of(const char *field)
     size_t length = 0;
     const char *target = sy_web_link_find(&headers, "next", &length);
     require(!target || (target[-1] == '<' && target[length] == '>'));
+    require(!sy_web_link_may_be_lost(&headers, "next") || strcasestr(field, "next"));
     char *copy = target ? strndup(target, length) : NULL;
     sy_headers_free(&headers);
     return copy;

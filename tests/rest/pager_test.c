@@ -51,6 +51,14 @@ static const struct {
     {{.headers = "Link: </3>; rel=\"next\"; results=\"false\"\r\n", .body = "b"},
      "ab",
      "succeeded"},
+    {{.headers = "Link: /3; rel=\"next\"\r\n", .body = "b"}, "ab!", "Link header"},
+    {{.headers = "Link: </3; rel=next\r\n", .body = "b"}, "ab!", "Link header"},
+    {{.headers = "Link: </3> rel=next\r\n", .body = "b"}, "ab!", "Link header"},
+    {{.headers = "Link: </1>; rel=prev </3>; rel=next\r\n", .body = "b"}, "ab!", "Link header"},
+    {{.headers = "Link: /1; rel=prev\r\n", .body = "b"}, "ab", "succeeded"},
+    {{.headers = "Link: </next>; title=\"\\\", <\", </1>;rel=prev\r\n", .body = "b"},
+     "ab",
+     "succeeded"},
     {{.headers = NEXT("file:///dev/null"), .body = "b"}, "ab!", "bad URL"},
 };
 
