@@ -49,7 +49,8 @@ const struct sy_profile sy_profiles[SY_PROFILE_COUNT] = {
     {"paypal",
      {"api-m.paypal.com", "api-m.sandbox.paypal.com", "api.paypal.com", "api.sandbox.paypal.com"},
      "422 details.0.issue=INSTRUMENT_DECLINED declined; "
-     "422 details.0.issue=ORDER_COMPLETION_IN_PROGRESS in-flight",
+     "422 details.0.issue=ORDER_COMPLETION_IN_PROGRESS in-flight; "
+     "409 details.0.issue=PREVIOUS_REQUEST_IN_PROGRESS in-flight",
      {{"dedupe-endpoints",
        "POST /v2/checkout/orders, POST /v2/checkout/orders/{id}/authorize, "
        "POST /v2/checkout/orders/{id}/capture, POST /v2/payments/authorizations/{id}/capture, "
