@@ -22,7 +22,7 @@ enum {
     /* Only looks: takes no lock, and creates and changes nothing. */
     STEADY_JOURNAL_READ_ONLY = 2,
     /* Submitting a dead letter again sends it again: a failed call unless the server refused it for
-     * good (401 and 403 are not for good), and an unknown one if that is safe. */
+     * good (401, 403, 407 and 429 never are), and an unknown one if that is safe. */
     STEADY_JOURNAL_RESEND = 4,
     /* Results count as acknowledged once recorded. For programs that submit all their work again
      * after a restart, and so never resume. */

@@ -2,13 +2,13 @@
 #include "message/result.h"
 #include "journal/state.h"
 
-/* Fresh credentials may well get past a 401, 403 or 407. */
+/* Fresh credentials may well get past a 401, 403 or 407, and a paid bill past a 429. */
 static bool is_refused_for_good(const steady_result *result)
 {
     const int status = steady_result_status(result);
     return steady_result_outcome(result) == STEADY_FAILED && steady_result_is_final(result) &&
            steady_result_fault(result) == STEADY_FAULT_NONE && status != 0 && status != 401 &&
-           status != 403 && status != 407;
+           status != 403 && status != 407 && status != 429;
 }
 
 /* False without memory. */

@@ -53,8 +53,10 @@ static void on_result(const steady_result *result, void *user)
 static struct ending ending_of(const steady_entry *entry)
 {
     const steady_result *result = steady_entry_result(entry);
-    return (struct ending){
-        .outcome = steady_entry_outcome(entry), .is_from_journal = !result, .result = result};
+    return (struct ending){.outcome = steady_entry_outcome(entry),
+                           .is_from_journal = !result,
+                           .result = result,
+                           .entry = entry};
 }
 
 static void on_entry(const steady_entry *entry, void *user)

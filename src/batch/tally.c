@@ -27,8 +27,12 @@ void tally_count(struct tally *tally, const struct ending *ending)
         tally->unsent++;
     if (ending->result && !tally->first_lines[outcome]) {
         tally->first_lines[outcome] = ending->line;
-        (void)snprintf(tally->first_messages[outcome], MESSAGE_SIZE, "%s",
-                       steady_result_message(ending->result));
+        /* Where the journal held the call back, only it knows why. */
+        if (ending->entry)
+            steady_entry_message(ending->entry, tally->first_messages[outcome], MESSAGE_SIZE);
+        else
+            (void)snprintf(tally->first_messages[outcome], MESSAGE_SIZE, "%s",
+                           steady_result_message(ending->result));
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef BATCH_TALLY_H
 #define BATCH_TALLY_H
 
+#include <steady/journal.h>
 #include <steady/steady.h>
 
 enum {
@@ -33,6 +34,7 @@ struct ending {
     steady_outcome outcome;
     bool is_from_journal;
     const steady_result *result; /* NULL if this run made no call */
+    const steady_entry *entry;   /* NULL without a journal */
 };
 
 /* The monotonic clock. Safe in a signal handler. */

@@ -45,6 +45,18 @@ class Reruns(Case):
                          ["succeeded", "failed", "succeeded", "succeeded", "unknown"])
         self.assertEqual(len(api.requests), 7)
 
+    def test_rows_that_met_a_spent_account_are_sent_once_it_is_paid(self):
+        api = self.server(reply(429, '{"error": {"code": "insufficient_quota"}}'), reply())
+        first = self.batch(charges(api, 1), "--profile", "openai", status=1)
+        self.assertEqual(first.column("stop"), ["permanent"])
+        self.batch(None, "--profile", "openai")
+        self.assertEqual(len(api.requests), 2)
+
+    def test_the_summary_gives_the_journals_reason_for_holding_a_row_back(self):
+        self.batch(charges(self.server(drop), 1), status=3)
+        other = self.batch(None, "--server-dedupes", "--key-header", "X-Request-Key", status=3)
+        self.assertIn("might not recognise its key", other.stderr)
+
     def test_an_unknown_row_is_repeated_under_its_key_only_while_the_server_keeps_it(self):
         api = self.server(drop, reply())
         self.batch(charges(api, 1), status=3)
