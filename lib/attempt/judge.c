@@ -120,9 +120,11 @@ static void observe(const struct sy_attempt *attempt, const steady_attempt *reco
 {
     const struct sy_settings *settings = attempt->plan->settings;
     struct sy_observation *observation = &end->observation;
-    /* What another origin answers after a redirect says nothing about this one. */
+    /* What another origin answers after a redirect says nothing about this one, and its hints must
+     * not hold it. But a batch meets that origin's limit unless it slows down here. */
     if (!attempt->is_started || attempt->has_left_origin) {
         observation->health = attempt->is_started ? SY_HEALTH_ANSWERED : SY_HEALTH_UNKNOWN;
+        observation->pushed_back = attempt->call.is_patient && end->classification.pushed_back;
         observation->quota.remaining = -1;
         return;
     }

@@ -79,7 +79,8 @@ static void say_span(struct sy_buffer *line, const struct sy_call *call, const c
     if (call->facts.deadline_us != call->facts.limit_us || !call->facts.is_counting) {
         sy_buffer_append_text(line, " (");
         sy_append_millionths(line, (uint64_t)call->facts.span_us);
-        sy_buffer_printf(line, " s)%s with the deadline option, or -m", advice);
+        sy_buffer_printf(line, " s); %s%s with the deadline option, or -m",
+                         call->result.outcome == STEADY_UNKNOWN ? "for later calls, " : "", advice);
     }
     sy_buffer_append_text(line, ".");
 }
@@ -103,7 +104,7 @@ static bool say_given_up(struct sy_buffer *line, const struct sy_call *call)
         sy_buffer_append_text(line, "The origin has pushed back for as long as max-wait allows.");
     else
         say_span(line, call, "The origin has given no good answer for a whole deadline",
-                 "; if it is only slow, allow more");
+                 "if it is only slow, allow more");
     return true;
 }
 
@@ -134,7 +135,7 @@ static void say_deadline(struct sy_buffer *line, const struct sy_call *call)
         sy_buffer_append_text(line, "Too little of the deadline is left for an attempt "
                                     "(min-attempt-time); a longer deadline would allow one.");
     } else {
-        say_span(line, call, "The deadline has passed", "; allow more");
+        say_span(line, call, "The deadline has passed", "allow more");
     }
 }
 
@@ -171,6 +172,16 @@ static void say_stop(struct sy_buffer *line, const struct sy_call *call)
         sy_buffer_append_text(line, reasons[stop]);
 }
 
+/* nginx's limit_req sends such a 503 by default. */
+static void say_possible_limit(struct sy_buffer *line, const struct sy_call *call)
+{
+    const steady_result *result = &call->result;
+    if (call->facts.is_patient && call->facts.safety.is_read && result->hint_us < 0 &&
+        steady_result_status(result) == 503 && result->stop == STEADY_STOP_BUDGET)
+        sy_buffer_append_text(line,
+                              " If this 503 is a rate limit, --rules '503 refused' waits it out.");
+}
+
 /* The same key in a new call could go to any of them. */
 static void say_endpoint(struct sy_buffer *line, const struct sy_call *call)
 {
@@ -195,6 +206,7 @@ char *sy_message_write(const struct sy_call *call)
     say_attempt(&line, call);
     say_stop(&line, call);
     sy_say_outcome(&line, &call->result, &call->facts.safety);
+    say_possible_limit(&line, call);
     say_endpoint(&line, call);
     return sy_buffer_take(&line);
 }

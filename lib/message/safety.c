@@ -60,7 +60,9 @@ void sy_say_why_unsafe(struct sy_buffer *line, const steady_result *result,
     else if (!result->key)
         advice = "set idempotent if that is harmless, or supply a key that the server honours "
                  "(server-dedupes needs a key)";
-    sy_buffer_printf(line, "Not repeated, as it could be applied twice. For future calls, %s",
+    sy_buffer_printf(line, "Not repeated, as %s. For future calls, %s",
+                     result->outcome == STEADY_FAILED ? "it is a write that is not known to be safe"
+                                                      : "it could be applied twice",
                      advice);
     if (result->attempt_count > 0 && result->attempts[result->attempt_count - 1].status == 503)
         sy_buffer_append_text(line, ", or --rules '503 refused' if this server's 503 is known to "

@@ -55,3 +55,14 @@ class Retrying(Case):
         self.steady(*CHARGE, "--server-dedupes", "--base-delay=0", self.server(reply(503)).url(),
                     status=3)
         self.assertNotIn("--retry", self.stderr)
+
+    def test_a_flag_named_after_an_unknown_write_is_for_later_calls(self):
+        for flag, step in (("-L", reply(303, "", {"Location": "/a"})),
+                           ("--server-dedupes", reply(502))):
+            self.steady(*CHARGE, self.server(step).url(), status=3)
+            self.assertRegex(self.stderr, f"For later calls, [^.]*{flag}")
+
+    def test_a_rejected_write_is_not_said_to_risk_a_second_charge(self):
+        self.steady("--retry-all-errors", *CHARGE, self.server(reply(400)).url(), status=1)
+        self.assertIn("not known to be safe", self.stderr)
+        self.assertNotIn("twice", self.stderr)

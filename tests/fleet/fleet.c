@@ -26,6 +26,11 @@ static void serve(const steady_outgoing *request, steady_mock_step *step, void *
 {
     (void)user;
     const char *url = steady_outgoing_url(request);
+    if (strcmp(url, MOVED_URL) == 0) {
+        steady_mock_step_reply(step, 302, NULL, 0);
+        steady_mock_step_header(step, "Location", GOOD_URL);
+        return;
+    }
     server.arrivals_ms[server.requests++ % MOST_NOTED] = now_ms();
     const bool is_slow = (int)test_random_below(100) < server.slow_percent;
     steady_mock_step_delay_ms(step, server.latency_ms * (double)(80 + test_random_below(41)) / 100 +

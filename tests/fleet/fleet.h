@@ -8,8 +8,9 @@
 #include <steady/steady.h>
 
 #define GOOD_URL "http://good.test/"
-#define DOWN_URL "http://down.test/" /* always answers 503 */
-#define HUNG_URL "http://hung.test/" /* never answers */
+#define DOWN_URL "http://down.test/"   /* always answers 503 */
+#define HUNG_URL "http://hung.test/"   /* never answers */
+#define MOVED_URL "http://moved.test/" /* redirects to GOOD_URL, and is not counted */
 
 /* The options of `steady batch`. */
 #define BATCH "concurrency=auto wait-for-ready=true deadline-includes-queue=false "

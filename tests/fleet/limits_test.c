@@ -53,6 +53,39 @@ TEST_ROWS(a_short_batch_spends_no_retry_on_a_search_that_it_cannot_afford, 9)
     ck_assert_uint_eq(tally.succeeded, 60);
 }
 
+TEST(a_batch_gets_through_a_limit_behind_a_redirect)
+{
+    server.limiter.per_s = 20;
+    server.retry_after = "1";
+    submit(new_client(BATCH "follow-redirects=true"), "GET", MOVED_URL, NULL, 500, &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 500);
+}
+
+TEST(a_hint_from_behind_a_redirect_does_not_hold_the_first_origin)
+{
+    steady_client *client = new_client(BATCH "follow-redirects=true");
+    server.stray_percent = 100;
+    server.retry_after = "7200";
+    submit(client, "GET", MOVED_URL, NULL, 1, &others);
+    settle();
+    server.stray_percent = 0;
+    submit(client, "GET", MOVED_URL, NULL, 1, &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 1);
+    ck_assert_double_lt(tally.last_end_ms, 5000);
+}
+
+TEST(a_batch_is_told_the_rule_for_a_limit_sent_as_a_bare_503)
+{
+    steady_client *client = new_client(BATCH "budget-reserve=0");
+    steady_request *request = steady_request_new("GET", DOWN_URL);
+    steady_result *result = steady_client_send(client, request);
+    assert_contains(steady_result_message(result), "--rules '503 refused'");
+    steady_result_free(result);
+    steady_request_free(request);
+}
+
 TEST(a_batch_waits_out_a_window_far_longer_than_its_deadline)
 {
     steady_client *client = new_client(BATCH "deadline=2s");
