@@ -12,14 +12,15 @@ enum {
     TEXT_SIZE = 2048
 };
 
-static void log_headers(const char *label, char direction, const steady_headers *headers)
+static void log_headers(const char *label, const steady_event *event, char direction,
+                        const steady_headers *headers)
 {
     size_t cursor = 0;
     const char *name = NULL;
     const char *value = NULL;
     while (steady_headers_next(headers, &cursor, &name, &value)) {
         char shown[TEXT_SIZE];
-        steady_redact_header(name, value, shown, sizeof shown);
+        steady_event_redact_header(event, name, value, shown, sizeof shown);
         say("%s%c %s: %s", label, direction, name, shown);
     }
 }
@@ -45,7 +46,7 @@ void log_labelled_event(const char *label, const steady_event *event)
     if (outgoing) {
         steady_redact_url(steady_outgoing_url(outgoing), text, sizeof text);
         say("%s> %s %s", label, steady_outgoing_method(outgoing), text);
-        log_headers(label, '>', steady_outgoing_headers(outgoing));
+        log_headers(label, event, '>', steady_outgoing_headers(outgoing));
     }
     const steady_attempt *attempt = steady_event_attempt(event);
     if (steady_event_kind(event) != STEADY_EVENT_ATTEMPT_ENDED)
@@ -53,7 +54,7 @@ void log_labelled_event(const char *label, const steady_event *event)
     log_timings(label, attempt);
     if (steady_attempt_status(attempt)) {
         say("%s< %d", label, steady_attempt_status(attempt));
-        log_headers(label, '<', steady_attempt_headers(attempt));
+        log_headers(label, event, '<', steady_attempt_headers(attempt));
     }
 }
 

@@ -64,6 +64,11 @@ const steady_result *steady_event_result(const steady_event *event);
  * returns the whole length. */
 size_t steady_event_format(const steady_event *event, char *text, size_t size);
 
+/* As steady_redact_header. For the reply of an attempt that has just ended, it also hides any
+ * credential of that attempt which the header echoes. */
+size_t steady_event_redact_header(const steady_event *event, const char *name, const char *value,
+                                  char *text, size_t size);
+
 STEADY_END_DECLS
 
 #endif

@@ -205,8 +205,11 @@ static struct sy_attempt_end close_attempt(struct sy_running *running, enum clos
     take_redirects(call, attempt);
     call->facts.may_be_applied =
         sy_may_be_applied(call->facts.may_be_applied, end.classification.effect);
-    sy_announce(call, &(steady_event){
-                          .type = STEADY_EVENT_ATTEMPT_ENDED, .now_us = now_us, .attempt = record});
+    const steady_outgoing *sent = &attempt->exchange.outgoing;
+    sy_announce(call, &(steady_event){.type = STEADY_EVENT_ATTEMPT_ENDED,
+                                      .now_us = now_us,
+                                      .attempt = record,
+                                      .sent = sent->url ? sent : NULL});
     if (closing != OUTRUN)
         sy_attempt_hand_over(attempt, record, &end, &call->result);
     record->reply = NULL;
@@ -343,6 +346,8 @@ static void on_attempt_end(struct sy_attempt *attempt)
         call->facts.not_before_us =
             sy_max(call->facts.not_before_us, sy_add(now_us, sy_max(end.hint_us, 0)));
         free_running(running);
+        call->running->second_at_us = sy_call_second_again_at_us(call, &end, now_us);
+        arm(call);
         return;
     }
     abandon_attempts(call, OUTRUN, STEADY_FAULT_CANCELLED, now_us);

@@ -75,6 +75,20 @@ int64_t sy_call_second_at_us(const struct sy_running *running, int64_t now_us)
         now_us, sy_min(hedge_delay_us(running, now_us), sy_call_silence_us(&call->facts, now_us)));
 }
 
+int64_t sy_call_second_again_at_us(const struct sy_call *call, const struct sy_attempt_end *end,
+                                   int64_t now_us)
+{
+    /* Any other answer, such as "in flight", is likely to come again. */
+    const struct sy_classification *ended = &end->classification;
+    const bool may_help = ended->retryability == SY_TRANSIENT &&
+                          (ended->health == SY_HEALTH_FAILED || ended->pushed_back);
+    if (!may_help || call->was_told_no ||
+        counted_attempts(call) >= call->plan.settings->max_attempts)
+        return SY_NEVER;
+    return sy_max(sy_add(now_us, sy_call_silence_us(&call->facts, now_us)),
+                  call->facts.not_before_us);
+}
+
 int64_t sy_call_second_due_us(const struct sy_running *running, int64_t now_us)
 {
     const struct sy_call *call = running->call;

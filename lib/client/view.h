@@ -26,6 +26,10 @@ int64_t sy_call_second_at_us(const struct sy_running *running, int64_t now_us);
 int64_t sy_call_second_due_us(const struct sy_running *running, int64_t now_us);
 bool sy_call_may_start_second(const struct sy_call *call, int64_t now_us);
 
+/* One of two attempts has ended so, without settling the call: when the other asks again. */
+int64_t sy_call_second_again_at_us(const struct sy_call *call, const struct sy_attempt_end *end,
+                                   int64_t now_us);
+
 /* For a call to a service: whether its next attempt must go where the latest did, and where it may.
  */
 bool sy_call_stays(const struct sy_call *call);

@@ -67,7 +67,7 @@ static void gather(struct sy_buffer *words, steady_json root)
     add_phrase(words, " (", code, ")");
 }
 
-static void note_secrets(struct sy_secrets *secrets, const steady_outgoing *sent)
+void sy_secrets_add_head(struct sy_secrets *secrets, const steady_outgoing *sent)
 {
     const char *name = NULL;
     const char *value = NULL;
@@ -76,6 +76,11 @@ static void note_secrets(struct sy_secrets *secrets, const steady_outgoing *sent
     if (sent->basic_credentials)
         sy_secrets_add_login(secrets, sent->basic_credentials, strlen(sent->basic_credentials));
     sy_secrets_add_url(secrets, sent->url->text);
+}
+
+static void note_secrets(struct sy_secrets *secrets, const steady_outgoing *sent)
+{
+    sy_secrets_add_head(secrets, sent);
     if (sent->body)
         sy_secrets_add_body(secrets, steady_headers_get(&sent->headers, "Content-Type"), sent->body,
                             (size_t)sent->body_length);

@@ -1,6 +1,7 @@
 #include "telemetry/event.h"
 
 #include "base/text.h"
+#include "content/problem.h"
 #include "telemetry/text.h"
 
 #include <inttypes.h>
@@ -147,5 +148,21 @@ size_t steady_event_format(const steady_event *event, char *text, size_t size)
     const char *whole = line.failed ? "out of memory" : sy_buffer_text(&line);
     const size_t length = sy_copy_text(text, size, whole, strlen(whole));
     sy_buffer_free(&line);
+    return length;
+}
+
+size_t steady_event_redact_header(const steady_event *event, const char *name, const char *value,
+                                  char *text, size_t size)
+{
+    if (!event->sent || !value)
+        return steady_redact_header(name, value, text, size);
+    struct sy_secrets secrets = {0};
+    struct sy_buffer safe = {0};
+    sy_secrets_add_head(&secrets, event->sent);
+    const bool is_safe = sy_secrets_redact(&secrets, value, &safe);
+    const size_t length =
+        steady_redact_header(name, is_safe ? sy_buffer_text(&safe) : SY_REDACTED, text, size);
+    sy_buffer_free(&safe);
+    sy_secrets_free(&secrets);
     return length;
 }

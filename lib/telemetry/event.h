@@ -20,6 +20,7 @@ struct steady_event {
     int64_t now_us;
     const steady_attempt *attempt;
     const steady_outgoing *outgoing;
+    const steady_outgoing *sent; /* of an attempt that has ended, or NULL */
     int64_t wait_us;
     steady_wait_reason wait_reason;
     const steady_result *result;

@@ -206,14 +206,50 @@ TEST_EACH(a_silent_attempt_gets_a_second_if_that_is_safe_and_affordable, silence
     trial_end(&trial);
 }
 
-static const int refusals[] = {409, 429, 400, 503};
+static const struct {
+    const char *options;
+    int status;
+    const char *hint, *ending;
+} setbacks[] = {
+    {"", 503, NULL, "succeeded done after 3 at 20"},
+    {"", 429, NULL, "succeeded done after 3 at 20"},
+    {"throttle=false", 429, "15", "succeeded done after 3 at 25"},
+    {"", 400, NULL, "unknown deadline after 2 at 30"},
+    {"max-attempts=2", 503, NULL, "unknown deadline after 2 at 30"},
+    {"budget-reserve=1", 503, NULL, "unknown deadline after 2 at 30"},
+    {"key-retention=15s", 503, NULL, "unknown deadline after 2 at 30"},
+};
+
+TEST_EACH(a_second_attempt_that_fails_is_replaced_while_the_first_stays_silent, setbacks)
+{
+    char options[64];
+    (void)snprintf(options, sizeof options, "server-dedupes=true %s", setbacks[row].options);
+    struct trial trial = begin(options, "POST");
+    hang();
+    steady_mock_step *setback = answer(setbacks[row].status, 0, "");
+    if (setbacks[row].hint)
+        steady_mock_step_header(setback, "Retry-After", setbacks[row].hint);
+    answer(200, 0, "");
+    expect(&trial, setbacks[row].ending);
+    trial_end(&trial);
+}
+
+static const struct {
+    int status;
+    const char *ending;
+} refusals[] = {
+    {409, "succeeded done after 2 at 25"},
+    {400, "succeeded done after 2 at 25"},
+    {429, "succeeded done after 3 at 25"},
+    {503, "succeeded done after 3 at 25"},
+};
 
 TEST_EACH(a_slow_write_is_waited_for_whatever_its_second_attempt_meets, refusals)
 {
     struct trial trial = begin("server-dedupes=true", "POST");
     answer(201, 25000, "paid");
-    answer(refusals[row], 0, "no");
-    expect(&trial, "succeeded done after 2 at 25");
+    answer(refusals[row].status, 0, "no");
+    expect(&trial, refusals[row].ending);
     ck_assert_str_eq(steady_result_body(trial.result, NULL), "paid");
     trial_end(&trial);
 }
@@ -297,7 +333,7 @@ TEST(the_message_gives_the_deadline_and_the_way_out)
     hang();
     trial_send(&trial);
     assert_contains(steady_result_message(trial.result),
-                    "(30 s); allow more with the deadline option, or -m");
+                    "(30 s); for later calls, allow more with the deadline option, or -m");
     trial_end(&trial);
 }
 

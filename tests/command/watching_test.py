@@ -35,6 +35,13 @@ class Messages(Case):
         self.steady("-v", "-HX-Out: 1", self.server(reply(200, "", {"X-In": "2"})).url("/p"))
         self.assertRegex(self.stderr, r"(?s)> GET http://\S+/p\n.*> X-Out: 1\n.*< X-In: 2\n")
 
+    def test_verbose_hides_a_token_that_a_header_echoes(self):
+        challenge = 'Bearer realm="shop", error_description="Invalid access token: hush-hush-1"'
+        api = self.server(reply(401, "", {"WWW-Authenticate": challenge}))
+        self.steady("-v", "--bearer", "hush-hush-1", api.url(), status=1)
+        self.assertIn(challenge.replace("hush-hush-1", "REDACTED"), self.stderr)
+        self.assertNotIn("hush", self.stderr)
+
     def test_a_terminal_gets_progress_and_a_pipe_none(self):
         api = self.server(endless(b"HTTP/1.1 200 OK\r\nContent-Length: 999999\r\n\r\n", b"x", 0.02))
         screen, terminal = pty.openpty()
