@@ -160,6 +160,10 @@ TEST(a_newer_journal_is_refused_untouched)
 }
 
 enum {
+    PAGE_BYTES = 16384
+};
+
+enum {
     CUT_SHORT,
     PAGE_OF_JUNK,
     ID_IN_INDEX,
@@ -174,7 +178,7 @@ TEST_ROWS(a_damaged_journal_is_refused_untouched, DAMAGES)
     if (row == CUT_SHORT)
         length /= 2;
     if (row == PAGE_OF_JUNK)
-        memset(bytes + length - 4096, 'x', 4096);
+        memset(bytes + length - PAGE_BYTES, 'x', PAGE_BYTES);
     if (row == ID_IN_INDEX) {
         const char *in_table = memmem(bytes, length, "order-1", 7);
         char *in_index =
@@ -314,7 +318,7 @@ TEST(damage_in_a_journal_of_version_1_is_still_noticed)
 TEST(pruning_gives_the_space_back)
 {
     enum {
-        BODY_BYTES = 1 << 20
+        BODY_BYTES = 1 << 22
     };
     START(STEADY_JOURNAL_AUTO_ACKNOWLEDGE, NULL);
     char *body = calloc(1, BODY_BYTES);

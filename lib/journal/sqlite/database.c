@@ -4,8 +4,9 @@
 #include <errno.h>
 
 enum {
-    /* 16 MB: few enough checkpoints that their three extra syncs do not show. */
-    LOG_PAGES_LIMIT = 4000
+    /* 16 MB, or 4 in a migrated file: few enough checkpoints that their three extra syncs do not
+     * show. */
+    LOG_PAGES_LIMIT = 1000
 };
 
 /* NULL unless it is open. */

@@ -7,7 +7,9 @@
 
 enum {
     /* Others hold the database for a moment: to open or close it, or to resolve a call. */
-    BUSY_TIMEOUT_MS = 10000
+    BUSY_TIMEOUT_MS = 10000,
+    /* Each page of a large body costs four system calls on its way through the log. */
+    PAGE_BYTES = 16384
 };
 
 static const char settings[] = "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
@@ -38,9 +40,9 @@ static int connect_to(const char *path, sqlite3 **db)
 static int create(sqlite3 *db)
 {
     int code = sy_sqlite_execute(db,
-                                 "BEGIN; PRAGMA auto_vacuum = INCREMENTAL;"
+                                 "PRAGMA page_size = %d; BEGIN; PRAGMA auto_vacuum = INCREMENTAL;"
                                  "PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                 SY_JOURNAL_WHOLE, SY_JOURNAL_VERSION);
+                                 PAGE_BYTES, SY_JOURNAL_WHOLE, SY_JOURNAL_VERSION);
     if (code == SQLITE_OK)
         code = sy_sqlite_create_tables(db, "");
     return code == SQLITE_OK ? sy_sqlite_execute(db, "COMMIT") : code;
