@@ -17,6 +17,7 @@ from . import contenders
 from .contenders import JSON_TYPE, LARGE_BYTES, ORDER, Work, compact, large_document
 from .lab import Case, Lab
 from .nginx import ORIGINS, REPLY
+from .service import RelativeWork
 from .table import Figures, Row, multiple, ratio
 
 LIBRARY = ("async", "blocking", "loop")
@@ -33,9 +34,14 @@ INTERFACES = {
     "metrics": EVERYWHERE,
     "spans": LIBRARY,
     "group-file": EVERYWHERE,
+    "rules": EVERYWHERE,
+    "profile": EVERYWHERE,
+    "endpoints": EVERYWHERE,
+    "oauth": EVERYWHERE,
     "journal": ("async", "loop", "batch"),
 }
-OURS_ALONE = ("metrics", "spans", "group-file", "journal")
+OURS_ALONE = ("metrics", "spans", "group-file", "rules", "profile", "endpoints", "oauth", "journal")
+ONE_SERVICE = ("endpoints", "oauth")
 # The least ratio, for the cases that have a target.
 TARGETS = {
     "plain/small/async/300/healthy": 0.9,
@@ -83,9 +89,19 @@ def _work(lab: Lab, feature: str, size: str, interface: str) -> Work:
     }.get(feature, post)
 
 
-def _with_own_feature(work: Work, feature: str) -> Work:
-    if feature == "group-file":
-        return replace(work, settings=["group=group"])
+def _with_own_feature(lab: Lab, work: Work, feature: str) -> Work:
+    settings = {
+        "group-file": ["group=group"],
+        "rules": ["rules=200 status=failed declined; 2xx error.code=busy refused; 4xx unknown"],
+        "profile": ["profile=adyen"],  # the longest list of endpoints, and a rule for every 200
+        "oauth": [f"oauth-token-url={lab.server.urls('/token')[0]}", "oauth-client=bench:secret"],
+    }
+    if feature in settings:
+        return replace(work, settings=settings[feature])
+    if feature == "endpoints":
+        endpoints = ",".join(lab.server.urls("", origins=3))
+        work = replace(work, settings=[f"endpoints={endpoints}", "balance=least-busy"])
+        return RelativeWork(**vars(work))
     if feature == "metrics" and work.interface not in LIBRARY:
         return replace(work, settings=["metrics=metrics"])
     return replace(work, feature=feature)
@@ -148,7 +164,7 @@ class Cell:
             faults="503" if self.health == "faulty" else "",
         )
         if self.feature in OURS_ALONE:
-            mine = _with_own_feature(work, self.feature)
+            mine = _with_own_feature(lab, work, self.feature)
             name, peer = "libsteady, plain", lambda: _ours(lab, work)
         else:
             mine, (name, peer) = work, _peer(lab, work)
@@ -168,7 +184,7 @@ def _cases() -> Iterator[Case]:
             ("small", "large"), interfaces, (1, ORIGINS), ("healthy", "faulty")
         ):
             cell = Cell(feature, *rest)
-            if cell.interface != "command" or cell.origins == 1:
+            if cell.origins == 1 or (cell.interface != "command" and feature not in ONE_SERVICE):
                 yield Case(f"features/{cell.name}", cell.run, cell.is_default())
 
 

@@ -28,14 +28,14 @@ def _write_original(lab: Lab) -> Path:
     return path
 
 
-def transfer(lab: Lab, upload: bool) -> Iterator[Row]:
+def transfer(lab: Lab, upload: bool, to_stdout: bool = False) -> Iterator[Row]:
     original = _write_original(lab)
 
     def run(program: Path) -> Figures:
-        flags = ["-T", original] if upload else ["-o", "copy"]
+        flags = ["-T", original] if upload else [] if to_stdout else ["-o", "copy"]
         urls = lab.server.urls("/run/copy" if upload else "/files/original")
         figures = lab.measure([program, "-s", "-m", "300", *flags, *urls])
-        copy = lab.folder / "copy"
+        copy = lab.folder / ("stdout" if to_stdout else "copy")
         if not copy.exists() or not filecmp.cmp(original, copy, shallow=False):
             raise Broken(f"{program.name} made a wrong copy")
         return figures
@@ -48,7 +48,8 @@ def transfer(lab: Lab, upload: bool) -> Iterator[Row]:
         rounds=3,
     )
     original.unlink()
-    yield ratio("wall_s", ours, curl, 0.9)
+    # Standard output gets nothing until the reply is whole, so it is written twice.
+    yield ratio("wall_s", ours, curl, None if to_stdout else 0.9)
     yield ratio("cpu_s", ours, curl)
     yield bound("peak_mb", ours, "<", 20)
 
@@ -77,6 +78,7 @@ def events(lab: Lab, through_client: bool) -> Iterator[Row]:
 
 CASES = [
     Case("streams/download", partial(transfer, upload=False)),
+    Case("streams/standard-output", partial(transfer, upload=False, to_stdout=True)),
     Case("streams/upload", partial(transfer, upload=True)),
     Case("streams/event-parser", partial(events, through_client=False)),
     Case("streams/events", partial(events, through_client=True)),
