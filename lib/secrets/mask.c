@@ -10,13 +10,15 @@
 /* Anything shorter would match amounts and words that merely look the same. */
 enum {
     MIN_LOGGED_BYTES = 4,
-    MIN_STORED_BYTES = 6
+    MIN_STORED_BYTES = 6,
+    LONG_BYTES = 12
 };
 
 /* The values begin with this. A body may hold thousands of secrets, so they are chained by their
- * first bytes. */
+ * first bytes. Cards and keys share those, so a long one is chained by more of them. */
 struct index {
     size_t chains[UCHAR_MAX + 1]; /* where each one's first entry is, or 0 */
+    bool has_long[UCHAR_MAX + 1]; /* whether a long one starts like this chain's */
     bool may_start[UCHAR_MAX + 1];
     bool has_short; /* one that is not looked for everywhere */
     bool has_backslash;
@@ -39,6 +41,7 @@ struct secret {
     const char *bytes;
     size_t length;
     size_t next;
+    size_t long_chain; /* still to be searched, or 0 */
 };
 
 static size_t min_length(const struct sy_secrets *secrets)
@@ -52,6 +55,11 @@ static size_t chain_of(const struct sy_secrets *secrets, const char *bytes, size
            (UCHAR_MAX + 1);
 }
 
+static size_t long_chain_of(const char *bytes)
+{
+    return sy_hash_bytes(0, bytes, LONG_BYTES) % (UCHAR_MAX + 1);
+}
+
 /* Any text may hold Basic or Bearer, and an escape may stand for any byte. */
 static const struct index empty_index = {.may_start = {['B'] = true, ['\\'] = true}};
 
@@ -63,7 +71,9 @@ void sy_secrets_add_value(struct sy_secrets *secrets, const char *value, size_t 
         !sy_buffer_reserve(values, sizeof(struct entry) + length))
         return;
     struct index *index = (void *)values->bytes;
-    size_t *first = &index->chains[chain_of(secrets, value, length)];
+    const size_t chain = chain_of(secrets, value, length);
+    index->has_long[chain] |= length >= LONG_BYTES;
+    size_t *first = &index->chains[length >= LONG_BYTES ? long_chain_of(value) : chain];
     const struct entry entry = {*first, length};
     *first = values->length;
     sy_buffer_append(values, &entry, sizeof entry);
@@ -84,21 +94,28 @@ static size_t decode(const struct masker *masker, const char **at, const char *e
 /* A place before the first secret that the text might start with. */
 static struct secret candidates(const struct masker *masker, const char *at, const char *end)
 {
-    char start[MIN_STORED_BYTES + 4];
+    char start[LONG_BYTES + 4];
     size_t length = 0;
     while (at < end && length < MIN_STORED_BYTES)
         length += decode(masker, &at, end, start + length);
-    return (struct secret){.next = masker->index->chains[chain_of(masker->secrets, start, length)]};
+    const size_t chain = chain_of(masker->secrets, start, length);
+    while (masker->index->has_long[chain] && at < end && length < LONG_BYTES)
+        length += decode(masker, &at, end, start + length);
+    return (struct secret){
+        .next = masker->index->chains[chain],
+        .long_chain = length >= LONG_BYTES ? masker->index->chains[long_chain_of(start)] : 0};
 }
 
 static bool next_secret(const struct masker *masker, struct secret *secret)
 {
     if (secret->next == 0)
+        *secret = (struct secret){.next = secret->long_chain};
+    if (secret->next == 0)
         return false;
     struct entry entry;
     const char *at = masker->secrets->values.bytes + secret->next;
     memcpy(&entry, at, sizeof entry);
-    *secret = (struct secret){at + sizeof entry, entry.length, entry.next};
+    *secret = (struct secret){at + sizeof entry, entry.length, entry.next, secret->long_chain};
     return true;
 }
 
@@ -141,8 +158,9 @@ static const char *echo_end(const struct masker *masker, const char *at, const c
 static const char *credential_end(const struct masker *masker, const char *at, const char *end,
                                   const char **start)
 {
-    const char *basic = match(masker, at, end, (struct secret){"Basic ", 6, 0});
-    *start = basic ? basic : match(masker, at, end, (struct secret){"Bearer ", 7, 0});
+    const char *basic = match(masker, at, end, (struct secret){.bytes = "Basic ", .length = 6});
+    *start =
+        basic ? basic : match(masker, at, end, (struct secret){.bytes = "Bearer ", .length = 7});
     if (!*start)
         return NULL;
     char word[SY_CREDENTIAL_SIZE];

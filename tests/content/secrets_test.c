@@ -226,11 +226,15 @@ TEST(a_log_shows_the_parameters_that_choose_a_page)
                             "&page_token=REDACTED");
 }
 
-TEST(each_of_thousands_of_secrets_is_masked)
+/* In the second, long and short secrets share their first bytes, as cards do. */
+static const char *const secret_starts[] = {"", "424242"};
+
+TEST_EACH(each_of_thousands_of_secrets_is_masked, secret_starts)
 {
     struct sy_buffer body = {0};
     for (int i = 0; i < 5000; i++)
-        sy_buffer_printf(&body, "%s{\"password\":\"%d-pw-%d\"}", i ? "," : "[", i, i);
+        sy_buffer_printf(&body, "%s{\"password\":\"%s%d-pw-%d\"}", i ? "," : "[",
+                         secret_starts[row], i, i);
     sy_buffer_append_text(&body, "]");
     struct sy_secrets secrets = {0};
     sy_secrets_add_body(&secrets, NULL, body.bytes, body.length);
