@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "content/json_scan.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum {
@@ -30,16 +31,16 @@ static size_t encode_utf8(uint32_t code, char bytes[4])
 
 size_t sy_json_decode(const char **at, const char *end, char bytes[4])
 {
-    static const char letters[] = "\"\\/bfnrt";
-    static const char meanings[] = "\"\\/\b\f\n\r\t";
+    static const char meanings[UCHAR_MAX + 1] = {
+        ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+        ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
+    if (**at == '\\' && end - *at > 1 && (bytes[0] = meanings[(unsigned char)(*at)[1]])) {
+        *at += 2;
+        return 1;
+    }
     int32_t code = escaped_unit(*at, end);
     if (code < 0) {
         bytes[0] = *(*at)++;
-        const char *letter = bytes[0] == '\\' && *at < end && **at ? strchr(letters, **at) : NULL;
-        if (letter) {
-            bytes[0] = meanings[letter - letters];
-            ++*at;
-        }
         return 1;
     }
     *at += 6;
@@ -68,8 +69,9 @@ static bool next_piece(struct pieces *piece)
         return false;
     const char *start = value.start + quotes + piece->offset;
     const char *end = value.start + value.length - quotes;
-    const char *at = quotes ? memchr(start, '\\', (size_t)(end - start)) : NULL;
-    at = at ? at : end;
+    const char *at = quotes ? start : end;
+    if (at < end && *at != '\\' && !(at = memchr(start, '\\', (size_t)(end - start))))
+        at = end;
     piece->bytes = at > start ? start : piece->decoded;
     piece->length = at > start ? (size_t)(at - start) : sy_json_decode(&at, end, piece->decoded);
     piece->offset += (size_t)(at - start);

@@ -122,7 +122,8 @@ bool sy_rules_check(const char *list, steady_error **error)
 static bool take_rule(const char *lists[2], int status, struct rule *rule)
 {
     for (struct span text; take_text(&lists[0], &text) || take_text(&lists[1], &text);)
-        if (!parse(text, rule) && status >= rule->first_status && status <= rule->last_status)
+        if (read_status(text, rule) && status >= rule->first_status &&
+            status <= rule->last_status && !parse(text, rule))
             return true;
     return false;
 }
