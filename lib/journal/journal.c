@@ -179,18 +179,18 @@ static bool join_client(steady_journal *journal, steady_client *client, steady_e
     return true;
 }
 
+/* Another driver's URL or libpq's keywords must not be printed, or become the name of a file. */
 bool steady_journal_is_url(const char *location)
 {
-    return location &&
-           (sy_has_prefix(location, "postgres://") || sy_has_prefix(location, "postgresql://"));
+    return location && (strstr(location, "://") || strstr(location, "password=") ||
+                        strstr(location, "dbname="));
 }
 
 static bool open_store(steady_journal *journal, const char *location, steady_error **error)
 {
-    journal->store =
-        steady_journal_is_url(location)
-            ? sy_postgres_open(location, journal->client && !is_read_only(journal), error)
-            : sy_sqlite_open(location, journal->flags, journal->client, error);
+    journal->store = steady_journal_is_url(location)
+                         ? sy_postgres_open(location, journal->flags, journal->client, error)
+                         : sy_sqlite_open(location, journal->flags, journal->client, error);
     if (!journal->store || is_read_only(journal))
         return journal->store != NULL;
     if (!sy_committer_start(&journal->committer, journal->store, journal->waker, error))

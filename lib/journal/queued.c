@@ -1,6 +1,8 @@
 /* What is fixed about a call when it is left for a worker. steady.submit does the same in SQL. */
 #include "base/error.h"
+#include "base/method.h"
 #include "journal/stored_request.h"
+#include "options/profile.h"
 #include "options/settings.h"
 
 #include <steady/steady.h>
@@ -24,10 +26,11 @@ bool sy_describe_for_worker(struct sy_description *description, const struct sy_
 
 const char *sy_key_for(const steady_request *request, char room[UUID_STR_LEN])
 {
-    const char *method = steady_request_method(request);
-    if (steady_request_idempotency_key(request) ||
-        (strcmp(method, "POST") != 0 && strcmp(method, "PATCH") != 0))
-        return steady_request_idempotency_key(request);
+    const char *own = steady_request_idempotency_key(request);
+    for (const char *const *name = sy_key_headers; !own && *name; name++)
+        own = steady_headers_get(steady_request_headers(request), *name);
+    if (own || !sy_method_takes_key(sy_method_of(steady_request_method(request))))
+        return own;
     uuid_t key;
     uuid_generate_random(key);
     uuid_unparse_lower(key, room);

@@ -71,11 +71,15 @@ steady_plan sy_record_plan(const struct sy_record *record, enum sy_resend resend
 }
 
 /* News of a charge always wins, and the server's own reply is better news than a person's. Anything
- * else is true only while nobody has sent or resolved the call since. */
+ * else is true only while nobody has sent or resolved the call since. A result whose commit went
+ * unanswered may have been acknowledged meanwhile, and is not news again. */
 bool sy_record_prevails(const struct sy_record *ours, int64_t sender,
                         const struct sy_record *theirs)
 {
     if (theirs->outcome == STEADY_SUCCEEDED)
         return ours->outcome == STEADY_SUCCEEDED && ours->status != 0 && theirs->status == 0;
+    if (theirs->is_acknowledged && ours->is_finished && theirs->runs == ours->runs &&
+        theirs->outcome == ours->outcome && theirs->status == ours->status)
+        return false;
     return ours->outcome == STEADY_SUCCEEDED || (sender != 0 && theirs->sender == sender);
 }

@@ -163,11 +163,12 @@ static bool enqueue(struct sy_open_call *call, const steady_request *request,
 {
     struct sy_record *record = &call->entry.record;
     if (!record->blobs[SY_BLOB_QUEUE]) {
-        char key[UUID_STR_LEN];
+        char room[UUID_STR_LEN];
+        const char *key = sy_key_for(request, room);
         if (!sy_open_call_set_request(call, request, description) ||
-            !sy_blob_set_text(&record->blobs[SY_BLOB_KEY], sy_key_for(request, key)))
+            !sy_blob_set_text(&record->blobs[SY_BLOB_KEY], key))
             return sy_fail_no_memory(error);
-        record->key_is_generated = !steady_request_idempotency_key(request);
+        record->key_is_generated = key == room;
         record->due_in_ms = sy_min(sy_max(delay_ms, 0), SY_AGE_UNKNOWN_MS);
         sy_open_call_save(call);
     }

@@ -112,7 +112,8 @@ struct sy_store_methods {
 
 /* The flags are STEADY_JOURNAL_ ones. sends says whether this process will send calls. */
 struct sy_store *sy_sqlite_open(const char *path, unsigned flags, bool sends, steady_error **error);
-struct sy_store *sy_postgres_open(const char *url, bool sends, steady_error **error);
+struct sy_store *sy_postgres_open(const char *url, unsigned flags, bool sends,
+                                  steady_error **error);
 bool sy_postgres_init(const char *url, steady_error **error);
 
 /* Takes what found holds. False without memory. */

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import tempfile
 import time
 import unittest
 import urllib.request
@@ -12,8 +13,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from batch.case import ENVIRONMENT, STEADY, Gate
+from outbox.link import Link
 from support import BUILD, SOURCE
-from support.postgres import Cluster
+from support.postgres import Cluster, Database
 from support.server import PATIENCE_S, Server, drop, reply
 
 ROW = {"url": "/pay", "json": {"amount": 5}}
@@ -57,9 +59,9 @@ class Case(unittest.TestCase):
     def drain(self, server, *flags):
         self.steady("worker", "--drain", "--base-url", server.url(""), *flags, self.db.url)
 
-    def worker(self, server, *flags):
+    def worker(self, server, *flags, url=None):
         process = self.enterContext(subprocess.Popen(
-            [STEADY, "worker", "--base-url", server.url(""), *map(str, flags), self.db.url],
+            [STEADY, "worker", "--base-url", server.url(""), *map(str, flags), url or self.db.url],
             env=ENVIRONMENT, stderr=subprocess.PIPE, text=True))
         self.addCleanup(process.kill)
         return process
@@ -131,6 +133,33 @@ class Schema(Case):
                 self.assertIn(cause, errors)
                 self.assertNotIn("s3cret", errors)
 
+    def test_what_only_resembles_a_url_is_neither_printed_nor_made_a_file(self):
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        for location in ("postgresql+psycopg://me:hush@127.0.0.1/shop", "host=127.0.0.1 password=hush",
+                         "jdbc:postgresql://127.0.0.1/shop?password=hush", "dbname=hush"):
+            complaint = self.steady("journal", "init", location, status=2, cwd=folder)
+            self.assertIn("must look like postgres://", complaint)
+            self.assertNotIn("hush", complaint)
+        self.assertEqual(os.listdir(folder), [])
+
+    def test_a_read_only_database_can_be_listed_and_refuses_writers_at_once(self):
+        db = cluster.new_database()
+        db.sql(submit("a") + f"ALTER DATABASE {db.name} SET default_transaction_read_only = on")
+        self.assertEqual(json.loads(self.steady("journal", "list", "--json", db.url))["id"], "a")
+        for command in ("journal", "resolve", db.url, "a", "succeeded"), ("worker", db.url):
+            self.assertRegex(self.steady(*command, status=2), "read-only|writable")
+
+    def test_an_old_style_database_takes_only_text_that_a_worker_can_read(self):
+        cluster.sql("CREATE DATABASE old ENCODING 'SQL_ASCII' TEMPLATE template0;"
+                    "ALTER DATABASE old SET standard_conforming_strings = off")
+        self.db = Database(cluster, "old")
+        self.steady("journal", "init", self.db.url)
+        self.db.sql(submit("a"))
+        for call in f"submit(chr(233), {literal(ROW)})", "resolve('a', 'succeeded', chr(233))":
+            self.assertIn("UTF8", self.db.error(f"SELECT steady.{call}"))
+        self.drain(self.server(reply(201)))
+        self.assertEqual(self.calls(), ["succeeded"])
+
     def test_the_command_loads_libpq_only_for_a_url(self):
         self.assertNotIn("libpq", subprocess.check_output(["objdump", "-p", STEADY], text=True))
 
@@ -147,6 +176,15 @@ class Sql(Case):
         self.assertEqual([request.headers["Idempotency-Key"] for request in server.requests], keys)
         self.assertEqual(self.calls("id, state, status, body, raw_body, attempts, report->>'stop'"),
                          ["'); --|succeeded|201|caf\u00e9|\\x636166c3a9|1|done", "b|succeeded|201||\\x6100ff|1|done"])
+
+    def test_the_key_that_is_sent_is_the_one_fixed_at_submission(self):
+        server = self.server(reply(201))
+        self.db.sql(submit("a", ROW | {"headers": {"idempotency-key": "mine"}})
+                    + submit("b", ROW | {"idempotency_key": 7.0}) + submit("c", ROW | {"method": "PUT"}))
+        keys = self.calls("idempotency_key")
+        self.drain(server, "--concurrency", 1)
+        self.assertEqual(keys[:2], ["mine", "7"])
+        self.assertEqual([request.headers["Idempotency-Key"] for request in server.requests], keys)
 
     def test_an_id_has_one_request_also_after_pruning(self):
         same = {"json": {"amount": 5}, "method": "post", "url": "/pay", "meta": 1, "body": None,
@@ -165,6 +203,9 @@ class Sql(Case):
                            ({"url": 1}, '"url"'), ({"url": "ftp://a/"}, '"url"'), (ROW | {"body": "a"}, "only one"),
                            ({"url": "/", "form": "a=1"}, '"form"'), (ROW | {"method": "A B"}, '"method"'),
                            (ROW | {"headers": {"A": "1\r\nB: 2"}}, '"A"'), (ROW | {"headers": {"A": []}}, '"A"'),
+                           (ROW | {"idempotency_key": ""}, '"idempotency_key"'), ({"url": "/a b"}, '"url"'),
+                           (ROW | {"idempotency_key": "a\n"}, '"idempotency_key"'), (ROW | {"queue": "\t"}, '"queue"'),
+                           ('{"url": "/", "headers": {"Cookie": "a"}, "headers": null}', '"headers" is given twice'),
                            (ROW | {"queue": ""}, '"queue"'), (ROW | {"id": "b"}, '"id"')):
             with self.subTest(row):
                 self.assertIn(cause, self.db.error(submit("a", row)))
@@ -181,7 +222,8 @@ class Sql(Case):
         secret += [{"url": f"/?a=1&{name}=x"} for name in fields + parameters]
         secret += [{"url": "http://me:pw@a/"}, {"headers": {"X-Api-Key": "x"}}, {"headers": {"authorization": "x"}},
                    {"form": {"card": {"exp": 1, "number": "4"}}}, {"form": {"card[cvc]": "1"}},
-                   {"body": "a=1&client_secret=x"}, {"body": '{"pass_word" : "x"}'}, {"body": "card%5Bnumber%5D=4"}]
+                   {"body": "a=1&client_secret=x"}, {"body": '{"pass_word" : "x"}'}, {"body": "card%5Bnumber%5D=4"},
+                   {"url": "/?api%5Fkey=x"}]
         ordinary = [{"json": {"off_session": True, "pin_code": 1, "token": "t", "number": 1, "password": None}},
                     {"json": {"note": '"password": "a", b?secret=c'}}, {"url": "/?routing_key=a"},
                     {"headers": {"Idempotency-Key": "k", "Authorization": None}}]
@@ -195,7 +237,8 @@ class Sql(Case):
 
     def test_what_only_a_worker_can_judge_fails_alone(self):
         server = self.server(reply(201))
-        self.db.sql(submit("twice", '{"url": "/a", "url": "/b"}') + submit("head", ROW | {"method": "HEAD"})
+        self.db.sql(submit("twice", '{"url": "/a", "json": {"n": 1, "n": 2}}')
+                    + submit("head", ROW | {"method": "HEAD"})
                     + submit("port", {"url": "http://a:99999/"}) + submit("good"))
         self.drain(server)
         self.assertEqual(self.calls(), ["failed"] * 3 + ["succeeded"])
@@ -214,6 +257,30 @@ class Sql(Case):
         gate.set()
         wait_for(lambda: self.calls() == ["succeeded", "failed"])
         self.assertEqual(len(server.requests), 1)
+
+    def test_a_failed_dead_letter_that_is_cancelled_is_not_sent_or_collected_again(self):
+        server = self.server(reply(401), drop, reply(201))
+        self.db.sql(submit("failed") + submit("unknown"))
+        self.drain(server, "--concurrency", 1)
+        self.assertEqual(self.db.sql("SELECT count(*) FROM steady.collect();"
+                                     + "SELECT steady.cancel('failed'), steady.cancel('unknown');" * 2
+                                     + "SELECT count(*) FROM steady.collect()"), ["2", "t|f", "f|f", "0"])
+        self.steady("journal", "retry", "--dead", "--base-url", server.url(""), self.db.url, status=3)
+        self.assertEqual(self.calls("state, status, final"), ["failed|401|t", "unknown||f"])
+        self.assertEqual(len(server.requests), 2)
+
+    def test_a_result_is_collected_once_though_its_commit_went_unanswered(self):
+        gate = Gate()
+        server = self.server(lambda request: gate(request) and reply(402))
+        self.db.sql(submit("order-0000001"))
+        link = self.enterContext(Link(cluster.url))
+        worker = self.worker(server, "--drain", "--lease", "1h", url=link.url)
+        server.await_requests(1)
+        with link.catch("result", PATIENCE_S, meanwhile=gate.set) as answer:
+            self.assertEqual(self.db.sql("SELECT state FROM steady.collect()"), ["failed"])
+            answer.cut_off_worker()
+        self.assertEqual(worker.wait(PATIENCE_S), 0)
+        self.assertEqual(self.db.sql("SELECT state FROM steady.collect()"), [])
 
     def test_news_of_a_charge_wins_and_is_collected_again(self):
         self.db.sql(submit("a"))
@@ -246,6 +313,9 @@ class Sql(Case):
                         input=json.dumps(row | {"id": "a"}), status=status)
         self.assertEqual(self.calls("state, idempotency_key"),
                          [f"succeeded|{request.headers['Idempotency-Key']}" for request in server.requests])
+        self.steady("batch", "--journal", self.db.url, "--base-url", server.url(""), "-",
+                    input=json.dumps(ROW | {"id": "b"}))
+        self.assertIn("submitted another way", self.db.error(submit("b")))
 
     def test_retrying_dead_letters_keeps_to_one_queue_and_leaves_pending_calls(self):
         server = self.server(reply(401), reply(401), reply(201))
@@ -269,6 +339,26 @@ class Workers(Case):
         self.assertEqual(self.calls("due_at > first_sent_at + '600 s'"), ["t"])
         self.assertEqual(len({request.headers["Idempotency-Key"] for request in server.requests}), 1)
         wait_for(lambda: self.db.sql("SELECT count(*) FROM steady.queues WHERE held_until > now() + '10 s'") == ["1"])
+
+    def test_a_hint_past_max_wait_holds_the_queue_only_briefly(self):
+        self.db.sql(submit("a"))
+        self.worker(self.server(reply(429, headers={"Retry-After": "31536000"})))
+        wait_for(lambda: self.db.sql("SELECT 1 FROM steady.queues"))
+        self.assertEqual(self.db.sql("SELECT held_until < now() + '31 s' FROM steady.queues"), ["t"])
+
+    def test_a_serialization_failure_is_no_outage(self):
+        self.db = cluster.new_database()
+        self.db.sql(f"ALTER DATABASE {self.db.name} SET default_transaction_isolation = serializable;"
+                    "INSERT INTO steady.queues VALUES ('default', now(), now());" + submit("a"))
+        end = self.session("UPDATE steady.queues SET next_at = now()")
+        self.worker(self.server(reply(201)), "--rate", "100/s")
+        workers = ("SELECT pid FROM pg_stat_activity "
+                   "WHERE application_name = 'steady' AND datname = current_database()")
+        wait_for(lambda: self.db.sql(workers + " AND wait_event_type = 'Lock'"))
+        connection = self.db.sql(workers)
+        end("COMMIT;")
+        wait_for(lambda: self.calls() == ["succeeded"])
+        self.assertEqual(self.db.sql(workers), connection)
 
     def test_a_hold_and_a_rate_bind_every_claim(self):
         self.db.sql("".join(map(submit, "abcd")))

@@ -59,10 +59,11 @@ class Link(socketserver.ThreadingTCPServer):
             hang_up(connection)
         return bool(connections)
 
-    def catch(self, what, patience_s):
+    def catch(self, what, patience_s, meanwhile=lambda: None):
         """The next "statement" that writes, "result" (the answer to one that names an order) or
         "claim" (an answer that brings orders). None if there is none in time."""
         trap = self._traps[what] = Future()
+        meanwhile()
         with contextlib.suppress(TimeoutError):
             return trap.result(patience_s)
         return None if self._traps.pop(what, None) else trap.result()

@@ -8,8 +8,9 @@ bool sy_postgres_init(const char *url, steady_error **error)
     return sy_fail(error, STEADY_FAULT_INVALID, "this libsteady was built without PostgreSQL");
 }
 
-struct sy_store *sy_postgres_open(const char *url, bool sends, steady_error **error)
+struct sy_store *sy_postgres_open(const char *url, unsigned flags, bool sends, steady_error **error)
 {
+    (void)flags;
     (void)sends;
     sy_postgres_init(url, error);
     return NULL;

@@ -10,7 +10,8 @@
 
 enum {
     /* A connection that has been silent for this long is given up. */
-    SILENCE_MS = 20000
+    SILENCE_MS = 20000,
+    MOST_CONFLICTS = 100 /* of one statement with other transactions */
 };
 
 #define LOAD(name) is_whole = is_whole && (*(void **)&pq->name = dlsym(library, #name)) != NULL;
@@ -30,10 +31,11 @@ static bool load_libpq(struct sy_libpq *pq, steady_error **error)
 static bool name_journal(struct sy_postgres *postgres, steady_error **error)
 {
     const char *url = postgres->url;
-    const char *login = strchr(url, '/') + strlen("//");
+    const bool is_url = sy_has_prefix(url, "postgres://") || sy_has_prefix(url, "postgresql://");
+    const char *login = is_url ? strchr(url, '/') + strlen("//") : url;
     const char *at_sign = strrchr(login, '@');
     char *problem = NULL;
-    PQconninfoOption *parsed = at_sign && login + strcspn(login, "/?@") < at_sign
+    PQconninfoOption *parsed = !is_url || (at_sign && login + strcspn(login, "/?@") < at_sign)
                                    ? NULL
                                    : postgres->pq.PQconninfoParse(url, &problem);
     postgres->pq.PQfreemem(problem);
@@ -143,32 +145,49 @@ static bool is_good(const struct sy_libpq *pq, const PGresult *result)
            pq->PQresultStatus(result) == PGRES_COMMAND_OK;
 }
 
+/* Sets *last to the statement's rows or its error. False if the answer is not whole. */
+static bool exchange(const struct sy_libpq *pq, PGconn *conn, const char *sql,
+                     const struct sy_parameters *parameters, PGresult **last)
+{
+    if (!pq->PQsendQueryParams(conn, sql, parameters->count, NULL, parameters->values,
+                               parameters->lengths, parameters->formats, 1))
+        return false;
+    /* The rows come before the commit, whose failure follows as a result of its own. */
+    while (await_result(pq, conn)) {
+        PGresult *next = pq->PQgetResult(conn);
+        if (!next)
+            return pq->PQstatus(conn) == CONNECTION_OK;
+        const bool has_failed = *last && !is_good(pq, *last);
+        pq->PQclear(has_failed ? next : *last);
+        *last = has_failed ? *last : next;
+    }
+    return false;
+}
+
+/* Where the default isolation is above read committed, these are routine and no outage. */
+static bool is_conflict(const struct sy_libpq *pq, const PGresult *result)
+{
+    const char *state = pq->PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    return state && (strcmp(state, "40001") == 0 || strcmp(state, "40P01") == 0);
+}
+
 enum sy_store_status sy_postgres_run(struct sy_postgres *postgres,
                                      struct sy_postgres_connection *connection, const char *sql,
                                      const struct sy_parameters *parameters, PGresult **result,
                                      steady_error **error)
 {
     const struct sy_libpq *pq = &postgres->pq;
-    PGconn *conn = connection->conn;
-    PGresult *last = NULL;
-    bool is_over = false;
-    /* The rows come before the commit, whose failure follows as a result of its own. */
-    for (bool goes_on =
-             pq->PQsendQueryParams(conn, sql, parameters->count, NULL, parameters->values,
-                                   parameters->lengths, parameters->formats, 1);
-         goes_on && await_result(pq, conn);) {
-        PGresult *next = pq->PQgetResult(conn);
-        is_over = !next;
-        goes_on = next && is_good(pq, next);
-        if (next) {
-            pq->PQclear(last);
-            last = next;
+    for (int conflicts = 0;; conflicts++) {
+        PGresult *last = NULL;
+        const bool is_whole = exchange(pq, connection->conn, sql, parameters, &last);
+        if (is_whole && is_good(pq, last)) {
+            *result = last;
+            return SY_STORE_DONE;
         }
+        if (!is_whole || !is_conflict(pq, last) || conflicts == MOST_CONFLICTS)
+            return fail(postgres, connection, last, error);
+        pq->PQclear(last);
     }
-    if (!is_over || !last || pq->PQstatus(conn) != CONNECTION_OK)
-        return fail(postgres, connection, last, error);
-    *result = last;
-    return SY_STORE_DONE;
 }
 
 static void ignore_notice(void *user, const char *message)
@@ -182,9 +201,16 @@ static enum sy_store_status dial(struct sy_postgres *postgres,
                                  struct sy_postgres_connection *connection, steady_error **error)
 {
     const struct sy_libpq *pq = &postgres->pq;
-    const char *const names[] = {"connect_timeout", "keepalives_idle", "fallback_application_name",
-                                 "dbname",          "client_encoding", NULL};
-    const char *const values[] = {"5", "30", "steady", postgres->url, "UTF8", NULL};
+    const char *const names[] = {"connect_timeout",
+                                 "keepalives_idle",
+                                 "fallback_application_name",
+                                 "target_session_attrs",
+                                 "dbname",
+                                 "client_encoding",
+                                 NULL};
+    const char *const values[] = {
+        "5",           "30",   "steady", postgres->is_read_only ? NULL : "read-write",
+        postgres->url, "UTF8", NULL};
     connection->conn = pq->PQconnectdbParams(names, values, 1);
     if (pq->PQstatus(connection->conn) != CONNECTION_OK ||
         pq->PQsetnonblocking(connection->conn, 1) != 0)

@@ -268,7 +268,7 @@ static void close_store(struct sy_store *store, bool is_well)
     sy_postgres_free((struct sy_postgres *)store);
 }
 
-struct sy_store *sy_postgres_open(const char *url, bool sends, steady_error **error)
+struct sy_store *sy_postgres_open(const char *url, unsigned flags, bool sends, steady_error **error)
 {
     static const struct sy_store_methods methods = {.commit = commit,
                                                     .news_fd = news_fd,
@@ -283,6 +283,8 @@ struct sy_store *sy_postgres_open(const char *url, bool sends, steady_error **er
     postgres->store.methods = &methods;
     postgres->store.close = close_store;
     postgres->store.is_shared = true;
+    postgres->is_read_only = flags & STEADY_JOURNAL_READ_ONLY;
+    sends = sends && !postgres->is_read_only;
     if (sy_postgres_connect(postgres, sends ? &postgres->writer : &postgres->reader, error) ==
         SY_STORE_DONE)
         return &postgres->store;

@@ -37,6 +37,7 @@ struct sy_postgres {
     struct sy_store store;
     struct sy_libpq pq;
     char *url;
+    bool is_read_only;
     struct sy_postgres_connection reader;
     struct sy_postgres_connection writer; /* the committer's, like all below */
     struct sy_blob *queue;                /* of the last claim */

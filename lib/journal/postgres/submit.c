@@ -23,7 +23,8 @@ static bool execute(PGconn *conn, const char *id, const steady_request *request,
                     struct sy_blob *const *blobs, int64_t delay_ms, bool *is_new,
                     steady_error **error)
 {
-    char key[UUID_STR_LEN];
+    char room[UUID_STR_LEN];
+    const char *key = sy_key_for(request, room);
     char delay[32];
     (void)snprintf(delay, sizeof delay, "%lld",
                    (long long)sy_min(sy_max(delay_ms, 0), SY_AGE_UNKNOWN_MS));
@@ -33,8 +34,8 @@ static bool execute(PGconn *conn, const char *id, const steady_request *request,
                                   fingerprint->bytes,
                                   stored->bytes,
                                   blobs[SY_BLOB_QUEUE]->bytes,
-                                  sy_key_for(request, key),
-                                  steady_request_idempotency_key(request) ? "false" : "true",
+                                  key,
+                                  key == room ? "true" : "false",
                                   delay};
     const int lengths[SY_COUNT(values)] = {0, (int)fingerprint->length, (int)stored->length};
     const int formats[SY_COUNT(values)] = {0, 1, 1};

@@ -2,6 +2,7 @@
  * what it is about to start. */
 #include "journal/worker/worker.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -10,7 +11,8 @@ enum {
     LOOK_EVERY_MS = 50,
     /* Under a pace, it claims for this far ahead. */
     PACED_AHEAD_MS = 50,
-    SHORTEST_SHARED_HOLD_MS = 100
+    SHORTEST_SHARED_HOLD_MS = 100,
+    DOUBTED_HOLD_MS = 30000
 };
 
 bool sy_worker_serves(const steady_worker *worker, const char *origin)
@@ -37,6 +39,17 @@ static double number_of(const json_t *origin, const char *name)
     return json_number_value(json_object_get(origin, name));
 }
 
+/* A hint past max-wait may be wrong, and would stop the whole queue. So, like a client, the worker
+ * asks again much sooner. The same hold ends at about the same time at each look. */
+static int64_t end_of_hold_ms(steady_worker *worker, int64_t asked_ms, int64_t now_ms)
+{
+    if (llabs(asked_ms - worker->doubted_hold_ms) < POLL_MS)
+        return worker->service.held_until_ms;
+    const bool is_doubted = asked_ms - now_ms > sy_max(worker->max_wait_ms, DOUBTED_HOLD_MS);
+    worker->doubted_hold_ms = is_doubted ? asked_ms : 0;
+    return is_doubted ? now_ms + DOUBTED_HOLD_MS : asked_ms;
+}
+
 /* A worker for many origins does not stop for one of them: that one's calls are put off. */
 static void look_at_service(steady_worker *worker, int64_t now_ms)
 {
@@ -59,6 +72,7 @@ static void look_at_service(steady_worker *worker, int64_t now_ms)
         is_paced &= number_of(origin, "rate_per_s") > 0;
     }
     best.pace_per_s = is_paced ? best.pace_per_s : 0;
+    best.held_until_ms = end_of_hold_ms(worker, best.held_until_ms, now_ms);
     worker->service = best;
     json_decref(status);
 }

@@ -44,6 +44,7 @@ static bool set_up(steady_worker *worker, steady_error **error)
     worker->group = steady_client_group(journal->client);
     worker->concurrency = settings.concurrency == SY_AUTO ? AUTO_CONCURRENCY : settings.concurrency;
     worker->rate_per_s = settings.guard.rate_per_s;
+    worker->max_wait_ms = settings.guard.max_wait_us / SY_MILLISECOND;
     worker->random = (uint64_t)journal->last_token;
     worker->waker = steady_waker_new(journal->client, do_nothing, NULL);
     if (!worker->waker || !learn_service(worker) ||

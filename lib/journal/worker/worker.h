@@ -38,6 +38,8 @@ struct steady_worker {
     int64_t quick_results; /* since the last claim, like the next */
     int64_t extra_attempts;
     int64_t shared_hold_ms; /* the end of the last hold that the others were told of */
+    int64_t max_wait_ms;
+    int64_t doubted_hold_ms; /* the end that was asked for, while a hold is cut short */
     struct sy_service_health service;
     int64_t looked_ms;
 };

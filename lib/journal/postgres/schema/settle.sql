@@ -34,6 +34,7 @@ BEGIN
     DELETE FROM steady.pending WHERE number = state.number;
     DELETE FROM steady.finished WHERE number = state.number;
     INSERT INTO steady.finished SELECT (state).*;
+    PERFORM convert_to(message, 'UTF8'); -- as in steady.add
     INSERT INTO steady.results
     SELECT state.number, state.runs, true, row_to_json(report), convert_to(body, 'UTF8')
     FROM (SELECT CASE state.outcome WHEN 0 THEN 'succeeded' ELSE 'failed' END AS outcome, stop,
@@ -70,13 +71,19 @@ BEGIN
                           concat_ws(': ', 'resolved by hand', nullif(left(note, 4096), '')), body);
 END $$;
 
--- Fails a pending call that cannot have been applied. False, changing nothing, for any other.
+-- Fails a pending call that cannot have been applied, or gives up a failed dead letter for good.
+-- False, changing nothing, for any other.
 CREATE OR REPLACE FUNCTION steady.cancel(id text) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     state steady.pending := steady.lock_state(id);
 BEGIN
-    IF state.is_finished OR state.outcome <> 1 THEN
+    IF state.is_final OR state.outcome <> 1 THEN
         RETURN false;
+    ELSIF state.is_finished THEN
+        UPDATE steady.finished
+        SET is_final = true, revision = steady.new_token(), sender = steady.new_token()
+        WHERE number = state.number;
+        RETURN true;
     END IF;
     state.is_final := true;
     PERFORM steady.finish(state, 'cancelled', 'it was cancelled, and was not applied', NULL);

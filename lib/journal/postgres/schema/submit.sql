@@ -11,12 +11,16 @@ CREATE OR REPLACE FUNCTION steady.add(id text, digest bytea, fingerprint bytea, 
                                       run_at timestamptz)
 RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
+    control CONSTANT text := '[\u0001-\u001f\u007f]';
     added bigint;
 BEGIN
-    IF id IS NULL OR octet_length(id) NOT BETWEEN 1 AND 1024 THEN
+    -- A database in SQL_ASCII would store other bytes, and then refuse to give them to a worker.
+    IF id IS NULL OR octet_length(convert_to(id, 'UTF8')) NOT BETWEEN 1 AND 1024 THEN
         PERFORM steady.refuse('an id must have from 1 to 1024 bytes');
-    ELSIF octet_length(queue) NOT BETWEEN 1 AND 255 THEN
-        PERFORM steady.refuse('"queue" must have from 1 to 255 bytes');
+    ELSIF octet_length(convert_to(queue, 'UTF8')) NOT BETWEEN 1 AND 255 OR queue ~ control THEN
+        PERFORM steady.refuse('"queue" must be one line of text, of 1 to 255 bytes');
+    ELSIF convert_to(key, 'UTF8') = '' OR key ~ control THEN
+        PERFORM steady.refuse('"idempotency_key" must be one line of text, and not empty');
     ELSIF NOT isfinite(run_at) THEN
         PERFORM steady.refuse('run_at must be finite');
     END IF;
@@ -30,8 +34,12 @@ BEGIN
     ELSIF NOT EXISTS (SELECT FROM steady.requests r WHERE r.id = add.id AND r.digest = add.digest)
       AND NOT EXISTS (SELECT FROM steady.records r
                       WHERE r.id = add.id AND r.fingerprint = add.fingerprint) THEN
-        RAISE unique_violation USING MESSAGE =
-            format('steady: id %s is in the journal with another request', to_json(id));
+        -- SQL and the library each have their own kind of digest.
+        RAISE unique_violation USING MESSAGE = format('steady: id %s is in the journal with %s',
+            to_json(id), CASE WHEN EXISTS (SELECT FROM steady.requests r WHERE r.id = add.id
+                                           AND length(r.digest) <> length(add.digest))
+                THEN 'a request that was submitted another way, and may differ'
+                ELSE 'another request' END);
     END IF;
     RETURN added IS NOT NULL;
 END $$;
@@ -59,7 +67,8 @@ DECLARE
         'apikey|assertion|authentication|authori[sz]|bearer|cookie|credential|[cx]srf|hmac|jwt|'
         'pass(code|phrase|w)|pwd|secret|session|signature|(auth|key|token)([^a-z]|$)|'
         '(^|[^a-z])(cv[cv]|otp|pass|pin|sign?)([^a-z]|$)';
-    query text := translate(lower(substring(fields->>'url' FROM '\?[^#]*')), '_-', '');
+    query text := translate(replace(lower(substring(fields->>'url' FROM '\?[^#]*')), '%5f', ''),
+                            '_-', '');
     body text := translate(lower(coalesce(fields->>'json', fields->>'form', fields->>'body')),
                            E'_- \t\r\n', '');
     -- How a name starts and ends, in JSON or else in a form.
@@ -103,31 +112,38 @@ DECLARE
     types CONSTANT jsonb := '{"url": "string", "method": "string", "headers": "object", "json": "",
         "form": "object", "body": "string", "idempotency_key": "string or number",
         "scope": "string or number", "id": "string or number", "meta": "", "queue": "string"}';
+    -- jsonb holds no NUL. What is stored and sent is the request as typed.
+    typed text := replace(request::text, '\u0000', '\u0001');
     fields jsonb;
     member record;
+    seen text[] := '{}';
 BEGIN
     IF json_typeof(request) IS DISTINCT FROM 'object' THEN
         PERFORM steady.refuse('a request is a JSON object, like {"url": "/v1/charges", "json": {}}');
     ELSIF octet_length(request::text) > 16 << 20 THEN
         PERFORM steady.refuse('a request may have at most 16 MiB');
     END IF;
-    -- jsonb holds no NUL. What is stored and sent is the request as typed.
-    fields := replace(request::text, '\u0000', '\u0001');
-    FOR member IN SELECT key, jsonb_typeof(value) AS type FROM jsonb_each(fields) LOOP
+    fields := typed;
+    FOR member IN SELECT key, jsonb_typeof(fields->key) AS type
+                  FROM json_object_keys(typed::json) key LOOP
         IF NOT types ? member.key THEN
             PERFORM steady.refuse(format(
                 'unknown field %s; the fields are url, method, headers, json, form, body, '
                 'idempotency_key, scope, queue, id and meta', to_json(left(member.key, 60))));
+        ELSIF member.key = ANY (seen) THEN
+            PERFORM steady.refuse(format('"%s" is given twice', member.key));
         ELSIF member.type = 'null' THEN
             fields := fields - member.key;
         ELSIF types->>member.key <> '' AND strpos(types->>member.key, member.type) = 0 THEN
             PERFORM steady.refuse(format('"%s" must be a JSON %s', member.key, types->>member.key));
         END IF;
+        seen := seen || member.key;
     END LOOP;
     IF NOT fields ? 'url' THEN
         PERFORM steady.refuse('"url" is missing');
-    ELSIF fields->>'url' ~* '^(?!https?:)[^:/?#]*://|[\u0001-\u001f]' THEN
-        PERFORM steady.refuse('"url" must be an http or https URL, or a relative one');
+    ELSIF fields->>'url' ~* '^(?!https?:)[^:/?#]*://|[\u0001-\u0020]' THEN
+        PERFORM steady.refuse('"url" must be an http or https URL, or a relative one, with spaces '
+                              'percent-encoded');
     ELSIF fields->>'method' !~ '^[A-Za-z0-9!#$%&''*+.^_`|~-]+$' THEN
         PERFORM steady.refuse('"method" must be one word, like POST');
     ELSIF (fields ? 'json')::int + (fields ? 'form')::int + (fields ? 'body')::int > 1 THEN
@@ -153,6 +169,9 @@ DECLARE
     method text := upper(coalesce(fields->>'method',
         CASE WHEN fields ?| '{json,form,body}' THEN 'POST' ELSE 'GET' END));
     headers jsonb;
+    own_key text := CASE WHEN jsonb_typeof(fields->'idempotency_key') = 'number'
+                         THEN trim_scale((fields->'idempotency_key')::numeric)::text
+                         ELSE fields->>'idempotency_key' END;
 BEGIN
     IF fields->>'id' <> id THEN
         PERFORM steady.refuse('"id" differs from the id that the call is submitted under');
@@ -164,6 +183,8 @@ BEGIN
         SELECT jsonb_object_agg(lower(key), value) INTO headers FROM jsonb_each(fields->'headers')
         WHERE lower(key) <> ALL ('{baggage, content-length, date, traceparent, tracestate,
                                    user-agent, x-amz-date, x-request-id}');
+        own_key := coalesce(own_key, headers->>'idempotency-key', headers->>'cko-idempotency-key',
+                            headers->>'paypal-request-id');
     END IF;
     RETURN steady.add(
         id,
@@ -172,9 +193,8 @@ BEGIN
             'UTF8')),
         NULL, convert_to(btrim(request::text, E' \t\r\n'), 'UTF8'),
         coalesce(fields->>'queue', 'default'),
-        coalesce(fields->>'idempotency_key',
-                 CASE WHEN method IN ('POST', 'PATCH') THEN gen_random_uuid()::text END),
-        NOT fields ? 'idempotency_key', run_at);
+        coalesce(own_key, CASE WHEN method IN ('POST', 'PUT', 'PATCH') THEN gen_random_uuid()::text END),
+        own_key IS NULL, run_at);
 END $$;
 
 -- For steady_postgres_submit.

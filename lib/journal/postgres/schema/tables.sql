@@ -4,6 +4,7 @@
 DO $$
 BEGIN
     PERFORM pg_advisory_xact_lock(1400136825, 1);
+    SET LOCAL standard_conforming_strings = on;
     IF current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII') THEN
         RAISE 'the journal needs a database in UTF8, not in %', current_setting('server_encoding');
     END IF;
