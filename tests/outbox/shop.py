@@ -95,7 +95,7 @@ class Shop:
 
     def cancel_some(self):
         """A third of the customers leave if their payment has not gone through at once."""
-        self.session.transact("""SELECT steady.cancel(id) FROM steady.calls WHERE state = 'pending'
+        self.session.transact("""SELECT steady.cancel(id) FROM steady.calls WHERE NOT final AND state = 'pending'
                                  AND number % 3 = 0 AND created_at < now() - interval '300 ms'""")
 
     def hear_webhooks(self):
@@ -109,7 +109,7 @@ class Shop:
         """Looks unknown calls up at the provider. A late result may have come in the meantime."""
         for order, finished_at in self.session.transact(
                 f"""SELECT id, finished_at FROM steady.calls
-                    WHERE state = 'unknown' AND finished_at <= now() - interval '{age_s} s'"""):
+                    WHERE NOT final AND state = 'unknown' AND finished_at <= now() - interval '{age_s} s'"""):
             if may_yet_arrive(order):
                 continue
             outcome = "succeeded" if self.was_charged(order) else "failed"
