@@ -135,8 +135,9 @@ def weather(scenario):
 class Faults(unittest.TestCase):
     def test_no_order_is_charged_twice_misreported_or_lost(self):
         with ThreadPoolExecutor(len(SCENARIOS)) as pool:  # they mostly wait
-            outcomes = list(pool.map(weather, SCENARIOS))
-        for scenario, (broken, states) in zip(SCENARIOS, outcomes):
+            runs = [pool.submit(weather, scenario) for scenario in SCENARIOS]
+        for scenario, run in zip(SCENARIOS, runs):
             with self.subTest(scenario.name, seed=SEED):
+                broken, states = run.result()
                 self.assertEqual(broken, {})
                 self.assertGreater(states["succeeded"], 0)
