@@ -144,6 +144,9 @@ static void take_turn(void *user)
     }
     journal->is_woken = false;
     sy_commit_end(journal);
+    /* A claim has marked its calls already, so the database can work while they are sent. */
+    if (journal->worker && journal->store->is_shared && journal->owner == getpid())
+        sy_commit_start(journal);
     /* Calls that go on now will soon have more to save, so the next batch waits one turn. */
     const bool postpones = !sy_list_is_empty(&journal->ready) && !journal->commit_is_overdue;
     advance(journal);

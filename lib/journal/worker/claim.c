@@ -77,11 +77,23 @@ static void look_at_service(steady_worker *worker, int64_t now_ms)
     json_decref(status);
 }
 
+static int64_t count_about_to_run(const steady_journal *journal)
+{
+    int64_t count = 0;
+    SY_LIST_EACH(link, &journal->ready) {
+        const struct sy_open_call *call = SY_OWNER(link, struct sy_open_call, in_ready);
+        count += call->submission && !call->run;
+    }
+    return count;
+}
+
 /* Sets *again_ms if time alone may make more room. */
 static int64_t room_for_calls(const steady_worker *worker, int64_t now_ms, int64_t *again_ms)
 {
     const steady_journal *journal = worker->journal;
     const struct sy_service_health *service = &worker->service;
+    const int64_t about_to_run = count_about_to_run(journal);
+    const int64_t runs = (int64_t)journal->runs + about_to_run;
     *again_ms = now_ms + POLL_MS;
     if (service->held_until_ms > now_ms) {
         *again_ms = sy_min(*again_ms, service->held_until_ms);
@@ -90,17 +102,18 @@ static int64_t room_for_calls(const steady_worker *worker, int64_t now_ms, int64
     /* Calls that wait for the circuit are its probes. Without any, one is claimed. */
     if (service->circuit_is_open) {
         *again_ms = sy_min(*again_ms, sy_max(service->probe_at_ms, now_ms + LOOK_EVERY_MS));
-        return journal->runs == 0 && service->probe_at_ms <= now_ms;
+        return runs == 0 && service->probe_at_ms <= now_ms;
     }
-    /* As many quick calls will end during this claim as did during the last. */
-    const int64_t room = worker->concurrency - (int64_t)journal->runs +
-                         sy_min(worker->quick_results, worker->concurrency);
+    /* Quick calls will end during this claim, as they did during the last. The factor lets claims
+     * grow to an even size, at which neither the worker nor the database waits for the other. */
+    const int64_t ending = sy_min(2 * worker->quick_results, sy_min(runs, worker->concurrency));
+    const int64_t room = worker->concurrency - runs + ending;
     const double pace_per_s = service->pace_per_s > 0 ? service->pace_per_s : worker->rate_per_s;
     if (pace_per_s <= 0)
         return room;
     *again_ms = now_ms + sy_min(sy_max((int64_t)(500 / pace_per_s), PACED_AHEAD_MS / 5), POLL_MS);
     return sy_min(room, 1 + (int64_t)(pace_per_s * PACED_AHEAD_MS / 1000) -
-                            (int64_t)journal->unstarted_runs);
+                            (int64_t)journal->unstarted_runs - about_to_run);
 }
 
 /* How long the other workers should hold off, if they have yet to be told. */
@@ -117,8 +130,7 @@ static int64_t hold_to_share_ms(steady_worker *worker, int64_t now_ms)
 int64_t sy_worker_ask(steady_journal *journal, struct sy_batch *batch)
 {
     steady_worker *worker = journal->worker;
-    /* Calls that are ready have yet to count as running. */
-    if (worker->should_stop || journal->error || !sy_list_is_empty(&journal->ready))
+    if (worker->should_stop || journal->error)
         return SY_NEVER;
     const int64_t now_ms = sy_stamp_uptime_ms();
     if (atomic_exchange(&journal->committer.has_news, false))
