@@ -104,12 +104,12 @@ def stop_after(lab: Lab, calls: int) -> Callable[[Running], None]:
     return stop
 
 
-def steady(lab: Lab, database: Database) -> Figures:
+def steady(lab: Lab, database: Database, *flags: str) -> Figures:
     """It is stopped, since --drain would wait for calls that are not yet due."""
     calls = lab.scaled(CALLS)
     (last,) = database.sql("SELECT coalesce(max(number), 0) FROM steady.requests")
     submit(database, calls)
-    figures = measure(lab, database, worker(lab, database), calls, stop_after(lab, calls))
+    figures = measure(lab, database, worker(lab, database, *flags), calls, stop_after(lab, calls))
     stored = f"SELECT count(*) FROM steady.calls WHERE number > {last} AND state = 'succeeded'"
     if figures["requests"] != calls or database.sql(stored) != [str(calls)]:
         raise Broken("the worker did not send and store each call once")
@@ -136,10 +136,14 @@ def graphile(lab: Lab, cluster: Cluster, concurrency: int) -> Figures:
 
 
 def drain(lab: Lab) -> Iterator[Row]:
-    """The peer runs at several concurrencies, and its best counts. Ours has its defaults."""
+    """The peer runs at several concurrencies, and its best counts. Ours runs at its default of 64,
+    and at the peer's largest."""
     with start_cluster() as cluster:
-        ours, *peers = lab.compare(
-            {"libsteady": lambda: steady(lab, cluster.new_database())}
+        ours, wide, *peers = lab.compare(
+            {
+                "libsteady": lambda: steady(lab, cluster.new_database()),
+                "libsteady, wide": lambda: steady(lab, cluster.new_database(), "--concurrency=256"),
+            }
             | {
                 f"graphile-worker, {each} at once": partial(graphile, lab, cluster, each)
                 for each in PEERS_CONCURRENCIES
@@ -148,6 +152,7 @@ def drain(lab: Lab) -> Iterator[Row]:
         )
     best = max(peers, key=lambda peer: 0 if peer.skipped else peer.median("calls_per_s"))
     yield ratio("wall_us", ours, best, 2)
+    yield ratio("wall_us", wide, best, 2).noting("--concurrency 256")
     yield bound("calls_per_s", ours)
     yield ratio("cpu_us", ours, best)
     yield ratio("database_cpu_us", ours, best)
