@@ -136,10 +136,10 @@ static bool imply_delay(struct arguments *arguments, bool is_single_call)
     const char *delay = flag_value(arguments, "retry-delay");
     if (!delay || is_zero(delay))
         return true;
-    const bool is_alone = is_single_call && !steady_options_is_set(arguments->options, "group") &&
-                          !steady_options_is_set(arguments->options, "rate") &&
-                          !flag_is_on(arguments, "paginate") &&
-                          !flag_value(arguments, "page-cursor");
+    const bool is_alone =
+        is_single_call && !steady_options_is_set(arguments->options, "group") &&
+        !steady_options_is_set(arguments->options, "rate") && !flag_is_on(arguments, "paginate") &&
+        !flag_value(arguments, "page-cursor") && !flag_value(arguments, "page-link");
     const char *outer = complain_at("--retry-delay");
     const bool is_set = imply_waits(arguments, delay, delay);
     complain_at(outer);
