@@ -279,6 +279,33 @@ TEST(a_journal_of_version_1_keeps_every_outcome_and_resumes)
     rig_stop();
 }
 
+static const struct {
+    const char *id, *outcome;
+    size_t sent;
+} once_refused[] = {
+    {"timed-out", "unknown", 0},  /* a 408 */
+    {"error-page", "unknown", 0}, /* a 503 with Retry-After, and then a 429 */
+    {"resolved", "succeeded", 1}, /* a bare 503, and resolved as failed */
+};
+
+TEST_EACH(a_write_that_version_1_failed_on_a_gateways_word_is_not_sent_again, once_refused)
+{
+    copy_sample_of_version_1();
+    START(STEADY_JOURNAL_RESEND, NULL);
+    steady_entry *entry = steady_journal_find(rig.journal, once_refused[row].id, NULL);
+    char message[200];
+    steady_entry_message(entry, message, sizeof message);
+    steady_entry_free(entry);
+    assert_contains(message, once_refused[row].sent ? "by hand" : "may have been applied");
+    pay(once_refused[row].id, 201);
+    ck_assert_str_eq(latest("outcome"), once_refused[row].outcome);
+    ck_assert_uint_eq(sent_count(), once_refused[row].sent);
+    entry = steady_journal_find(rig.journal, "read", NULL); /* a GET that met a 503 */
+    ck_assert_int_eq(steady_entry_outcome(entry), STEADY_FAILED);
+    steady_entry_free(entry);
+    rig_stop();
+}
+
 static const char *const without_request[] = {"pruned", "off-session"};
 
 TEST_EACH(a_call_of_version_1_that_is_not_whole_takes_the_next_fingerprint, without_request)
@@ -299,7 +326,7 @@ TEST(looking_at_a_journal_of_version_1_leaves_it_as_it_was)
     steady_journal *reader = steady_journal_open(rig.path, NULL, STEADY_JOURNAL_READ_ONLY, NULL);
     ck_assert(steady_journal_list(reader, visit, NULL, NULL));
     steady_journal_close(reader);
-    ck_assert_uint_eq(entry_count(), 8);
+    ck_assert_uint_eq(entry_count(), 12);
     ck_assert(is_on_disk("recipe BLOB") && !is_on_disk("checksum"));
     ck_assert_uint_eq(disk_entry_count(), 1);
 }
