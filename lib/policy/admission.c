@@ -29,7 +29,8 @@ void sy_origin_note(struct sy_origin_facts *origin, const struct sy_observation 
     const int64_t since_us = sy_max(started_us, origin->heard_us);
     extend(&origin->failed, has_failed, since_us);
     /* Attempts that were refused together are one try. */
-    if (!observation->pushed_back || origin->unaccepted.count == 0 || started_us >= origin->heard_us)
+    if (!observation->pushed_back || origin->unaccepted.count == 0 ||
+        started_us >= origin->heard_us)
         extend(&origin->unaccepted, !was_accepted, since_us);
     origin->successes += was_accepted;
     origin->heard_us = now_us;

@@ -6,6 +6,7 @@ enum {
     RECENT_STARTS = 32,
     QUIET_STARTS = 200,
 
+    FUNDS_OF_A_TEST = 4,
     CUT_PERCENT = 5,
     MOST_CUT_PER_S = 20, /* so that strays take less from a fast pace than it climbs */
     MOST_CLIMB_PERCENT = 15,
@@ -94,6 +95,7 @@ static void end_hold(struct sy_throttle *throttle, int64_t now_us)
         const double accepted_per_s =
             fmax(per_second(all, (double)sy_span_us(throttle->flowing_since_us, now_us)),
                  per_second(recent, recent * throttle->gap_us + shut_us) / 2);
+        throttle->doubt = throttle->measured_per_s > 0 ? 0 : 1 / all;
         throttle->measured_per_s = fmax(accepted_per_s, throttle->measured_per_s / 4);
         /* Fewer than three refusals before the probe may have been strays. */
         if ((throttle->strays.refusals >> 1U & 7U) == 7U)
@@ -108,14 +110,16 @@ static void end_hold(struct sy_throttle *throttle, int64_t now_us)
     throttle->gap_us = 0;
 }
 
-/* The step grows with each clean reply, so a limit that has risen is soon found. */
+/* The step grows with each clean reply, so a limit that has risen is soon found. The first hold may
+ * have been a mere pause, so the fewer replies it measured, the sooner that is put to the test. */
 static void climb(struct sy_throttle *throttle, const struct sy_turn *turn)
 {
     const double least = throttle->strays.are_many ? 1 : turn->is_patient ? 0 : 0.25;
     const double boldness = fmax(pow(within(turn->spare / SY_AMPLE_SPARE, 0, 1), 4), least);
     const double step = fmin(CLIMB_PER_CLEAN_REPLY * (double)(++throttle->clean + 2) * boldness,
                              MOST_CLIMB_PERCENT / 100.0);
-    throttle->pace_per_s += fmin(throttle->pace_per_s * step, MOST_CLIMB_PER_S);
+    const double doubt = turn->funds >= FUNDS_OF_A_TEST ? throttle->doubt : 0;
+    throttle->pace_per_s += fmin(throttle->pace_per_s * fmax(step, doubt), MOST_CLIMB_PER_S);
     if ((double)turn->in_flight >= throttle->concurrency - 1)
         throttle->concurrency *= 1 + step;
 }
@@ -192,6 +196,7 @@ static void note_cut(struct sy_throttle *throttle, int64_t now_us)
     throttle->cuts += !throttle->is_held;
     throttle->cut_us = now_us;
     throttle->clean = 0;
+    throttle->doubt = 0;
 }
 
 static void hold(struct sy_throttle *throttle, const struct sy_turn *turn,

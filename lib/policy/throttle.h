@@ -19,6 +19,7 @@ struct sy_throttle {
     double pace_per_s;     /* 0 for none */
     double concurrency;    /* 0 for none */
     double measured_per_s; /* at the end of the latest hold */
+    double doubt;          /* of the first measurement, as a share, until the next cut */
     double gap_us;         /* the recent mean between two starts */
     int64_t started_us;    /* the latest attempt */
     int64_t accepted_us;   /* the latest start that was accepted */

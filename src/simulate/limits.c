@@ -166,8 +166,9 @@ static bool run_once(const struct simulation *simulation, struct trial trial, si
     world_close(&server.world);
     limiter_close(&server.limiter);
     const size_t rows = (size_t)trial.limit->rows;
-    add_run(costs, &(struct costs){rows, rows - server.world.succeeded, requests,
-                                   &(double){server.ended_ms / ideal_ms}, 1});
+    double ratio = server.ended_ms / ideal_ms;
+    const struct costs own = {rows, rows - server.world.succeeded, requests, &ratio, 1};
+    add_run(costs, &own);
     return world_check(&server.world);
 }
 

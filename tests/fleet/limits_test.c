@@ -103,6 +103,22 @@ TEST(a_batch_waits_out_a_window_far_longer_than_its_deadline)
     ck_assert_uint_eq(arrivals_between(1000, 2999000), 0);
 }
 
+/* A hold can last three times the wait so far, and testing its measurement takes as long again. */
+TEST_ROWS(a_pause_soon_after_the_start_is_not_taken_for_a_low_limit, 2)
+{
+    steady_client *client = new_client(BATCH);
+    submit(client, "GET", GOOD_URL, NULL, 1, &others);
+    settle();
+    server.stray_percent = 100;
+    server.retry_after = "2";
+    submit(client, "GET", GOOD_URL, NULL, row == 0 ? 30 : 1000, &tally);
+    steady_mock_advance_ms(fleet_mock(), 14000);
+    server.stray_percent = 0;
+    settle();
+    ck_assert_uint_eq(tally.succeeded, tally.calls);
+    ck_assert_double_le(tally.last_end_ms, 2 * 4 * 14000);
+}
+
 static const struct {
     const char *retry_after;
     double least_ms;
