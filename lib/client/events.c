@@ -32,7 +32,7 @@ void sy_announce(const struct sy_call *call, steady_event *event)
     if (!event->attempt && result->attempt_count > 0)
         event->attempt = &result->attempts[result->attempt_count - 1];
     if (home) {
-        struct sy_slot_ref unknown = {0};
+        struct sy_row_ref unknown = {0};
         locate(call, event);
         event->service = settings->service ? settings->service : home->node.name;
         sy_metrics_record(call->client->group,

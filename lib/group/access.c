@@ -2,7 +2,7 @@
 
 static struct sy_guard *lock(struct sy_guard_ref *ref, int64_t now_us)
 {
-    return sy_group_lock_guard(ref->group, &ref->slot, ref->origin, ref->scope, now_us);
+    return sy_group_lock_guard(ref->group, &ref->row, ref->origin, ref->scope, now_us);
 }
 
 struct sy_admission sy_group_admit(struct sy_guard_ref *ref, const struct sy_guard_rules *rules,

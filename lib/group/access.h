@@ -4,12 +4,12 @@
 
 #include "group/group.h"
 
-/* Names a guard. The text is borrowed, and slot starts zeroed. */
+/* Names a guard. The text is borrowed, and row starts zeroed. */
 struct sy_guard_ref {
     steady_group *group;
     const char *origin;
     const char *scope; /* "" for none */
-    struct sy_slot_ref slot;
+    struct sy_row_ref row;
 };
 
 /* As sy_guard_admit. */

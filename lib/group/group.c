@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define SHARED_NAME "(other)"
-#define ENDLESS_DEBT (UINT64_MAX / 2)
+#define ALL_DRAWN (UINT64_MAX / 2)
 
 struct steady_group {
     struct sy_thread_lock lock;
@@ -139,14 +139,13 @@ static void assign_guard(steady_group *group, size_t index, const struct sy_name
     sy_table_assign(table, index, name);
     row->guard.is_shared = index == table->limit;
     if (group->file && !holds_file(group))
-        row->guard.budget.drawn = ENDLESS_DEBT;
+        row->guard.budget.drawn = ALL_DRAWN;
     else if (is_reused)
         row->guard.budget.drawn = *debt_of(table, name->key);
 }
 
 /* Begins a change to the row that a name without one gets, if there is any. */
-static void admit_newcomer(steady_group *group, enum sy_table_id id, struct sy_name name,
-                           int64_t now_us)
+static void add_row(steady_group *group, enum sy_table_id id, struct sy_name name, int64_t now_us)
 {
     struct sy_table *table = &group->locked.tables[id];
     const size_t index = sy_table_make_room(table, now_us);
@@ -167,19 +166,19 @@ static void admit_newcomer(steady_group *group, enum sy_table_id id, struct sy_n
         sy_table_assign(table, index, &name);
 }
 
-static void search(steady_group *group, enum sy_table_id id, struct sy_slot_ref *ref,
+static void search(steady_group *group, enum sy_table_id id, struct sy_row_ref *ref,
                    struct sy_name name, int64_t now_us)
 {
     const size_t index = sy_table_find(&group->locked.tables[id], &name);
     if (index != SY_NO_ROW)
         begin_change(group, id, index);
     else
-        admit_newcomer(group, id, name, now_us);
+        add_row(group, id, name, now_us);
     /* A shared row has another tag, so its users keep looking for one of their own. */
-    *ref = (struct sy_slot_ref){(uint32_t)group->locked.index, (int32_t)sy_tag_of(name.key)};
+    *ref = (struct sy_row_ref){(uint32_t)group->locked.index, (int32_t)sy_tag_of(name.key)};
 }
 
-static struct sy_row *lock_row(steady_group *group, enum sy_table_id id, struct sy_slot_ref *ref,
+static struct sy_row *lock_row(steady_group *group, enum sy_table_id id, struct sy_row_ref *ref,
                                const char *name, const char *scope, int64_t now_us)
 {
     lock(group);
@@ -202,12 +201,12 @@ static struct sy_row *lock_row(steady_group *group, enum sy_table_id id, struct 
 
 static void free_dead_probe(const struct sy_file *file, struct sy_guard_row *row)
 {
-    if (sy_guard_is_probing(&row->guard) && row->prober &&
-        !sy_file_mark_is_alive(file, row->prober))
+    if (sy_guard_is_probing(&row->guard) && row->probe_owner &&
+        !sy_file_mark_is_alive(file, row->probe_owner))
         sy_guard_abandon_probe(&row->guard);
 }
 
-struct sy_guard *sy_group_lock_guard(steady_group *group, struct sy_slot_ref *ref,
+struct sy_guard *sy_group_lock_guard(steady_group *group, struct sy_row_ref *ref,
                                      const char *origin, const char *scope, int64_t now_us)
 {
     struct sy_row *head = lock_row(group, SY_GUARDS, ref, origin, scope, now_us);
@@ -220,11 +219,11 @@ struct sy_guard *sy_group_lock_guard(steady_group *group, struct sy_slot_ref *re
 void sy_group_own_probe(steady_group *group)
 {
     if (holds_file(group))
-        guard_row(&group->file->tables[SY_GUARDS], group->locked.index)->prober =
+        guard_row(&group->file->tables[SY_GUARDS], group->locked.index)->probe_owner =
             sy_file_mark(group->file);
 }
 
-struct sy_counters *sy_group_lock_counters(steady_group *group, struct sy_slot_ref *ref,
+struct sy_counters *sy_group_lock_counters(steady_group *group, struct sy_row_ref *ref,
                                            const char *service, int64_t now_us)
 {
     struct sy_row *head = lock_row(group, SY_SERVICES, ref, service, "", now_us);

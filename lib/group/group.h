@@ -8,7 +8,7 @@
 
 /* Remembers where a name was found, to skip the search next time. Zeroed, it remembers nothing.
  * One ref serves one name. */
-struct sy_slot_ref {
+struct sy_row_ref {
     uint32_t index;
     int32_t tag;
 };
@@ -18,14 +18,14 @@ steady_group *sy_group_retain(steady_group *group);
 /* Locks the group and returns the guard of an origin and scope ("" for none). Never NULL: past the
  * table's limit or without memory, newcomers share one guard. If the guard's probe belongs to a
  * process that has died, it is abandoned first. */
-struct sy_guard *sy_group_lock_guard(steady_group *group, struct sy_slot_ref *ref,
+struct sy_guard *sy_group_lock_guard(steady_group *group, struct sy_row_ref *ref,
                                      const char *origin, const char *scope, int64_t now_us);
 
 /* With the lock held: this process now sends the locked guard's probe. */
 void sy_group_own_probe(steady_group *group);
 
 /* Locks the group and returns a service's counters. NULL without memory, and still locked. */
-struct sy_counters *sy_group_lock_counters(steady_group *group, struct sy_slot_ref *ref,
+struct sy_counters *sy_group_lock_counters(steady_group *group, struct sy_row_ref *ref,
                                            const char *service, int64_t now_us);
 
 void sy_group_unlock(steady_group *group);

@@ -67,7 +67,7 @@ struct sy_counters {
 
 struct sy_guard_row {
     struct sy_row head;
-    uint64_t prober; /* in a file: the mark of the process that sent the latest probe, or 0 */
+    uint64_t probe_owner; /* in a file: the mark of the process that sent the latest probe, or 0 */
     struct sy_guard guard;
 };
 

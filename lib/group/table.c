@@ -89,7 +89,7 @@ size_t sy_table_make_room(struct sy_table *table, int64_t now_us)
 {
     const size_t count = sy_table_count(table);
     for (int step = 0; count >= table->limit && step < IDLE_SEARCH_ROWS; step++) {
-        const size_t index = table->use->hand++ % table->limit;
+        const size_t index = table->use->next_search++ % table->limit;
         if (is_dispensable(table, sy_table_row(table, index), now_us))
             return index;
     }

@@ -13,7 +13,7 @@ typedef wchar_t sy_tag;
 
 struct sy_table_use {
     uint32_t count;
-    uint32_t hand; /* where the search for an idle row goes on */
+    uint32_t next_search; /* where the search for an idle row goes on */
 };
 
 struct sy_table {

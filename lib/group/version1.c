@@ -5,7 +5,7 @@
 
 struct old_guard_row {
     struct sy_row head;
-    uint64_t prober;
+    uint64_t probe_owner;
     struct sy_budget budget;
     struct sy_breaker breaker;
     struct sy_window accepted;

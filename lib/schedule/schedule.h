@@ -13,7 +13,7 @@ struct sy_origin {
     struct sy_map_node node;
     struct sy_schedule *schedule;
     struct sy_guard_ref guard;
-    struct sy_slot_ref counters;
+    struct sy_row_ref counters;
     struct sy_origin_facts facts;
     size_t users;        /* waiters, and services that it is an endpoint of */
     struct sy_link idle; /* listed while it has no user */

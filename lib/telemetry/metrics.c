@@ -75,7 +75,7 @@ static count_fn *counter_for(const steady_event *event)
     }
 }
 
-void sy_metrics_record(steady_group *group, struct sy_slot_ref *ref, const steady_event *event)
+void sy_metrics_record(steady_group *group, struct sy_row_ref *ref, const steady_event *event)
 {
     count_fn *count = counter_for(event);
     if (!count)

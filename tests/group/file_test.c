@@ -63,7 +63,7 @@ static steady_group *used_group(void)
 {
     steady_group *group = open_group();
     drain(group, ORIGIN, "", NOW);
-    sy_group_lock_counters(group, &(struct sy_slot_ref){0}, "shop", NOW)->hedges = 7;
+    sy_group_lock_counters(group, &(struct sy_row_ref){0}, "shop", NOW)->hedges = 7;
     sy_group_unlock(group);
     return group;
 }
@@ -225,7 +225,7 @@ TEST(no_content_crashes_a_member)
         scramble(&file->guards[0], 2 * sizeof file->guards[0]);
         scramble(&file->services[0], sizeof file->services[0]);
         admit(group, NOW);
-        sy_group_lock_counters(group, &(struct sy_slot_ref){0}, "shop", NOW)->hedges++;
+        sy_group_lock_counters(group, &(struct sy_row_ref){0}, "shop", NOW)->hedges++;
         sy_group_unlock(group);
 
         file->uses[SY_GUARDS].count = file->uses[SY_SERVICES].count = 2; /* for speed */

@@ -33,13 +33,13 @@ steady_group *either_group(int row)
 
 struct sy_guard *lock_origin(steady_group *group, const char *origin, int64_t now_us)
 {
-    return sy_group_lock_guard(group, &(struct sy_slot_ref){0}, origin, "", now_us);
+    return sy_group_lock_guard(group, &(struct sy_row_ref){0}, origin, "", now_us);
 }
 
 int drain(steady_group *group, const char *origin, const char *scope, int64_t now_us)
 {
     struct sy_guard *guard =
-        sy_group_lock_guard(group, &(struct sy_slot_ref){0}, origin, scope, now_us);
+        sy_group_lock_guard(group, &(struct sy_row_ref){0}, origin, scope, now_us);
     int paid = 0;
     while (sy_guard_pay(guard, &default_rules, now_us))
         paid++;

@@ -108,7 +108,7 @@ TEST_ROWS(a_newcomer_takes_the_row_of_an_origin_that_has_had_no_trouble, 2)
 TEST_ROWS(a_sharer_gets_its_own_guard_once_one_is_idle, 2)
 {
     steady_group *group = either_group(row);
-    struct sy_slot_ref ref = {0};
+    struct sy_row_ref ref = {0};
     touch(group, 0, SY_MOST_GUARDS, NOW);
     sy_group_lock_guard(group, &ref, ORIGIN, "", NOW);
     sy_group_unlock(group);
@@ -136,7 +136,7 @@ TEST_ROWS(being_forgotten_gives_an_origin_no_new_reserve, 2)
 TEST_ROWS(a_ref_does_not_lead_to_a_rows_next_owner, 2)
 {
     steady_group *group = either_group(row);
-    struct sy_slot_ref ref = {0};
+    struct sy_row_ref ref = {0};
     sy_group_lock_guard(group, &ref, ORIGIN, "", NOW);
     sy_group_unlock(group);
     touch(group, 1, SY_MOST_GUARDS - 1, NOW);
@@ -163,7 +163,7 @@ TEST_ROWS(services_past_the_limit_are_counted_together, 2)
 {
     steady_group *group = either_group(row);
     for (int i = 0; i < SY_MOST_SERVICES + 50; i++) {
-        sy_group_lock_counters(group, &(struct sy_slot_ref){0}, numbered(i), NOW)->hedges++;
+        sy_group_lock_counters(group, &(struct sy_row_ref){0}, numbered(i), NOW)->hedges++;
         sy_group_unlock(group);
     }
     union sy_any_row copy;

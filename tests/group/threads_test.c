@@ -16,7 +16,7 @@ static atomic_int retries;
 static void *make_calls(void *user)
 {
     steady_group *group = user;
-    struct sy_slot_ref ref = {0};
+    struct sy_row_ref ref = {0};
     for (int i = 0; i < CALLS; i++) {
         admit(group, NOW);
         retries += drain(group, ORIGIN, "", NOW);

@@ -123,7 +123,7 @@ static void audit_end(struct order *order, const steady_attempt *attempt)
 
 static bool circuit_is_closed(const struct order *order, const steady_event *event)
 {
-    struct sy_slot_ref ref = {0};
+    struct sy_row_ref ref = {0};
     steady_group *group = order->member->group;
     const struct sy_guard *guard =
         sy_group_lock_guard(group, &ref, event->origin, "", event->now_us);

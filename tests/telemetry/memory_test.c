@@ -44,7 +44,7 @@ TEST_EACH(a_report_is_whole_or_missing, reports)
 TEST(without_memory_a_newcomer_shares_a_guard_and_is_not_counted)
 {
     steady_group *group = steady_group_new();
-    struct sy_slot_ref refs[3] = {0};
+    struct sy_row_ref refs[3] = {0};
     const struct sy_guard *first = sy_group_lock_guard(group, &refs[0], "a", "", 1);
     sy_group_unlock(group);
     allocation_countdown = 1;
