@@ -20,7 +20,8 @@ groups:
         annotations:
           summary: A call in {{ $labels.queue }} is {{ $value | humanizeDuration }} overdue.
 
-      # A sweep settles unknown calls after an hour. Those that it has dealt with do not count.
+      # A sweep settles unknown calls after an hour. A failed call counts until it is retried
+      # with success, or given up with steady.cancel.
       - alert: DeadLetters
         expr: max by (queue, outcome) (steady_queue_dead_letters) > 0
         for: 2h

@@ -22,9 +22,12 @@ static bool load_libpq(struct sy_libpq *pq, steady_error **error)
     void *library = dlopen("libpq.so.5", RTLD_NOW | RTLD_LOCAL);
     bool is_whole = library != NULL;
     SY_LIBPQ_FUNCTIONS(LOAD)
-    return is_whole || sy_fail(error, STEADY_FAULT_LOCAL,
-                               "a journal in PostgreSQL needs libpq, which cannot be loaded: %s",
-                               dlerror()); /* NOLINT(concurrency-mt-unsafe): it is per thread */
+    if (!is_whole)
+        sy_fail(error, STEADY_FAULT_LOCAL,
+                "a journal in PostgreSQL needs libpq, which cannot be loaded: %s",
+                dlerror()); /* NOLINT(concurrency-mt-unsafe): it is per thread */
+    /* cppcheck-suppress resourceLeak */
+    return is_whole;
 }
 
 /* libpq would take part of such a password for the host, and its errors quote the URL. */
@@ -62,8 +65,9 @@ struct sy_postgres *sy_postgres_new(const char *url, steady_error **error)
         return NULL;
     }
     postgres->url = strdup(url);
-    if ((postgres->url || sy_fail_no_memory(error)) && load_libpq(&postgres->pq, error) &&
-        name_journal(postgres, error))
+    if (!postgres->url)
+        sy_fail_no_memory(error);
+    else if (load_libpq(&postgres->pq, error) && name_journal(postgres, error))
         return postgres;
     sy_postgres_free(postgres);
     return NULL;

@@ -57,11 +57,11 @@ bool steady_postgres_submit(PGconn *conn, const char *id, const steady_request *
     struct sy_blob **blobs = record.blobs;
     const bool is_submitted =
         sy_describe_for_worker(&description, &(struct sy_service){0}, request, error) &&
-        (((blobs[SY_BLOB_REQUEST] = sy_description_store(&description, request)) &&
-          (blobs[SY_BLOB_FINGERPRINT] = sy_description_fingerprint(&description)) &&
-          (blobs[SY_BLOB_QUEUE] = sy_queue_of(request, NULL))) ||
-         sy_fail_no_memory(error)) &&
-        execute(conn, id, request, blobs, delay_ms, is_new, error);
+        ((blobs[SY_BLOB_REQUEST] = sy_description_store(&description, request)) &&
+                 (blobs[SY_BLOB_FINGERPRINT] = sy_description_fingerprint(&description)) &&
+                 (blobs[SY_BLOB_QUEUE] = sy_queue_of(request, NULL))
+             ? execute(conn, id, request, blobs, delay_ms, is_new, error)
+             : sy_fail_no_memory(error));
     sy_record_clear(&record);
     sy_description_free(&description);
     return is_submitted;
