@@ -29,10 +29,12 @@ HEADLINE = [
     "memory/million-queued",
     "batch/speed",
     "batch/large-rows",
-    "outbox",
-    "limits",
+    "outbox/drain",
+    "limits/200-a-second",
     *(f"features/{name}" for name in (*features.TARGETS, *features.JOURNAL_TARGETS)),
 ]
+# Left out of a run that names no case, unless they are in the headline.
+LONG = ["*/million-*", "outbox/memory", "limits/*", "streams/standard-output"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -41,7 +43,7 @@ def parse_arguments() -> argparse.Namespace:
     add("patterns", nargs="*", metavar="CASE", help="a case, a section or a glob of cases")
     add("--list", action="store_true", help="name the chosen cases, and run nothing")
     add("--headline", action="store_true", help="add the cases that the manual quotes")
-    add("--all", action="store_true", help="include every combination of the features section")
+    add("--all", action="store_true", help="include the long cases, and every one of features")
     add("--scale", type=float, default=1, help="multiply the number of calls and bytes")
     add("--rounds", type=int, help="runs of each contender, instead of the case's own number")
     add("--soak", type=int, default=10, metavar="SECONDS", help="the length of memory/soak")
@@ -57,10 +59,14 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def is_long(name: str) -> bool:
+    return name not in HEADLINE and any(fnmatch.fnmatchcase(name, glob) for glob in LONG)
+
+
 def choose(patterns: Sequence[str], everything: bool) -> list[Case]:
     """A section gives its default cases. A name or a glob gives whatever it matches."""
     usual = [case for case in CASES if case.by_default or everything]
-    chosen = [] if patterns else usual
+    chosen = [] if patterns else [case for case in usual if everything or not is_long(case.name)]
     for pattern in patterns:
         found = [case for case in CASES if fnmatch.fnmatchcase(case.name, pattern)]
         found = found or [case for case in usual if case.name.startswith(f"{pattern}/")]

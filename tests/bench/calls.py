@@ -14,7 +14,9 @@ TEXTBOOK = "libcurl, textbook loop"
 REUSED = "libcurl, reused handles"
 
 
-def posts(lab: Lab, in_flight: int, calls: int, over_floor: float | None = None) -> Iterator[Row]:
+def posts(
+    lab: Lab, in_flight: int, calls: int, rounds: int, over_floor: float | None = None
+) -> Iterator[Row]:
     """Like meets like: a request built for each call against peers that build one."""
     work = Work(lab.scaled(calls, in_flight), in_flight=in_flight)
     ours, floor, textbook, go, ours_reused, reused, aws = lab.compare(
@@ -27,7 +29,7 @@ def posts(lab: Lab, in_flight: int, calls: int, over_floor: float | None = None)
             REUSED: lambda: libcurl(lab, work, reuse=1),
             "aws-c-http, bare": lambda: contenders.aws(lab, work),
         },
-        rounds=5 if over_floor else 3,
+        rounds=rounds,
     )
     yield multiple("cpu_us", ours, floor, over_floor)
     yield ratio("cpu_us", ours, textbook)
@@ -106,9 +108,9 @@ def backlog(lab: Lab) -> Iterator[Row]:
 
 
 CASES = [
-    Case("calls/64", partial(posts, in_flight=64, calls=50_000, over_floor=1.1)),
-    Case("calls/1000", partial(posts, in_flight=1000, calls=100_000, over_floor=1.25)),
-    Case("calls/5000", partial(posts, in_flight=5000, calls=100_000)),
+    Case("calls/64", partial(posts, in_flight=64, calls=30_000, rounds=5, over_floor=1.1)),
+    Case("calls/1000", partial(posts, in_flight=1000, calls=60_000, rounds=3, over_floor=1.25)),
+    Case("calls/5000", partial(posts, in_flight=5000, calls=100_000, rounds=1)),
     Case("calls/blocking", blocking),
     Case(
         "calls/https",

@@ -152,7 +152,7 @@ class Cell:
             return lab.scaled(20)
         is_slow = self.feature in ("json", "form", "gzip", "journal") or self.interface == "batch"
         calls = 9000 if self.size == "small" else 300 if is_slow else 1200
-        calls *= 4 if self.has_target() else 1
+        calls *= 3 if self.has_target() else 1
         return lab.scaled(calls // self.origins) * self.origins
 
     def run(self, lab: Lab) -> Iterator[Row]:
