@@ -95,7 +95,7 @@ static int fill_from_format_1(struct sy_sqlite_connection *connection, const cha
 {
     int code = sy_sqlite_create_tables(connection->db, kind);
     if (code == SQLITE_OK)
-        code = sy_sqlite_prepare(connection);
+        code = sy_sqlite_prepare(connection, SY_STATEMENT_COUNT);
     return code == SQLITE_OK ? sy_sqlite_migrate(connection, prefix) : code;
 }
 
@@ -130,7 +130,7 @@ static bool open_to_write(struct sy_sqlite *sqlite, int64_t version, steady_erro
     if (code == SQLITE_OK)
         code = sy_sqlite_execute(writer->db, "PRAGMA journal_mode = WAL; PRAGMA user_version");
     if (code == SQLITE_OK && version != 1)
-        code = sy_sqlite_prepare(writer);
+        code = sy_sqlite_prepare(writer, SY_STATEMENT_COUNT);
     if (code == SQLITE_OK && sqlite->file.had_log)
         code = sy_sqlite_sync_log(writer->db);
     if (!sy_sqlite_check(sqlite, writer, code, error))
@@ -140,7 +140,9 @@ static bool open_to_write(struct sy_sqlite *sqlite, int64_t version, steady_erro
         return false;
     /* Any query brings the reader's idea of the tables up to date. */
     code = sy_sqlite_execute(sqlite->reader.db, "SELECT 1 FROM sqlite_master LIMIT 1");
-    return is_read(sqlite, code == SQLITE_OK ? sy_sqlite_prepare(&sqlite->reader) : code, error);
+    return is_read(
+        sqlite, code == SQLITE_OK ? sy_sqlite_prepare(&sqlite->reader, SY_READER_STATEMENTS) : code,
+        error);
 }
 
 /* Temporary tables stand in for those of an empty or older file, which must stay as it is. */
@@ -148,7 +150,7 @@ static int open_to_read(struct sy_sqlite_connection *reader, int64_t version)
 {
     if (version != 1) {
         const int code = version == 0 ? sy_sqlite_create_tables(reader->db, "TEMP") : SQLITE_OK;
-        return code == SQLITE_OK ? sy_sqlite_prepare(reader) : code;
+        return code == SQLITE_OK ? sy_sqlite_prepare(reader, SY_READER_STATEMENTS) : code;
     }
     int code = sy_sqlite_execute(reader->db, "PRAGMA temp_store = FILE; BEGIN");
     if (code == SQLITE_OK)

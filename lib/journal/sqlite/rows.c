@@ -63,10 +63,10 @@ static const char *const statements[SY_STATEMENT_COUNT] = {
     [SY_COMMIT] = "COMMIT",
 };
 
-int sy_sqlite_prepare(struct sy_sqlite_connection *connection)
+int sy_sqlite_prepare(struct sy_sqlite_connection *connection, size_t count)
 {
     int code = SQLITE_OK;
-    for (size_t i = 0; code == SQLITE_OK && i < SY_STATEMENT_COUNT; i++)
+    for (size_t i = 0; code == SQLITE_OK && i < count; i++)
         code = sqlite3_prepare_v3(connection->db, statements[i], -1, SQLITE_PREPARE_PERSISTENT,
                                   &connection->statements[i], NULL);
     return code;

@@ -8,9 +8,10 @@
 enum sy_statement {
     SY_SELECT_BY_ID,
     SY_SELECT_AFTER,
-    SY_SELECT_DUE,
-    SY_SELECT_NEXT_DUE,
     SY_SELECT_REQUEST,
+    SY_READER_STATEMENTS, /* those before it */
+    SY_SELECT_DUE = SY_READER_STATEMENTS,
+    SY_SELECT_NEXT_DUE,
     SY_INSERT_CALL,
     SY_UPDATE_CALL,
     SY_PUT_REQUEST,
@@ -68,7 +69,7 @@ bool sy_sqlite_transact(struct sy_sqlite *sqlite,
 
 /* kind is "" or "TEMP". */
 int sy_sqlite_create_tables(sqlite3 *db, const char *kind);
-int sy_sqlite_prepare(struct sy_sqlite_connection *connection);
+int sy_sqlite_prepare(struct sy_sqlite_connection *connection, size_t count);
 
 /* Copies a column, leaving the blob alone for NULL. False without memory. */
 bool sy_sqlite_read_blob(sqlite3_stmt *row, int column, struct sy_blob **blob);
