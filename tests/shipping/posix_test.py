@@ -5,7 +5,7 @@ import unittest
 
 from support import BUILD, SOURCE
 
-HEADERS = """arpa/inet ctype errno fcntl inttypes langinfo locale math netdb poll pthread sched
+HEADERS = """arpa/inet ctype dlfcn errno fcntl inttypes langinfo locale math netdb poll pthread sched
     signal stdio stdlib string strings sys/mman sys/resource sys/socket sys/stat time unistd
     wchar search"""
 OTHER_LIBRARIES = re.compile(
