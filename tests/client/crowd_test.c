@@ -96,7 +96,7 @@ static void send_call(const char *id, const steady_request *request, atomic_int 
 
 static void make_call(size_t number, uint64_t way, bool journals)
 {
-    char order[20];
+    char order[24];
     (void)snprintf(order, sizeof order, "%zu", number);
     steady_request *request = steady_request_new("POST", server_url(server, "/"));
     steady_request_set_header(request, "Order", order);
