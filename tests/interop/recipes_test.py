@@ -142,7 +142,7 @@ class PaymentsInC(RecipeCase):
 class Tutorial(RecipeCase):
     """Its commands run as they stand, but for the server's port and the compiler's flags."""
 
-    def follow(self, code, url, *program, **variables):
+    def follow(self, code, url, *program):
         """A `sleep` lasts until the file "charged" appears."""
         here = lambda text: re.sub("(http://)?localhost:8080", url, text)
         if program:
@@ -151,7 +151,7 @@ class Tutorial(RecipeCase):
             (self.folder / "program").rename(self.folder / name)
         prelude = "cc() { :; }; pkg-config() { :; }; sleep() { until [ -e charged ]; do command sleep .01; done; }\n"
         return self.run_program("bash", "-c", prelude + here(code),
-                                env={"PATH": f"{STEADY.parent}:{os.environ['PATH']}", **variables}).decode()
+                                env={"PATH": f"{STEADY.parent}:{os.environ['PATH']}"}).decode()
 
     def start_payment_server(self, code):
         program, *flags = code.replace("8080", "0").replace("2000", "0").split()
@@ -169,7 +169,7 @@ class Tutorial(RecipeCase):
         url = self.start_payment_server(block_with("payment-server --port"))
         self.assertEqual(self.follow(code, url, "pay", "usage: pay ORDER"), "succeeded, attempts: 2\n")
         self.assertEqual(self.follow(block_with("localhost:8080/ledger"), url),
-                         'exit status 3\n{"requests":3,"charges":{"order-2":1,"order-1":1}}')
+                         'exit status 3\n{"requests":3,"charges":{"order-2":1,"order-1":1}}\n')
 
     @recipe("./durable order-3 &", "usage: durable ORDER")
     def test_a_payment_that_is_killed_is_made_once(self, code):
@@ -186,7 +186,7 @@ class Tutorial(RecipeCase):
         ledger.faults_of = lambda order: ([charged(self.never_answer)] if not ledger.requests else
                                           [LOST] if order.endswith("50") else [])
         steps = block_with("CREATE TABLE purchases") + code.replace("5s", "1s") + block_with("UPDATE purchases")
-        printed = self.follow(steps, ledger.url(""), DATABASE_URL=db.url)
+        printed = self.follow(steps.replace("postgres:///postgres", db.url), ledger.url(""))
         self.assertEqual(printed.splitlines()[-1], "succeeded|100")
         self.assertEqual(ledger.charges, {f"order-{n}": 1 for n in range(101, 201)})
 
