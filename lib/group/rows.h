@@ -1,4 +1,4 @@
-/* What a group stores. These are part of the file format: see doc/groups.md before changing one. */
+/* What a group stores. These are part of the file format: see doc/internals/formats.md. */
 #ifndef SY_GROUP_ROWS_H
 #define SY_GROUP_ROWS_H
 

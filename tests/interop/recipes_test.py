@@ -424,12 +424,17 @@ class Services(RecipeCase):
         parents = {request.headers["traceparent"].split("-")[2] for request in server.requests}
         self.assertEqual([f'"spanId":"{parent}"' in spans for parent in parents], [True, True])
 
-    @recipe("/* ... make calls ... */")
-    def test_threads_count_their_calls_together(self, code):
+    @recipe("/* for each client */")
+    def test_clients_of_one_group_count_their_calls_together(self, code):
         server = self.serve(drop, reply())
-        call = f'steady_request *request = steady_request_new("GET", "http://api.example/"); {SEND}'
-        metrics = self.build(code.replace("/* ... make calls ... */",
-                                          call + "steady_request_free(request);"))()
+        metrics = self.wrap(configure=code, act=f"""
+            for (int i = 0; i < 4; i++) {{
+                steady_client *client = steady_client_new(options, NULL);
+                {SEND}
+                steady_client_free(client);
+            }}
+            char *metrics = steady_group_metrics(group);
+            puts(metrics), free(metrics), steady_group_free(group);""")("GET", "/")
         self.assertRegex(metrics, r'(?m)^client_calls_total\{.*"succeeded".*\} 4$')
         self.assertEqual(len(server.requests), 5)
 
@@ -615,6 +620,15 @@ class Commands(RecipeCase):
         self.serve(*[page, drop, page] * 3)
         pages = self.shell(f"set -e\n{code}").splitlines()
         self.assertEqual([json.loads(page)["data"][0]["id"] for page in pages], ["a", "b"] * 3)
+
+    @recipe("# finds the server's limit")
+    def test_a_batch_loses_no_row_to_push_back(self, code):
+        self.write_rows("rows.jsonl", "order-1", "order-2")
+        for command in code.splitlines():
+            (self.folder / "rows.jsonl.journal").unlink(missing_ok=True)
+            ledger = self.ledger(BUSY, provider=IGNORES_KEYS)
+            self.shell(command)
+            self.assertEqual(ledger.charges, {"order-1": 1, "order-2": 1})
 
     @recipe("for id in $(cat ids)")
     def test_runs_in_one_group_share_a_budget(self, code):
