@@ -39,12 +39,15 @@ def start_cluster() -> Iterator[Cluster]:
 
 def cpu_s(cluster: Cluster) -> float:
     """Of the server and its processes, alive or not."""
-    pid, ticks = cluster.server.pid, 0
-    for each in [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]:
+    pid = cluster.server.pid
+    children = Path(f"/proc/{pid}/task/{pid}/children")
+    while True:  # until no process ends meanwhile, and so moves its time to the server's
+        alive = children.read_text()
         with contextlib.suppress(OSError):
-            fields = Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split()
-            ticks += sum(map(int, fields[11:15]))
-    return ticks / os.sysconf("SC_CLK_TCK")
+            stats = [Path(f"/proc/{each}/stat").read_text() for each in [pid, *alive.split()]]
+            ticks = sum(sum(map(int, stat.rpartition(")")[2].split()[11:15])) for stat in stats)
+            if children.read_text() == alive:
+                return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def submit(database: Database, calls: int, run_at: str = "now()") -> None:
