@@ -4,12 +4,14 @@ EXTRA_DIST += tests/outbox/break-leases
 EXTRA_DIST += tests/outbox/demo.py
 EXTRA_DIST += tests/outbox/link.py
 EXTRA_DIST += tests/outbox/shop.py
+EXTRA_DIST += tests/outbox/version-1.sql.gz
 EXTRA_DIST += tests/outbox/workers.py
 
 .PHONY: demo-postgres
 if WITH_POSTGRES
 PYTHON_TESTS += tests/outbox/faults_test.py
 PYTHON_TESTS += tests/outbox/operating_test.py
+PYTHON_TESTS += tests/outbox/sample_test.py
 
 demo-postgres: src/steady$(EXEEXT)
 	@echo && TOP_BUILDDIR='$(abs_top_builddir)' PYTHONPATH='$(abs_top_srcdir)/tests' \
