@@ -361,3 +361,16 @@ TEST(pruning_gives_the_space_back)
     free(read_file("", &length));
     ck_assert_uint_lt(length, BODY_BYTES / 10);
 }
+
+/* With another one, every call that is stored would pass for another request. */
+TEST(a_requests_fingerprint_is_the_one_of_format_2)
+{
+    START(0, NULL);
+    steady_request *request = steady_request_new("POST", "http://127.0.0.1:1/");
+    steady_request_set_header(request, "A", "1");
+    steady_request_set_body(request, "application/json", "{\"n\":1}", 7);
+    steady_request_set_idempotency_key(request, "k");
+    submit("a", request);
+    rig_stop();
+    ck_assert(is_on_disk("\xe5\x2f\x1a\xb5\x3a\xb8\x60\x5a\xf8\xa2\xa8\x19\x66\x38\xfe\xce"));
+}
