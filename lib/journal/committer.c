@@ -44,8 +44,14 @@ static void commit(struct sy_committer *committer, struct sy_batch *batch)
         steady_error *error = NULL;
         const enum sy_store_status status =
             committer->store->methods->commit(committer->store, batch, &error);
-        const bool is_over =
-            status != SY_STORE_AWAY || sy_stamp_uptime_ms() - started_ms >= committer->patience_ms;
+        const bool is_dropped = status == SY_STORE_AWAY && committer->wants_no_claim &&
+                                !batch->is_repeat && sy_list_is_empty(&batch->changes);
+        if (is_dropped) {
+            steady_error_free(error);
+            error = NULL;
+        }
+        const bool is_over = status != SY_STORE_AWAY || is_dropped ||
+                             sy_stamp_uptime_ms() - started_ms >= committer->patience_ms;
         committer->is_away = status == SY_STORE_AWAY;
         pthread_mutex_lock(&committer->lock);
         steady_error_free(committer->locked.error);
@@ -54,7 +60,6 @@ static void commit(struct sy_committer *committer, struct sy_batch *batch)
         pthread_mutex_unlock(&committer->lock);
         if (is_over)
             return;
-        batch->is_repeat = true;
         (void)poll(NULL, 0, (int)pause_ms);
     }
 }

@@ -14,6 +14,7 @@ struct sy_committer {
     int bell[2];
     atomic_bool has_news;
     atomic_bool is_away;
+    atomic_bool wants_no_claim;  /* so one that never reached the store is dropped */
     _Atomic int64_t patience_ms; /* how long a batch is tried while the store is away */
     pthread_mutex_t lock;
     pthread_cond_t changed;

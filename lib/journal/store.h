@@ -60,7 +60,7 @@ struct sy_batch {
     int64_t token;       /* the revision of what it writes */
     int64_t claim_token; /* the revision and sender of what it marks */
     int64_t lease_ms;    /* of each record that is leased */
-    bool is_repeat;      /* an earlier try may have been committed */
+    bool is_repeat;      /* the store sets it once a try may have been committed */
     struct sy_query query;
     struct sy_claim claim;
     struct sy_buffer found; /* of struct sy_found */

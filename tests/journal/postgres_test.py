@@ -436,6 +436,18 @@ class Workers(Case):
         self.assertIn("is back", worker.stderr.readline())
         self.assertEqual(opener.open(address + "/health").read(), b"ok\n")
 
+    def test_an_idle_worker_stops_without_waiting_for_a_database_that_is_away(self):
+        self.db = cluster.new_database()
+        link = self.enterContext(Link(self.db.url))
+        workers = []
+        with link.catch("listen", PATIENCE_S, meanwhile=lambda: workers.append(
+                self.worker(self.server(), "--lease", "1h", url=link.url))) as statement:
+            cluster.sql(f"ALTER DATABASE {self.db.name} ALLOW_CONNECTIONS false")
+            statement.cut_off_worker()
+        self.assertIn("nothing new is sent", workers[0].stderr.readline())
+        workers[0].terminate()
+        self.assertEqual(workers[0].wait(PATIENCE_S), 0)
+
     def test_sigterm_lets_calls_in_flight_finish_and_gives_back_the_rest(self):
         gate = Gate()
         server = self.server(gate)

@@ -60,8 +60,8 @@ class Link(socketserver.ThreadingTCPServer):
         return bool(connections)
 
     def catch(self, what, patience_s, meanwhile=lambda: None):
-        """The next "statement" that writes, "result" (the answer to one that names an order) or
-        "claim" (an answer that brings orders). None if there is none in time."""
+        """The next "listen", "statement" that writes, "result" (the answer to one that names an order)
+        or "claim" (an answer that brings orders). None if there is none in time."""
         trap = self._traps[what] = Future()
         meanwhile()
         with contextlib.suppress(TimeoutError):
@@ -94,6 +94,8 @@ class Link(socketserver.ThreadingTCPServer):
                 asked |= orders_in(data)
                 if b"steady.put" in data:
                     self._spring("statement", worker)
+                if b"LISTEN" in data:
+                    self._spring("listen", worker)
                 database.sendall(data)
         with contextlib.suppress(OSError):
             database.shutdown(socket.SHUT_WR)

@@ -150,6 +150,7 @@ static enum sy_store_status commit(struct sy_store *store, struct sy_batch *batc
     PGresult *result = NULL;
     if (has_memory)
         status = sy_postgres_run(postgres, writer, sql, &parameters, &result, error);
+    batch->is_repeat = true;
     sy_buffer_free(&array);
     has_memory = has_memory && (!result || take_answers(postgres, batch, result, asked_ms));
     postgres->pq.PQclear(result);

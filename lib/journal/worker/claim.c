@@ -141,7 +141,7 @@ int64_t sy_worker_ask(steady_journal *journal, struct sy_batch *batch)
     const int64_t hold_ms = hold_to_share_ms(worker, now_ms);
     /* A hold begins with a reply, which need not end its call. */
     if (journal->runs > 0)
-        again_ms = sy_min(again_ms, now_ms + 2 * LOOK_EVERY_MS);
+        again_ms = sy_min(again_ms, now_ms + INT64_C(2) * LOOK_EVERY_MS);
     if (hold_ms == 0 && (room <= 0 || now_ms < worker->next_claim_ms))
         return room <= 0 ? again_ms : sy_min(again_ms, worker->next_claim_ms);
     batch->claim = (struct sy_claim){.queue = journal->queue->bytes,

@@ -109,6 +109,7 @@ static void work(steady_worker *worker)
     while (!is_over(worker)) {
         if (worker->should_stop || journal->error) {
             journal->committer.patience_ms = journal->lease_ms;
+            journal->committer.wants_no_claim = true;
             steady_client_cancel_unstarted(journal->client);
         }
         struct sy_absence absence;
@@ -140,6 +141,7 @@ bool steady_worker_run(steady_worker *worker, steady_error **error)
     sy_journal_wake(journal);
     work(worker);
     journal->committer.patience_ms = patience_ms;
+    journal->committer.wants_no_claim = false;
     journal->worker = NULL;
     journal->source = NULL;
     sy_journal_wake(journal);
