@@ -36,9 +36,12 @@ void sy_origin_note(struct sy_origin_facts *origin, const struct sy_observation 
     origin->heard_us = now_us;
 }
 
-bool sy_origin_is_in_doubt(const struct sy_origin_facts *origin)
+/* A late success ends a streak but closes no circuit. And the try that would make an outage of a
+ * streak must not be left to a call that has already failed. */
+bool sy_origin_needs_fresh_probe(const struct sy_origin_facts *origin)
 {
-    return origin->unaccepted.count >= FAILURES_OF_AN_OUTAGE;
+    return origin->obstacle.verdict == SY_CIRCUIT_OPEN ||
+           origin->unaccepted.count >= FAILURES_OF_AN_OUTAGE - 1;
 }
 
 bool sy_obstacle_binds(const struct sy_admission *obstacle, const struct sy_guard_rules *rules)

@@ -24,8 +24,8 @@ struct sy_origin_facts {
 void sy_origin_note(struct sy_origin_facts *origin, const struct sy_observation *observation,
                     int64_t started_us, int64_t now_us);
 
-/* Whether so many attempts in a row went wrong that the next should be an unrelated call. */
-bool sy_origin_is_in_doubt(const struct sy_origin_facts *origin);
+/* Whether the next attempt should be a call that has not failed. */
+bool sy_origin_needs_fresh_probe(const struct sy_origin_facts *origin);
 
 /* Whether this is an open circuit or a hold that a call with these rules heeds. */
 bool sy_obstacle_binds(const struct sy_admission *obstacle, const struct sy_guard_rules *rules);

@@ -16,7 +16,7 @@ static struct sy_waiter *waiter_at(struct sy_link *link)
 struct sy_waiter *sy_origin_next(const struct sy_origin *origin)
 {
     /* The calls that failed, and their neighbours in the queue, may themselves be at fault. */
-    if (sy_origin_is_in_doubt(&origin->facts) && !sy_list_is_empty(&origin->firsts) &&
+    if (sy_origin_needs_fresh_probe(&origin->facts) && !sy_list_is_empty(&origin->firsts) &&
         waiter_at(origin->firsts.previous)->rules->is_patient)
         return waiter_at(origin->firsts.previous);
     if (!sy_list_is_empty(&origin->paid))

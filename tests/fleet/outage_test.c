@@ -1,6 +1,8 @@
 /* The budget, the breaker and wait-for-ready. */
 #include "fleet/fleet.h"
 
+#include <string.h>
+
 TEST(without_a_breaker_an_outage_sees_a_tenth_more_traffic_plus_the_reserve)
 {
     server.down_to_ms = 1e9;
@@ -124,6 +126,28 @@ TEST_EACH(a_batch_gives_up_also_on_an_outage_that_opens_no_circuit, quiet_outage
     ck_assert_uint_le(server.requests, quiet_outages[row].most_requests);
     ck_assert_double_ge(tally.last_end_ms, 30000);
     ck_assert_double_lt(tally.last_end_ms, quiet_outages[row].most_ms);
+}
+
+static void serve_a_run_of_bad_rows(const steady_outgoing *request, steady_mock_step *step,
+                                    void *user)
+{
+    const int *late_ms = user;
+    const bool is_bad = strstr(steady_outgoing_url(request), "bad");
+    steady_mock_step_reply(step, is_bad ? 500 : 200, NULL, 0);
+    steady_mock_step_delay_ms(step, is_bad ? 30 : *late_ms);
+}
+
+/* In row 1, the good rows that went with the bad ones are answered after the circuit has opened. */
+TEST_ROWS(a_run_of_bad_rows_does_not_pass_for_an_outage, 2)
+{
+    int late_ms = row == 0 ? 5 : 40;
+    steady_client *client = new_client(BATCH "concurrency=32 deadline=3s budget-reserve=100");
+    steady_mock_set_handler(fleet_mock(), serve_a_run_of_bad_rows, &late_ms);
+    submit(client, "GET", GOOD_URL, NULL, 2, &tally);
+    submit(client, "GET", GOOD_URL "bad", NULL, 100, &others);
+    submit(client, "GET", GOOD_URL, NULL, 500, &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 502);
 }
 
 TEST(two_rows_that_hang_do_not_end_a_batch)
