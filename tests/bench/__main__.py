@@ -29,12 +29,10 @@ HEADLINE = [
     "memory/million-queued",
     "batch/speed",
     "batch/large-rows",
-    "outbox/drain",
-    "limits/200-a-second",
     *(f"features/{name}" for name in (*features.TARGETS, *features.JOURNAL_TARGETS)),
 ]
 # Left out of a run that names no case, unless they are in the headline.
-LONG = ["*/million-*", "outbox/memory", "limits/*", "streams/standard-output"]
+LONG = ["*/million-*", "outbox/*", "limits/*", "streams/standard-output"]
 
 
 def parse_arguments() -> argparse.Namespace:
