@@ -67,7 +67,7 @@ static void print_escaped(const char *text)
             putchar(*at);
 }
 
-static void print_row(const steady_entry *entry, bool is_first)
+static void print_row(const steady_entry *entry, const char *outcome, bool is_first)
 {
     if (is_first)
         printf("%-9s  %-10s  %-6s  %-36s  %s\n", "OUTCOME", "STATE", "STATUS", "KEY", "ID");
@@ -76,7 +76,7 @@ static void print_row(const steady_entry *entry, bool is_first)
         (void)snprintf(status, sizeof status, "%d", steady_entry_status(entry));
     const char *state = steady_entry_is_final(entry) ? "settled" : "dead";
     const char *key = steady_entry_idempotency_key(entry);
-    printf("%-9s  %-10s  %-6s  %-36s  ", steady_outcome_name(steady_entry_outcome(entry)),
+    printf("%-9s  %-10s  %-6s  %-36s  ", outcome,
            steady_entry_is_finished(entry) ? state : "unfinished", status, key ? key : "-");
     print_escaped(steady_entry_id(entry));
     putchar('\n');
@@ -85,7 +85,11 @@ static void print_row(const steady_entry *entry, bool is_first)
 static bool list_entry(const steady_entry *entry, void *user)
 {
     struct listing *listing = user;
-    const char *outcome = steady_outcome_name(steady_entry_outcome(entry));
+    /* Nobody must pay again for a call that a worker has yet to send. */
+    const char *outcome =
+        steady_entry_is_finished(entry) || is_dead_letter(listing->arguments, entry)
+            ? steady_outcome_name(steady_entry_outcome(entry))
+            : "pending";
     if ((listing->outcome && strcmp(listing->outcome, outcome) != 0) ||
         (listing->is_dead_only && !is_dead_letter(listing->arguments, entry)) ||
         !is_in_queue(listing->arguments, entry))
@@ -93,7 +97,7 @@ static bool list_entry(const steady_entry *entry, void *user)
     if (listing->is_json)
         listing->has_trouble = !print_description(listing->journal, entry);
     else
-        print_row(entry, listing->count == 0);
+        print_row(entry, outcome, listing->count == 0);
     listing->count++;
     return !listing->has_trouble && !ferror(stdout);
 }

@@ -258,6 +258,11 @@ class Sql(Case):
         wait_for(lambda: self.calls() == ["succeeded", "failed"])
         self.assertEqual(len(server.requests), 1)
 
+    def test_a_call_that_waits_for_a_worker_is_not_listed_as_failed(self):
+        self.db.sql(submit("a"))
+        self.assertRegex(self.steady("journal", "list", self.db.url), r"\npending +unfinished .* a\n")
+        self.assertEqual(self.steady("journal", "list", "--outcome", "failed", self.db.url), "")
+
     def test_a_failed_dead_letter_that_is_cancelled_is_not_sent_or_collected_again(self):
         server = self.server(reply(401), drop, reply(201))
         self.db.sql(submit("failed") + submit("unknown"))
