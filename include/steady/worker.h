@@ -22,7 +22,8 @@ enum {
 steady_worker *steady_worker_new(steady_journal *journal, unsigned flags, steady_error **error);
 
 /* prepare may add to each request before it is sent. done gets each result once it is stored; its
- * entry is unfinished if the call is due again later. Either may be NULL. */
+ * entry is unfinished if the call is due again later. Either may be NULL. A result stays
+ * unacknowledged, for steady_journal_acknowledge or the SQL function steady.collect. */
 void steady_worker_set_callbacks(steady_worker *worker, steady_prepare_fn *prepare,
                                  steady_entry_fn *done, void *user);
 
