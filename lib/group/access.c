@@ -50,6 +50,14 @@ void sy_group_earn(struct sy_guard_ref *ref, const struct sy_guard_rules *rules,
     sy_group_unlock(ref->group);
 }
 
+double sy_group_tokens(struct sy_guard_ref *ref, const struct sy_guard_rules *rules, int64_t now_us)
+{
+    const double tokens =
+        sy_budget_tokens(&lock(ref, now_us)->budget, rules->budget_reserve, now_us);
+    sy_group_unlock(ref->group);
+    return tokens;
+}
+
 int64_t sy_group_usual_latency_us(struct sy_guard_ref *ref, int64_t now_us)
 {
     const int64_t latency_us = sy_guard_hedge_delay_us(lock(ref, now_us));

@@ -23,6 +23,10 @@ struct sy_admission sy_group_record(struct sy_guard_ref *ref, const struct sy_gu
                                     const struct sy_observation *observation, int64_t now_us,
                                     double random);
 
+/* What the budget holds. */
+double sy_group_tokens(struct sy_guard_ref *ref, const struct sy_guard_rules *rules,
+                       int64_t now_us);
+
 /* As sy_guard_pay and sy_guard_refund. */
 bool sy_group_pay(struct sy_guard_ref *ref, const struct sy_guard_rules *rules, int64_t now_us);
 void sy_group_refund(struct sy_guard_ref *ref, const struct sy_guard_rules *rules, int64_t now_us);

@@ -110,8 +110,10 @@ static struct sy_turn describe_turn(struct sy_guard *guard, const struct sy_guar
     /* Only a retry that waits can be paid from what later calls earn. */
     const double earnings =
         rules->wait_for_ready ? rules->budget_ratio * (double)demand->queued_firsts : 0;
-    const double funds = sy_budget_tokens(&guard->budget, rules->budget_reserve, now_us) +
-                         earnings - (double)demand->unpaid_retries;
+    const double tokens = demand->shared_tokens
+                              ? *demand->shared_tokens
+                              : sy_budget_tokens(&guard->budget, rules->budget_reserve, now_us);
+    const double funds = tokens + earnings - (double)demand->unpaid_retries;
     const double most = (double)rules->budget_reserve + earnings;
     /* The group forgets attempts that last long, which their own client does not. */
     const uint64_t counted = sy_window_advance(&guard->in_flight, now_us / SY_SECOND) % INT32_MAX;

@@ -52,6 +52,7 @@ struct sy_demand {
     int64_t successes;
     int64_t queued_firsts; /* each of which will earn */
     int64_t unpaid_retries;
+    const double *shared_tokens; /* of the budget that endpoints share; NULL for the guard's own */
 };
 
 enum sy_verdict {

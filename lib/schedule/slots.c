@@ -93,7 +93,13 @@ struct sy_admission sy_waiter_admit(struct sy_waiter *waiter, struct sy_origin *
                                     int64_t ends_by_us, int64_t now_us, struct sy_slot *slot)
 {
     struct sy_origin *home = waiter->home;
-    const struct sy_demand demand = demand_of(waiter, origin, ends_by_us);
+    struct sy_demand demand = demand_of(waiter, origin, ends_by_us);
+    /* A batch spends the budget on finding limits, and each endpoint would count on all of it. */
+    double tokens = 0;
+    if (origin != home && waiter->rules->is_patient) {
+        tokens = sy_group_tokens(&home->guard, waiter->rules, now_us);
+        demand.shared_tokens = &tokens;
+    }
     const struct sy_admission admission =
         sy_group_admit(&origin->guard, waiter->rules, &demand, now_us, &slot->ticket);
     if (admission.verdict == SY_ADMITTED) {

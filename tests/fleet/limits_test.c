@@ -1,6 +1,8 @@
 /* The throttle, known rates and announced quotas. */
 #include "fleet/fleet.h"
 
+#include <string.h>
+
 static const struct {
     struct limiter limiter;
     const char *retry_after;
@@ -51,6 +53,29 @@ TEST_ROWS(a_short_batch_spends_no_retry_on_a_search_that_it_cannot_afford, 9)
     submit(client, "POST", GOOD_URL, NULL, 60, &tally);
     settle();
     ck_assert_uint_eq(tally.succeeded, 60);
+}
+
+static void serve_two_limits(const steady_outgoing *request, steady_mock_step *step, void *limiters)
+{
+    const bool is_second = strstr(steady_outgoing_url(request), "//b.") != NULL;
+    steady_mock_step_delay_ms(step, (double)(1 + test_random_below(20)));
+    if (limiter_accepts((struct limiter *)limiters + is_second, now_ms()))
+        return;
+    steady_mock_step_reply(step, 429, NULL, 0);
+    if (server.retry_after)
+        steady_mock_step_header(step, "Retry-After", server.retry_after);
+}
+
+TEST_ROWS(two_limited_endpoints_do_not_each_count_on_the_whole_budget, 20)
+{
+    static struct limiter limiters[] = {{.per_s = 5}, {.per_s = 5}};
+    server.retry_after = row % 2 ? "1" : NULL;
+    steady_mock_set_handler(fleet_mock(), serve_two_limits, limiters);
+    steady_mock_advance_ms(fleet_mock(), 50 * row);
+    submit(new_client(BATCH "endpoints=http://a.test,http://b.test"), "POST", "/", NULL, 500,
+           &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 500);
 }
 
 TEST(a_batch_gets_through_a_limit_behind_a_redirect)
