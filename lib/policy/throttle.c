@@ -6,7 +6,7 @@ enum {
     RECENT_STARTS = 32,
     QUIET_STARTS = 200,
 
-    FUNDS_OF_A_TEST = 4,
+    FUNDS_OF_A_TEST = 2,
     CUT_PERCENT = 5,
     MOST_CUT_PER_S = 20, /* so that strays take less from a fast pace than it climbs */
     MOST_CLIMB_PERCENT = 15,
