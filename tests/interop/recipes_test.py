@@ -226,6 +226,22 @@ class OrderService(RecipeCase):
         self.db.sql(code + code.replace("order-7", "order-8").replace("COMMIT", "ROLLBACK"))
         self.assertEqual(self.work().charges, {"order-7": 1})
 
+    @recipe("steady_postgres_submit(db")
+    def test_a_call_from_c_keeps_its_options(self, code):
+        call = self.wrap("#include <libpq-fe.h>\n#include <steady/postgres.h>", act=f"""
+            PGconn *db = PQconnectdb(argv[3]);
+            steady_error *error = NULL;
+            steady_request_set_option(request, "server-dedupes", "true");
+            PQclear(PQexec(db, "BEGIN"));
+            {code.replace("order-7", "order-8")}
+            PQfinish(db);""")
+        call("POST", "/charges?order-8", self.db.url)
+        ledger = self.ledger(LOST)
+        self.shell(block_with("--drain --base-url https://pay.example"), DATABASE_URL=self.db.url)
+        self.assertEqual(self.db.sql("SELECT id, state, request IS NULL FROM steady.calls ORDER BY id"),
+                         ["order-7|unknown|f", "order-8|succeeded|t"])
+        self.assertEqual(ledger.charges, {"order-7": 1, "order-8": 1})
+
     @recipe("--drain --base-url https://pay.example")
     def test_the_worker_adds_the_credential_and_outlasts_a_refusal(self, _code):
         self.assertEqual([sent.headers["Authorization"] for sent in self.work(BUSY).requests],
