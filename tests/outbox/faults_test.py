@@ -25,8 +25,8 @@ FAULTS = int(os.environ.get("OUTBOX_FAULTS", 16))
 SEED = os.environ.get("TEST_SEED", "1")
 WORKERS = 4
 PATIENCE_S = 120
-DECK = (["kill"] * 4 + ["cut"] * 2 + ["lose_the_answer_to_a_claim", "lose_the_answer_to_a_result"] * 2 +
-        ["commit_late"] * 2 + ["freeze", "freeze_in_a_claim", "stall_a_claim", "crash"])
+DECK = (["kill"] * 3 + ["cut"] * 2 + ["lose_the_answer_to_a_claim", "lose_the_answer_to_a_result"] * 2 +
+        ["commit_late"] * 2 + ["freeze", "freeze_in_a_claim", "stall_a_claim", "partition", "crash"])
 # Every pause is short, so that calls come to an end within the test.
 HASTE = ["--base-delay", "20ms", "--retry-for", "2s"]
 
@@ -66,6 +66,11 @@ class Storm(contextlib.ExitStack):
         where = ["--endpoints" if providers[1:] else "--base-url", ",".join(each.url("") for each in providers)]
         self.workers = [self.enter_context(Worker(url, [*where, *HASTE, *self.scenario.flags]))
                         for _ in range(WORKERS)]
+        for provider in providers:
+            provider.intercept = lambda *call: next(filter(None, (w.intercept(*call) for w in self.workers)), None)
+
+    def may_yet_arrive(self, order):
+        return any(worker.may_yet_send(order) for worker in self.workers)
 
     def crash(self):
         with self.crashing:
@@ -92,7 +97,8 @@ class Storm(contextlib.ExitStack):
             self.shop.collect()
             self.shop.hear_webhooks()
             self.shop.cancel_some()
-            self.shop.sweep(LEASE_S / 2, lambda order: any(each.may_yet_send(order) for each in self.workers))
+            self.shop.sweep(LEASE_S / 2, self.may_yet_arrive)
+            self.shop.expire_keys(LEASE_S, self.may_yet_arrive)
             return not new_orders and not self.shop.states()["pending"]
         return False
 

@@ -1,8 +1,10 @@
 """An application that takes orders in PostgreSQL, its payment provider, and the audit of both."""
 
 import contextlib
+import json
 import random
 import subprocess
+import time
 from collections import Counter, defaultdict
 
 from support.ledger import BAD_CARD, Ledger, charged
@@ -29,9 +31,17 @@ class Provider(Ledger):
     def __init__(self, provider, scripts, seed):
         super().__init__(provider=provider)
         self.faults_of = lambda order: random.Random(f"{seed} {order}").choices(*zip(*scripts))[0]
+        self.intercept = lambda _request, _knows_key: None
 
     def record(self, request):
-        return delay(0.02 + len(self.requests) % 7 * 0.02, super().record(request))
+        answer = super().record(request)
+        return (self.intercept(request, lambda: request.headers["Idempotency-Key"] in self._keys) or
+                delay(0.02 + len(self.requests) % 7 * 0.02, answer))
+
+    def forget_keys_of(self, orders):
+        with self._books:
+            self._keys = {key: known for key, known in self._keys.items()
+                          if json.loads(known.body)["order"] not in orders}
 
 
 class Away(Exception):
@@ -70,6 +80,7 @@ class Shop:
     def __init__(self, database, providers):
         self.session, self.providers = Session(database), providers
         self.numbered, self.placed, self.announced = 0, set(), set()
+        self.paid_s = {}
         self.session.transact("CREATE TABLE orders (id text PRIMARY KEY);"
                               "CREATE TABLE told (turn serial, id text, state text, stop text)")
 
@@ -90,8 +101,18 @@ class Shop:
         self.placed |= cards.keys()
 
     def collect(self):
-        self.session.transact("INSERT INTO told (id, state, stop) "
-                              "SELECT id, state, report->>'stop' FROM steady.collect(at_most => 100000)")
+        results = self.session.transact("INSERT INTO told (id, state, stop) SELECT id, state, report->>'stop' "
+                                        "FROM steady.collect(at_most => 100000) RETURNING id, state")
+        self.paid_s |= {order: time.monotonic() for order, state in results if state == "succeeded"}
+
+    def expire_keys(self, age_s, may_yet_arrive):
+        """Keys do not last for ever, so a request that comes long after its order was paid charges again."""
+        old = {order for order, paid_s in self.paid_s.items()
+               if paid_s < time.monotonic() - age_s and not may_yet_arrive(order)}
+        for provider in self.providers:
+            provider.forget_keys_of(old)
+        for order in old:
+            del self.paid_s[order]
 
     def cancel_some(self):
         """A third of the customers leave if their payment has not gone through at once."""

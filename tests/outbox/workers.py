@@ -1,5 +1,6 @@
 """`steady worker` under a supervisor, and the faults that can befall it."""
 
+import contextlib
 import math
 import os
 import signal
@@ -7,9 +8,11 @@ import subprocess
 import tempfile
 import threading
 import time
+from concurrent.futures import Future, wait
 
 from link import Link
 from support import BUILD
+from support.server import drop
 
 LEASE_S = 1
 # Long enough for another worker to take over, and for the application to act on what it reports.
@@ -23,8 +26,9 @@ class Worker:
 
     def __init__(self, url, flags):
         self.link, self.log = Link(url), tempfile.TemporaryFile()
+        self.name, self.traps = f"worker/{self.link.server_address[1]}", []
         self.command = [BUILD / "src/steady", "worker", "--lease", f"{LEASE_S}s", "--concurrency", "8",
-                        *flags, self.link.url]
+                        "-H", f"User-Agent: {self.name}", *flags, self.link.url]
         self.lock = threading.Lock()
         self.frozen_with, self.thawed_s = set(), 0
         self._start()
@@ -96,6 +100,33 @@ class Worker:
 
     def lose_the_answer_to_a_result(self):
         return self._catch("result", lambda caught: caught.cut_off_worker())
+
+    def intercept(self, request, knows_key):
+        """For the provider: what to do in place of answering this worker, if anything."""
+        with contextlib.suppress(IndexError):
+            if request.headers["User-Agent"] == self.name:
+                arrived, heal = self.traps.pop()
+                arrived.set_result(knows_key)
+                return lambda _: heal.wait() and drop
+        return None
+
+    def partition(self):
+        """In mid-call it hears from neither side. The provider is back first, and invites a retry."""
+        arrived, heal = Future(), threading.Event()
+
+        def outlast_the_key(_caught):
+            limit_s = time.monotonic() + 2 * ABSENCE_S
+            time.sleep(ABSENCE_S)
+            while arrived.result()() and time.monotonic() < limit_s:
+                time.sleep(0.05)
+            heal.set()
+            time.sleep(0.3)
+
+        self.traps.append((arrived, heal))
+        has_struck = wait([arrived], LEASE_S).done and self._catch("statement", outlast_the_key)
+        self.traps.clear()
+        heal.set()
+        return has_struck
 
     def commit_late(self):
         """The statement reaches the database after the worker has given up on it and tried again."""
