@@ -113,7 +113,7 @@ typedef void steady_prepare_fn(const char *id, steady_request *request, void *us
 /* After a restart: takes up every call of its "queue" that is due or unacknowledged, oldest first
  * and a bounded number at a time, while the client runs. done runs once for each. prepare may be
  * NULL. A call that still lacks a part is not sent; it completes with a message that names the
- * part. */
+ * part. To send what was submitted in SQL, a client with a credential needs a base URL. */
 bool steady_journal_resume(steady_journal *journal, steady_prepare_fn *prepare,
                            steady_entry_fn *done, void *user, steady_error **error);
 

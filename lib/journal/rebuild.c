@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "journal/stored_request.h"
+#include "options/table.h"
 
 #include <steady/steady.h>
 #include <string.h>
@@ -168,4 +169,22 @@ bool sy_record_fingerprint(struct sy_record *record, const struct sy_service *se
     sy_description_free(&description);
     steady_request_free(request);
     return had_memory;
+}
+
+bool sy_check_route(const struct sy_blob *stored, const steady_request *request,
+                    steady_error **error)
+{
+    if (steady_headers_get(steady_request_headers(request), "Host"))
+        return sy_fail(error, STEADY_FAULT_INVALID,
+                       "not sent: the header Host is the worker's to set");
+    struct sy_request_part part;
+    for (size_t at = 0; sy_stored_request_next(stored, &at, &part);) {
+        const struct sy_option *option =
+            part.kind == SY_PART_OPTION ? sy_option_find(part.name) : NULL;
+        if (option &&
+            ((option->traits & SY_IS_SECRET) || strcmp(option->topic, "Connections") == 0))
+            return sy_fail(error, STEADY_FAULT_INVALID,
+                           "not sent: the option %s is the worker's to set", part.name);
+    }
+    return true;
 }

@@ -21,6 +21,11 @@ enum sy_record_blob {
     SY_BLOB_COUNT
 };
 
+enum {
+    SY_SUBMITTED_IN_SQL =
+        -1 /* the sender that the schema gives a call, until a run may have sent it */
+};
+
 /* A token is a number that no other write of any process has. */
 struct sy_record {
     int64_t number;   /* in order of arrival, from 1; 0 until it is stored */

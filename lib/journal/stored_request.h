@@ -79,6 +79,10 @@ steady_request *sy_rebuild(const struct sy_record *record, const struct sy_servi
 bool sy_check_is_whole(const struct sy_blob *stored, const steady_request *request,
                        const struct sy_description *description, steady_error **error);
 
+/* Fails if whoever submitted it has set what could lead the sender's credentials elsewhere. */
+bool sy_check_route(const struct sy_blob *stored, const steady_request *request,
+                    steady_error **error);
+
 /* Fails if the request was stored with a client's header that this client does not have. */
 bool sy_check_shared_headers(const struct sy_blob *stored, const struct sy_service *service,
                              steady_error **error);

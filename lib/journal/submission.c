@@ -84,6 +84,25 @@ static bool make_request(struct sy_submission *submission, struct sy_open_call *
     return is_whole;
 }
 
+/* A role that may only submit must not be able to lead a resuming client's credentials elsewhere.
+ */
+static bool admit(struct sy_open_call *call, steady_error **error)
+{
+    const steady_journal *journal = call->journal;
+    const struct sy_record *record = &call->entry.record;
+    if (call->is_claimed)
+        return journal->source->admit(call, error);
+    const char *credential = steady_options_credential(journal->service.options);
+    if (record->sender != SY_SUBMITTED_IN_SQL || !credential)
+        return true;
+    if (!sy_service_next_endpoint(&journal->service, NULL))
+        return sy_fail(error, STEADY_FAULT_INVALID,
+                       "not sent: any call in the journal could send the credential \"%s\" to any "
+                       "server: bind it to one with base-url",
+                       credential);
+    return sy_check_route(record->blobs[SY_BLOB_REQUEST], call->submission->request, error);
+}
+
 /* The application may submit the same id while it prepares the request, and then that counts. */
 static bool rebuild(struct sy_open_call *call, steady_error **error)
 {
@@ -99,8 +118,7 @@ static bool rebuild(struct sy_open_call *call, steady_error **error)
     if (!is_whole && !is_replaced)
         sy_fail_with(error, trouble);
     steady_error_free(trouble);
-    return is_replaced ||
-           (is_whole && (!call->is_claimed || call->journal->source->admit(call, error)));
+    return is_replaced || (is_whole && admit(call, error));
 }
 
 /* Makes the call this process's to send. False without memory. */

@@ -334,6 +334,15 @@ class Sql(Case):
         self.steady(*retry, "--base-url", server.url(""))
         self.assertEqual(self.calls(), ["succeeded", "failed", "pending"])
 
+    def test_without_a_worker_a_submitter_still_cannot_lead_a_credential_elsewhere(self):
+        server = self.server(reply(201))
+        self.db.sql(submit("host", ROW | {"headers": {"Host": "other.example"}}) + submit("plain"))
+        retry = "journal", "retry", "--bearer", "fresh", "--base-url", server.url(""), self.db.url
+        self.assertIn("the header Host", self.steady(*retry, "host", status=1))
+        self.assertEqual(server.requests, [])
+        self.steady(*retry, "plain")
+        self.assertEqual(self.calls(), ["pending", "succeeded"])
+
 
 class Workers(Case):
     def test_a_later_round_keeps_the_key_and_heeds_the_hint(self):

@@ -1,5 +1,6 @@
 /* Queued calls, and the worker that sends them. Rounds and leases take real time, so they are
  * tested through the command. */
+#include "database.h"
 #include "rig.h"
 
 #include <stdio.h>
@@ -86,6 +87,20 @@ TEST(a_worker_and_a_resume_keep_to_their_queue_and_to_what_is_due)
     work(note_entry);
     ck_assert_uint_eq(sent_count(), 2);
     ck_assert_str_eq(latest("id"), "refund");
+    rig_stop();
+}
+
+TEST(a_resume_lends_an_unbound_credential_to_its_own_calls_but_not_to_those_from_sql)
+{
+    START(0, "bearer=the-s3cret");
+    enqueue("own", charge("own"), 0);
+    if (database_url())
+        database_run("SELECT steady.submit('sql', '{\"url\": \"http://other.test/\"}')");
+    ck_assert(steady_journal_resume(rig.journal, NULL, note_entry, NULL, NULL));
+    steady_client_run(rig.client);
+    ck_assert_uint_eq(entry_count(), database_url() ? 2 : 1);
+    ck_assert_uint_eq(sent_count(), 1);
+    ck_assert_str_eq(sent(0, "url"), URL);
     rig_stop();
 }
 

@@ -1,10 +1,7 @@
 /* One round of a claimed call: whether it may be sent, and whether another round follows. */
 #include "base/random.h"
 #include "journal/worker/worker.h"
-#include "options/table.h"
 #include "policy/backoff.h"
-
-#include <string.h>
 
 enum {
     QUICK_MS = 50,
@@ -23,26 +20,6 @@ static bool is_to_service(const steady_worker *worker, const struct sy_descripti
     return is_served;
 }
 
-/* Whoever submits a call must not be able to lead the worker's credentials elsewhere. */
-static bool check_route(const struct sy_open_call *call, steady_error **error)
-{
-    const struct sy_submission *submission = call->submission;
-    if (steady_headers_get(steady_request_headers(submission->request), "Host"))
-        return sy_fail(error, STEADY_FAULT_INVALID,
-                       "not sent: the header Host is the worker's to set");
-    struct sy_request_part part;
-    for (size_t at = 0;
-         sy_stored_request_next(call->entry.record.blobs[SY_BLOB_REQUEST], &at, &part);) {
-        const struct sy_option *option =
-            part.kind == SY_PART_OPTION ? sy_option_find(part.name) : NULL;
-        if (option &&
-            ((option->traits & SY_IS_SECRET) || strcmp(option->topic, "Connections") == 0))
-            return sy_fail(error, STEADY_FAULT_INVALID,
-                           "not sent: the option %s is the worker's to set", part.name);
-    }
-    return true;
-}
-
 bool sy_worker_admit(struct sy_open_call *call, steady_error **error)
 {
     const steady_worker *worker = call->journal->worker;
@@ -54,7 +31,7 @@ bool sy_worker_admit(struct sy_open_call *call, steady_error **error)
         steady_request_set_option(request, "wait-for-ready", "true");
     if (worker->origins.length == 0)
         return true;
-    if (!check_route(call, error)) {
+    if (!sy_check_route(call->entry.record.blobs[SY_BLOB_REQUEST], request, error)) {
         /* As a dead letter, it would be retried with a person's credentials. */
         struct sy_record *record = &call->entry.record;
         record->is_final =

@@ -27,8 +27,9 @@ BEGIN
     INSERT INTO steady.requests AS r (id, digest, request) VALUES (add.id, add.digest, add.request)
     ON CONFLICT DO NOTHING RETURNING r.number INTO added;
     IF added IS NOT NULL THEN
-        INSERT INTO steady.pending (number, revision, due_at, queue, key, key_is_generated, fingerprint)
-        VALUES (added, steady.new_token(), coalesce(run_at, now()), add.queue, add.key,
+        INSERT INTO steady.pending (number, revision, sender, due_at, queue, key, key_is_generated,
+                                    fingerprint)
+        VALUES (added, steady.new_token(), -1, coalesce(run_at, now()), add.queue, add.key,
                 add.key_is_generated, add.fingerprint);
         PERFORM pg_notify('steady_due', queue);
     ELSIF NOT EXISTS (SELECT FROM steady.requests r WHERE r.id = add.id AND r.digest = add.digest)
