@@ -17,7 +17,7 @@ OUTAGE_S = 3
 
 
 def speed(lab: Lab) -> Iterator[Row]:
-    work = Work(lab.scaled(50_000), flags=["-H", JSON_TYPE, "--data-binary", "@body"])
+    work = Work(lab.scaled(100_000), flags=["-H", JSON_TYPE, "--data-binary", "@body"])
     ours, curl, journalled = lab.compare(
         {
             "libsteady": lambda: steady_batch(lab, work, journal=False),

@@ -108,9 +108,9 @@ def backlog(lab: Lab) -> Iterator[Row]:
 
 
 CASES = [
-    Case("calls/64", partial(posts, in_flight=64, calls=30_000, rounds=5, over_floor=1.1)),
-    Case("calls/1000", partial(posts, in_flight=1000, calls=60_000, rounds=3, over_floor=1.25)),
-    Case("calls/5000", partial(posts, in_flight=5000, calls=100_000, rounds=1)),
+    Case("calls/64", partial(posts, in_flight=64, calls=50_000, rounds=5, over_floor=1.1)),
+    Case("calls/1000", partial(posts, in_flight=1000, calls=100_000, rounds=3, over_floor=1.25)),
+    Case("calls/5000", partial(posts, in_flight=5000, calls=100_000, rounds=3)),
     Case("calls/blocking", blocking),
     Case(
         "calls/https",
