@@ -36,12 +36,13 @@ void sy_origin_note(struct sy_origin_facts *origin, const struct sy_observation 
     origin->heard_us = now_us;
 }
 
-/* A late success ends a streak but closes no circuit. And the try that would make an outage of a
- * streak must not be left to a call that has already failed. */
+/* A late success ends a streak but closes no circuit. Slow failures soon span a deadline, so the
+ * try that would make an outage of them is a probe already; quick ones may be strays. */
 bool sy_origin_needs_fresh_probe(const struct sy_origin_facts *origin)
 {
+    const bool is_slow = origin->heard_us - origin->unaccepted.since_us >= SY_SECOND;
     return origin->obstacle.verdict == SY_CIRCUIT_OPEN ||
-           origin->unaccepted.count >= FAILURES_OF_AN_OUTAGE - 1;
+           origin->unaccepted.count >= FAILURES_OF_AN_OUTAGE - (is_slow ? 1 : 0);
 }
 
 bool sy_obstacle_binds(const struct sy_admission *obstacle, const struct sy_guard_rules *rules)
