@@ -20,16 +20,16 @@ static bool add(struct sy_endpoints *endpoints, const char *text, size_t length,
            sy_fail_no_memory(error);
 }
 
-static int profile_of(const struct sy_endpoint *endpoint)
+static int profile_of(const char *origin)
 {
-    return sy_profile_of_host(strchr(endpoint->base->origin, '/') + 2);
+    return sy_profile_of_host(strchr(origin, '/') + 2);
 }
 
 /* A call's key and rules are fixed before it is known where it will go. */
 static bool check_profiles(const struct sy_endpoints *endpoints, steady_error **error)
 {
     for (size_t i = 1; i < endpoints->count; i++)
-        if (profile_of(&endpoints->each[i]) != profile_of(endpoints->each))
+        if (profile_of(endpoints->origins[i]) != profile_of(endpoints->origins[0]))
             return sy_fail(error, STEADY_FAULT_INVALID,
                            "the endpoints %s and %s have different profiles: name one for all with "
                            "the option profile",
@@ -59,7 +59,10 @@ bool sy_endpoints_init(struct sy_endpoints *endpoints, const struct sy_settings 
     for (const char *at = settings->endpoints; sy_next_endpoint(&at, &length); at += length)
         if (!add(endpoints, at, length, error))
             return false;
-    endpoints->count += count == 0;
+    if (count == 0) {
+        endpoints->count = 1;
+        return true;
+    }
     return settings->profile != SY_PROFILE_AUTO || check_profiles(endpoints, error);
 }
 

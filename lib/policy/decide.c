@@ -59,6 +59,14 @@ static struct sy_decision stop(steady_stop why)
     return (struct sy_decision){.stop = why};
 }
 
+/* Asked last, so that only a retry which passed every other gate pays. */
+static struct sy_decision pay_for(struct sy_decision retry, const struct sy_retry_input *input)
+{
+    const bool may_wait = input->wait_for_ready && input->budget_may_grow;
+    retry.is_paid = !(may_wait && input->budget_is_owed) && input->pay(input);
+    return retry.is_paid || may_wait ? retry : stop(STEADY_STOP_BUDGET);
+}
+
 struct sy_decision sy_decide(const struct sy_retry_input *input)
 {
     if (input->classification.retryability == SY_SUCCESS)
@@ -75,7 +83,7 @@ struct sy_decision sy_decide(const struct sy_retry_input *input)
         return stop(STEADY_STOP_PERMANENT);
 
     /* Safe? */
-    struct sy_decision retry = plan_wait(input);
+    const struct sy_decision retry = plan_wait(input);
     const int64_t retry_at_us = sy_add(input->now_us, retry.wait_us);
     const int64_t start_by_us = latest_start_us(input, &retry);
     const bool is_in_time = retry_at_us <= start_by_us && retry_at_us != SY_NEVER;
@@ -98,11 +106,6 @@ struct sy_decision sy_decide(const struct sy_retry_input *input)
 
     if (is_shut_out)
         return stop(STEADY_STOP_CIRCUIT_OPEN);
-    if (input->goes_on)
-        return retry;
-
-    /* Affordable? Asked last, so that only a retry which passed every other gate pays. */
-    const bool may_wait = input->wait_for_ready && input->budget_may_grow;
-    retry.is_paid = !(may_wait && input->budget_is_owed) && input->pay(input);
-    return retry.is_paid || may_wait ? retry : stop(STEADY_STOP_BUDGET);
+    /* Affordable? */
+    return input->goes_on ? retry : pay_for(retry, input);
 }

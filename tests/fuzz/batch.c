@@ -113,9 +113,10 @@ static bool take_line(const char *line, size_t length, int64_t number, void *use
 {
     struct splitter splitter;
     splitter_start(&splitter, client());
-    splitter.room = malloc(SPLIT_ROOM_BYTES(length));
+
     strcpy(splitter.key_field, "key");
     strcpy(splitter.key_field_origin, "https://api.example");
+    splitter.room = malloc(SPLIT_ROOM_BYTES(length));
     struct row row;
     steady_error *error = NULL;
     steady_request *request = split_row(&splitter, line, length, &row, &error);

@@ -33,12 +33,20 @@ struct trial {
     size_t requests;
     size_t completions;
     int64_t delivered;
+    size_t advances; /* replies that took a download further */
+    size_t advanced_at;
     bool may_be_applied;
 };
 
 static bool has(const struct trial *trial, enum trait trait)
 {
     return strchr(trial->traits, (int)trait);
+}
+
+/* The count starts again whenever a download has advanced. */
+static size_t most_attempts(const struct trial *trial)
+{
+    return ATTEMPTS * (trial->advances + 1);
 }
 
 static bool mentions(struct input reply, const char *text)
@@ -74,7 +82,7 @@ static void check_request(const struct trial *trial, const char *request)
 static struct input answer(const char *request, void *user)
 {
     struct trial *trial = user;
-    require(++trial->requests <= (size_t)ATTEMPTS * (REDIRECTS + 1));
+    require(++trial->requests <= most_attempts(trial) * (REDIRECTS + 1));
     check_request(trial, request);
     struct input *rest = &trial->rest;
     const char *end = memmem(rest->text, rest->size, SEPARATOR, strlen(SEPARATOR));
@@ -91,6 +99,8 @@ static bool take_bytes(const void *bytes, size_t length, void *user)
     (void)bytes;
     struct trial *trial = user;
     trial->delivered += (int64_t)length;
+    trial->advances += trial->advanced_at != trial->requests;
+    trial->advanced_at = trial->requests;
     return true;
 }
 
@@ -117,7 +127,7 @@ static void check_result(const steady_result *result, void *user)
     const int status = steady_result_status(result);
     size_t length = 0;
     require(steady_result_body(result, &length)[length] == '\0' && length <= MOST_BODY_BYTES);
-    require(steady_result_attempt_count(result) <= ATTEMPTS);
+    require(steady_result_attempt_count(result) <= most_attempts(trial));
     require(steady_result_fault(result) != STEADY_FAULT_NO_MEMORY);
     require(outcome != STEADY_UNKNOWN || has(trial, WRITE));
     require(outcome != STEADY_FAILED || !trial->may_be_applied);

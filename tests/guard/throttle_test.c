@@ -84,7 +84,8 @@ TEST_EACH(a_refused_probe_holds_the_origin_for_the_hint_less_its_rounding, hints
 {
     struct origin origin = at_100_a_second();
     attempts(&origin, 2, pushed_back(hints[row].hint_ms), 1);
-    attempts(&origin, 1, pushed_back(hints[row].hint_ms - 31 * (hints[row].hint_ms == 5500)), 1);
+    attempts(&origin, 1, pushed_back(hints[row].hint_ms - (hints[row].hint_ms == 5500 ? 31 : 0)),
+             1);
     ck_assert_int_eq(held_for_ms(&origin), hints[row].hold_ms);
 }
 
