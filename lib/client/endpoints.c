@@ -10,9 +10,11 @@ static bool add(struct sy_endpoints *endpoints, const char *text, size_t length,
                 steady_error **error)
 {
     struct sy_endpoint *endpoint = &endpoints->each[endpoints->count++];
-    if (!(endpoint->base_text = strndup(text, length)))
-        return sy_fail_no_memory(error);
-    if (!(endpoint->base = sy_url_parse(endpoint->base_text, NULL, error)))
+    if ((endpoint->base_text = strndup(text, length)))
+        endpoint->base = sy_url_parse(endpoint->base_text, NULL, error);
+    else
+        sy_fail_no_memory(error);
+    if (!endpoint->base)
         return false;
     endpoints->origins[endpoints->count - 1] = endpoint->base->origin;
     return sy_buffer_printf(&endpoints->name, "%s%s", endpoints->count > 1 ? "," : "",
@@ -26,15 +28,15 @@ static int profile_of(const char *origin)
 }
 
 /* A call's key and rules are fixed before it is known where it will go. */
-static bool check_profiles(const struct sy_endpoints *endpoints, steady_error **error)
+static bool check_profile(const struct sy_endpoints *endpoints, steady_error **error)
 {
-    for (size_t i = 1; i < endpoints->count; i++)
-        if (profile_of(endpoints->origins[i]) != profile_of(endpoints->origins[0]))
-            return sy_fail(error, STEADY_FAULT_INVALID,
-                           "the endpoints %s and %s have different profiles: name one for all with "
-                           "the option profile",
-                           endpoints->origins[0], endpoints->origins[i]);
-    return true;
+    const char *first = endpoints->origins[0];
+    const char *latest = endpoints->origins[endpoints->count - 1];
+    return profile_of(latest) == profile_of(first) ||
+           sy_fail(error, STEADY_FAULT_INVALID,
+                   "the endpoints %s and %s have different profiles: name one for all with the "
+                   "option profile",
+                   first, latest);
 }
 
 bool sy_endpoints_init(struct sy_endpoints *endpoints, const struct sy_settings *settings,
@@ -57,13 +59,11 @@ bool sy_endpoints_init(struct sy_endpoints *endpoints, const struct sy_settings 
     if (settings->base_url)
         return add(endpoints, settings->base_url, strlen(settings->base_url), error);
     for (const char *at = settings->endpoints; sy_next_endpoint(&at, &length); at += length)
-        if (!add(endpoints, at, length, error))
+        if (!add(endpoints, at, length, error) ||
+            (settings->profile == SY_PROFILE_AUTO && !check_profile(endpoints, error)))
             return false;
-    if (count == 0) {
-        endpoints->count = 1;
-        return true;
-    }
-    return settings->profile != SY_PROFILE_AUTO || check_profiles(endpoints, error);
+    endpoints->count += count == 0;
+    return true;
 }
 
 void sy_endpoints_free(struct sy_endpoints *endpoints)
