@@ -7,6 +7,7 @@ enum {
     QUIET_STARTS = 200,
 
     FUNDS_OF_A_TEST = 2,
+    FUNDS_OF_A_GUESS = 10,
     CUT_PERCENT = 5,
     MOST_CUT_PER_S = 20, /* so that strays take less from a fast pace than it climbs */
     MOST_CLIMB_PERCENT = 15,
@@ -159,7 +160,8 @@ static int64_t guess_us(const struct sy_throttle *throttle, const struct sy_turn
 
 /* Refusals in a row may be strays or a small bucket, so a pause comes first. A refused probe waits
  * as it was asked, and longer if that did not help the last time. A hint in whole seconds was
- * rounded up, and waiting out the excess would waste most of a one-second window. */
+ * rounded up, and waiting out the excess would waste most of a one-second window, so it is probed
+ * if the budget can afford that. */
 static int64_t hold_us(const struct sy_throttle *throttle, const struct sy_turn *turn,
                        int64_t hint_us, int64_t now_us)
 {
@@ -173,7 +175,8 @@ static int64_t hold_us(const struct sy_throttle *throttle, const struct sy_turn 
     const int64_t left_us = sy_span_us(now_us, throttle->promised_us);
     if (left_us == 0)
         return throttle->is_held ? sy_max(hint_us, guessed_us) : hint_us;
-    const int64_t rounding_us = hint_us % SY_SECOND == 0 ? SY_SECOND : 0;
+    const int64_t rounding_us =
+        hint_us % SY_SECOND == 0 && turn->funds >= FUNDS_OF_A_GUESS ? SY_SECOND : 0;
     return sy_max(hint_us - rounding_us, sy_min(guessed_us, sy_min(left_us, hint_us)));
 }
 

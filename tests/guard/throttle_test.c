@@ -89,6 +89,15 @@ TEST_EACH(a_refused_probe_holds_the_origin_for_the_hint_less_its_rounding, hints
     ck_assert_int_eq(held_for_ms(&origin), hints[row].hold_ms);
 }
 
+TEST(with_few_retries_left_a_refused_probe_holds_the_origin_for_the_whole_hint)
+{
+    struct origin origin = at_100_a_second();
+    const double tokens = 5;
+    origin.demand.shared_tokens = &tokens;
+    attempts(&origin, 3, pushed_back(1000), 1);
+    ck_assert_int_eq(held_for_ms(&origin), 1000);
+}
+
 TEST(a_refusal_as_the_first_reply_holds_the_origin_for_the_whole_hint)
 {
     struct origin origin = new_origin();
