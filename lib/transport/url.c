@@ -41,7 +41,11 @@ static const char *objection(const char *text, bool has_base)
     if (!(has_base && text[0] == '/') && !sy_has_prefix(text, "http://") &&
         !sy_has_prefix(text, "https://"))
         return "it must start with http:// or https://";
-    return strchr("/?#", strstr(text, "//")[2]) ? "it names no host" : NULL;
+    const char *authority = strstr(text, "//") + 2;
+    const size_t length = strcspn(authority, "/?#");
+    if (memchr(authority, ' ', length))
+        return "its host or login holds a space";
+    return length == 0 ? "it names no host" : NULL;
 }
 
 /* Lays out the text and origin, from a URL as libcurl writes it: with a path, and no fragment. */

@@ -123,6 +123,7 @@ TEST(no_reference_reaches_another_origin_than_its_text_names)
     static const char *const pieces[] = {"/", "//", "\\", ".", "..", "@",     ":",      "?",
                                          "#", "%",  " ",  "[", "]",  "http:", "b.test", "81"};
     struct sy_url *base = sy_url_parse("http://a.test/x", NULL, NULL);
+    ck_assert_ptr_null(sy_url_parse("// @b.test", base, NULL));
     for (int round = 0; round < 5000; round++) {
         struct sy_buffer text = {0};
         for (uint64_t count = test_random_below(7); count > 0; count--)
