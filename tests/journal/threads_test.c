@@ -14,6 +14,7 @@
 enum {
     THREADS = 16,
     CALLS_EACH = 20,
+    SLOTS = 8,
     /* Fewer than there are calls, so that threads meet on an id. */
     ORDERS = 200
 };
@@ -27,6 +28,7 @@ static atomic_bool was_reported[ORDERS][STEADY_UNKNOWN + 1];
 static atomic_int refusals;
 static int first_attempts;
 static int retries;
+static int overdrafts;
 
 /* It does not dedupe, so every repeat of a charge is a second one. */
 static struct step charge(const struct http_request *request, size_t index, void *random)
@@ -48,7 +50,8 @@ static void watch_budget(const steady_event *event, void *user)
     if (steady_event_kind(event) != STEADY_EVENT_ATTEMPT_STARTED)
         return;
     ++*(steady_attempt_number(steady_event_attempt(event)) == 1 ? &first_attempts : &retries);
-    refusals += retries > 10 + first_attempts / 10;
+    /* A first attempt earns when it gets its slot, and starts only once the journal has it. */
+    overdrafts += retries > 10 + (first_attempts + SLOTS) / 10;
 }
 
 static void note(const steady_entry *entry, void *user)
@@ -103,7 +106,7 @@ TEST(every_journalled_call_of_sixteen_threads_completes_once_and_truly_within_th
     steady_options *options = steady_options_new();
     steady_options_set(options, "throttle", "false");
     steady_options_set(options, "base-delay", "1ms");
-    steady_options_set(options, "concurrency", "8");
+    steady_options_set_integer(options, "concurrency", SLOTS);
     steady_options_set_event_callback(options, watch_budget, NULL);
     client = steady_client_new(options, NULL);
     steady_options_free(options);
@@ -124,6 +127,7 @@ TEST(every_journalled_call_of_sixteen_threads_completes_once_and_truly_within_th
     server_stop(server);
     ck_assert_int_eq(owed_completions, 0);
     ck_assert_int_eq(refusals, 0);
+    ck_assert_int_eq(overdrafts, 0);
     int paid = 0;
     for (size_t i = 0; i < ORDERS; i++) {
         ck_assert_int_le(charges[i], !was_reported[i][STEADY_FAILED]);
