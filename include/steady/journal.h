@@ -118,7 +118,8 @@ bool steady_journal_resume(steady_journal *journal, steady_prepare_fn *prepare,
                            steady_entry_fn *done, void *user, steady_error **error);
 
 /* Sends a stored call again: a failed one, even if refused for good, and an unknown one if that is
- * safe. False for an id that has succeeded or is not there. Otherwise as steady_journal_resume. */
+ * safe. False for an id that has succeeded, was cancelled in SQL or is not there. Otherwise as
+ * steady_journal_resume. */
 bool steady_journal_retry(steady_journal *journal, const char *id, steady_prepare_fn *prepare,
                           steady_entry_fn *done, void *user, steady_error **error);
 

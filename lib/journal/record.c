@@ -65,7 +65,7 @@ steady_plan sy_record_plan(const struct sy_record *record, enum sy_resend resend
 {
     const bool is_due = !record->is_finished || resend == SY_RESEND_ALL_BUT_SUCCEEDED ||
                         (resend == SY_RESEND_DEAD_LETTERS && !record->is_final);
-    if (record->outcome == STEADY_SUCCEEDED || !is_due)
+    if (record->outcome == STEADY_SUCCEEDED || record->sender == SY_CANCELLED_IN_SQL || !is_due)
         return STEADY_PLAN_STORED;
     return record->outcome == STEADY_UNKNOWN ? STEADY_PLAN_REPLAY : STEADY_PLAN_SEND;
 }

@@ -21,9 +21,10 @@ enum sy_record_blob {
     SY_BLOB_COUNT
 };
 
+/* The senders that the schema gives a call. */
 enum {
-    SY_SUBMITTED_IN_SQL =
-        -1 /* the sender that the schema gives a call, until a run may have sent it */
+    SY_SUBMITTED_IN_SQL = -1, /* until a run may have sent it */
+    SY_CANCELLED_IN_SQL = -2
 };
 
 /* A token is a number that no other write of any process has. */

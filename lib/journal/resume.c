@@ -77,11 +77,13 @@ bool steady_journal_retry(steady_journal *journal, const char *id, steady_prepar
                                              .prepare = prepare,
                                              .user = user};
     struct sy_open_call *call = sy_open_call_acquire(journal, id, SY_MUST_BE_KNOWN, error);
+    const struct sy_record *record = call ? &call->entry.record : NULL;
     const bool is_accepted =
-        call && (call->entry.record.outcome == STEADY_SUCCEEDED
-                     ? sy_fail(error, STEADY_FAULT_INVALID,
-                               "id \"%s\" has succeeded, so it is not sent again", id)
-                     : sy_open_call_resend(call, submission, done, NULL, error));
+        call &&
+        (sy_record_plan(record, submission.resend) == STEADY_PLAN_STORED
+             ? sy_fail(error, STEADY_FAULT_INVALID, "id \"%s\" %s, so it is not sent again", id,
+                       record->outcome == STEADY_SUCCEEDED ? "has succeeded" : "was cancelled")
+             : sy_open_call_resend(call, submission, done, NULL, error));
     sy_open_call_release(call);
     return sy_journal_leave(journal, is_accepted);
 }

@@ -79,10 +79,15 @@ static void report(const steady_entry *entry, void *user)
     session_flush_spans(&retrying->session);
 }
 
-static void start(struct retrying *retrying, const steady_entry *entry)
+static void wait_for_room(const struct retrying *retrying)
 {
     while (steady_journal_pending(retrying->journal) >= CALLS_AT_ONCE)
         steady_client_run_once(retrying->session.client, -1);
+}
+
+static void start(struct retrying *retrying, const steady_entry *entry)
+{
+    wait_for_room(retrying);
     steady_error *error = NULL;
     if (signals_caught() == 0 && steady_journal_retry(retrying->journal, steady_entry_id(entry),
                                                       prepare, report, retrying, &error))
@@ -92,11 +97,22 @@ static void start(struct retrying *retrying, const steady_entry *entry)
     retrying->counts[steady_entry_outcome(entry)]++;
 }
 
-static bool start_if_dead(const steady_entry *entry, void *user)
+/* Another process may have settled the call since it was listed. */
+static bool start_if_dead(const steady_entry *listed, void *user)
 {
     struct retrying *retrying = user;
-    if (is_dead_letter(retrying->arguments, entry) && is_in_queue(retrying->arguments, entry))
+    if (!is_dead_letter(retrying->arguments, listed) || !is_in_queue(retrying->arguments, listed))
+        return true;
+    wait_for_room(retrying);
+    steady_error *error = NULL;
+    steady_entry *entry = steady_journal_find(retrying->journal, steady_entry_id(listed), &error);
+    if (!entry) {
+        complain_of(error);
+        retrying->counts[steady_entry_outcome(listed)]++;
+    } else if (is_dead_letter(retrying->arguments, entry)) {
         start(retrying, entry);
+    }
+    steady_entry_free(entry);
     return true;
 }
 

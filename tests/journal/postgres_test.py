@@ -274,6 +274,38 @@ class Sql(Case):
         self.assertEqual(self.calls("state, status, final"), ["failed|401|t", "unknown||f"])
         self.assertEqual(len(server.requests), 2)
 
+    def test_a_dead_letter_that_is_settled_while_its_turn_comes_is_left_alone(self):
+        self.db.sql("".join(submit(f"order-{n}") for n in range(70)))
+        gate = Gate()
+        server = self.server(*[reply(401)] * 70, gate)
+        self.drain(server)
+        retry = self.enterContext(subprocess.Popen(
+            [STEADY, "journal", "retry", "--dead", "--base-url", server.url(""), self.db.url],
+            env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True))
+        self.addCleanup(retry.kill)
+        server.await_requests(71)
+        self.assertEqual(self.db.sql("SELECT steady.cancel('order-69')"), ["t"])
+        self.db.sql("SELECT steady.resolve('order-68', 'succeeded')")
+        gate.set()
+        self.assertIn("68 succeeded, 0 failed", retry.communicate(timeout=PATIENCE_S)[1])
+        self.assertEqual((len(server.requests), self.calls()[-1]), (70 + 68, "failed"))
+
+    def test_a_cancelled_call_is_not_sent_even_by_name(self):
+        server = self.server(reply(401), reply(401), reply(201))
+        self.db.sql(submit("dead") + submit("racing"))
+        self.drain(server)
+        self.db.sql(submit("waiting") + "SELECT steady.cancel('waiting'), steady.cancel('dead')")
+        retry = "journal", "retry", "--base-url", server.url(""), self.db.url
+        self.steady(*retry, "dead", "waiting", status=1)
+        end = self.session("SELECT steady.cancel('racing')")
+        with ThreadPoolExecutor() as pool:
+            racing = pool.submit(self.steady, *retry, "racing", status=1)
+            wait_for(lambda: self.db.sql("SELECT 1 FROM pg_stat_activity "
+                                         "WHERE application_name = 'steady' AND query LIKE '%steady.put%'"))
+            end("COMMIT;")
+            racing.result()
+        self.assertEqual((len(server.requests), self.calls("state, final")), (2, ["failed|t"] * 3))
+
     def test_a_result_is_collected_once_though_its_commit_went_unanswered(self):
         gate = Gate()
         server = self.server(lambda request: gate(request) and reply(402))

@@ -79,14 +79,13 @@ DECLARE
 BEGIN
     IF state.is_final OR state.outcome <> 1 THEN
         RETURN false;
-    ELSIF state.is_finished THEN
-        UPDATE steady.finished
-        SET is_final = true, revision = steady.new_token(), sender = steady.new_token()
-        WHERE number = state.number;
-        RETURN true;
+    ELSIF NOT state.is_finished THEN
+        state.is_final := true;
+        PERFORM steady.finish(state, 'cancelled', 'it was cancelled, and was not applied', NULL);
     END IF;
-    state.is_final := true;
-    PERFORM steady.finish(state, 'cancelled', 'it was cancelled, and was not applied', NULL);
+    -- This sender tells it from a call that the server refused, which a person may retry.
+    UPDATE steady.finished SET is_final = true, revision = steady.new_token(), sender = -2
+    WHERE number = state.number;
     RETURN true;
 END $$;
 
