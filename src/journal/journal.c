@@ -125,7 +125,8 @@ static const struct flag flags[] = {
      .help = "With list and retry: the dead letters, which are all the calls that have neither "
              "succeeded nor been refused for good, and that no worker is to send. Both keep to "
              "--queue, which in a database is \"default\" for retry."},
-    {"outcome", 0, "succeeded|failed|unknown", .help = "With list: only the calls that ended so."},
+    {"outcome", 0, "succeeded|failed|unknown|pending",
+     .help = "With list: only the calls with this outcome."},
     {"json", 0, NULL, .help = "With list: print a JSON object for each call, as show does."},
     {"body", 0, NULL, .help = "With show: print the stored reply's body and nothing else."},
     {"note", 0, "TEXT", .help = "With resolve: how you found out. It is kept with the call."},

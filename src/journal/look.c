@@ -50,11 +50,31 @@ bool print_object(json_t *object, const steady_entry *entry)
     return true;
 }
 
-static bool print_description(steady_journal *journal, const steady_entry *entry)
+/* Nobody must pay again for a call that a worker, a resume or a rerun has yet to send. */
+static bool is_pending(const struct arguments *arguments, const steady_entry *entry)
+{
+    return !steady_entry_is_finished(entry) &&
+           (steady_entry_outcome(entry) == STEADY_FAILED || !is_dead_letter(arguments, entry));
+}
+
+/* The description is read after the entry, so a retry may have begun in between. */
+static bool print_description(const struct arguments *arguments, steady_journal *journal,
+                              const steady_entry *entry)
 {
     steady_error *error = NULL;
     json_t *description = steady_journal_describe(journal, steady_entry_id(entry), &error);
-    return description ? print_object(description, entry) : complain_of(error);
+    if (!description)
+        return complain_of(error);
+    const char *outcome = json_string_value(json_object_get(description, "outcome"));
+    if (json_is_false(json_object_get(description, "finished")) &&
+        (is_pending(arguments, entry) || strcmp(outcome, "failed") == 0) &&
+        json_object_update_new(description,
+                               json_pack("{s:s, s:n, s:s}", "outcome", "pending", "stop", "message",
+                                         "it has not ended, and may yet be applied")) != 0) {
+        json_decref(description);
+        return complain_no_memory();
+    }
+    return print_object(description, entry);
 }
 
 /* An id is someone's text, which must not forge a line or drive the terminal. */
@@ -85,17 +105,15 @@ static void print_row(const steady_entry *entry, const char *outcome, bool is_fi
 static bool list_entry(const steady_entry *entry, void *user)
 {
     struct listing *listing = user;
-    /* Nobody must pay again for a call that a worker has yet to send. */
-    const char *outcome =
-        steady_entry_is_finished(entry) || is_dead_letter(listing->arguments, entry)
-            ? steady_outcome_name(steady_entry_outcome(entry))
-            : "pending";
+    const char *outcome = is_pending(listing->arguments, entry)
+                              ? "pending"
+                              : steady_outcome_name(steady_entry_outcome(entry));
     if ((listing->outcome && strcmp(listing->outcome, outcome) != 0) ||
         (listing->is_dead_only && !is_dead_letter(listing->arguments, entry)) ||
         !is_in_queue(listing->arguments, entry))
         return true;
     if (listing->is_json)
-        listing->has_trouble = !print_description(listing->journal, entry);
+        listing->has_trouble = !print_description(listing->arguments, listing->journal, entry);
     else
         print_row(entry, outcome, listing->count == 0);
     listing->count++;
@@ -107,7 +125,8 @@ static bool check_outcome(const char *word)
     for (steady_outcome each = STEADY_SUCCEEDED; word && each <= STEADY_UNKNOWN; each++)
         if (strcmp(word, steady_outcome_name(each)) == 0)
             return true;
-    return !word || complain("--outcome takes succeeded, failed or unknown, not \"%s\"", word);
+    return !word || strcmp(word, "pending") == 0 ||
+           complain("--outcome takes succeeded, failed, unknown or pending, not \"%s\"", word);
 }
 
 int journal_list(struct arguments *arguments)
@@ -140,7 +159,7 @@ int journal_show(struct arguments *arguments)
         const char *body = steady_entry_body(entry, &length);
         (void)fwrite(body, 1, length, stdout);
     } else if (entry) {
-        is_shown = print_description(journal, entry);
+        is_shown = print_description(arguments, journal, entry);
     }
     steady_entry_free(entry);
     steady_journal_close(journal);

@@ -96,6 +96,17 @@ class Journal(Case):
         gate.set()
         self.finish(running)
 
+    def test_a_call_that_waits_its_turn_is_pending_and_not_failed(self):
+        slow = self.server(Gate())
+        running = self.start([{"id": name, "url": slow.url(), "body": ""} for name in "ab"], "--concurrency", 1)
+        slow.await_requests(1)
+        for _ in "running", "killed":
+            self.assertEqual([json.loads(self.steady("show", name))["outcome"] for name in "ab"],
+                             ["unknown", "pending"])
+            self.assertEqual(self.listed("--outcome", "failed"), ["order-1", "order-2"])
+            running.kill()
+            running.wait()
+
     def test_bad_usage_names_its_cause_and_sends_nothing(self):
         for arguments, cause in (
                 (["erase"], "no action"), (["show"], "usage"), (["show", "absent"], "no id"),

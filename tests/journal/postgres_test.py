@@ -262,6 +262,9 @@ class Sql(Case):
         self.db.sql(submit("a"))
         self.assertRegex(self.steady("journal", "list", self.db.url), r"\npending +unfinished .* a\n")
         self.assertEqual(self.steady("journal", "list", "--outcome", "failed", self.db.url), "")
+        for command in ("show", self.db.url, "a"), ("list", "--json", "--outcome", "pending", self.db.url):
+            shown = json.loads(self.steady("journal", *command))
+            self.assertEqual((shown["outcome"], shown["stop"], shown["finished"]), ("pending", None, False))
 
     def test_a_failed_dead_letter_that_is_cancelled_is_not_sent_or_collected_again(self):
         server = self.server(reply(401), drop, reply(201))
