@@ -70,6 +70,7 @@ static void put_query(struct sy_description *description, const struct sy_secret
         withhold(description, "query parameter", scan.name);
     }
     sy_buffer_append_text(url, query);
+    description->parts.failed |= scan.failed;
     while (!url->failed && url->length > stem_length &&
            (url->length == stem_length + 1 || url->bytes[url->length - 1] == '&'))
         sy_buffer_truncate(url, url->length - 1);
@@ -179,6 +180,7 @@ static struct sy_digest put_body(struct sy_description *description,
     const char *kept = body;
     for (; sy_secret_next(&scan); kept = scan.value_end)
         sy_buffer_append(&rest, kept, (size_t)(scan.value - kept));
+    description->parts.failed |= scan.failed;
     if (kept == body)
         return sy_digest_of(body, length);
     withhold(description, "body", "");

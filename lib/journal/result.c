@@ -19,10 +19,8 @@ static bool mask_echoes(const struct sy_open_call *call, const steady_result *re
     const steady_request *request = call->submission->request;
     const char *token =
         result->reply ? steady_headers_get(&result->reply->sent, "Authorization") : NULL;
-    if (!call->submission->description.has_secrets && !token) {
-        sy_secrets_mask(&service->secrets, reply->bytes, reply->length);
-        return true;
-    }
+    if (!call->submission->description.has_secrets && !token)
+        return sy_secrets_mask(&service->secrets, reply->bytes, reply->length);
     struct sy_secrets secrets = {0};
     sy_secrets_add_options(&secrets, service->options);
     sy_secrets_add_options(&secrets, steady_request_options(request));
@@ -36,8 +34,8 @@ static bool mask_echoes(const struct sy_open_call *call, const steady_result *re
     size_t length = 0;
     const char *body = steady_request_body(request, &length);
     sy_secrets_add_body(&secrets, steady_headers_get(headers, "Content-Type"), body, length);
-    sy_secrets_mask(&secrets, reply->bytes, reply->length);
-    const bool is_masked = !sy_secrets_failed(&secrets);
+    const bool is_masked =
+        sy_secrets_mask(&secrets, reply->bytes, reply->length) && !sy_secrets_failed(&secrets);
     sy_secrets_free(&secrets);
     return is_masked;
 }

@@ -233,7 +233,7 @@ static void mask_json(const struct masker *masker, char *text, const char *end)
 }
 
 /* A short secret, such as a card's code, is known for an echo only under a secret name. */
-static void mask_fields(const struct masker *masker, char *text, size_t length)
+static bool mask_fields(const struct masker *masker, char *text, size_t length)
 {
     struct sy_secret_scan scan;
     sy_secret_scan_body(&scan, masker->secrets, NULL, text, length);
@@ -246,6 +246,7 @@ static void mask_fields(const struct masker *masker, char *text, size_t length)
         else
             memset(value, '*', (size_t)(scan.value_end - value));
     }
+    return !scan.failed;
 }
 
 static struct masker new_masker(const struct sy_secrets *secrets, char fill)
@@ -276,19 +277,19 @@ static bool may_need_masking(struct masker masker, const char *at, const char *e
     return false;
 }
 
-void sy_secrets_mask(const struct sy_secrets *secrets, char *text, size_t length)
+bool sy_secrets_mask(const struct sy_secrets *secrets, char *text, size_t length)
 {
     struct masker masker = new_masker(secrets, '*');
     if (length == 0 || secrets->values.failed || !may_need_masking(masker, text, text + length))
-        return;
+        return !secrets->values.failed;
     const steady_json whole = steady_json_read(text, length, NULL);
     masker.is_json = whole.type != STEADY_JSON_NONE;
     if (masker.is_json)
         mask_json(&masker, text, text + length);
     else
         mask_text(&masker, text, text + length);
-    if (masker.index->has_short && (!masker.is_json || whole.type >= STEADY_JSON_ARRAY))
-        mask_fields(&masker, text, length);
+    return !masker.index->has_short || (masker.is_json && whole.type < STEADY_JSON_ARRAY) ||
+           mask_fields(&masker, text, length);
 }
 
 bool sy_secrets_redact(const struct sy_secrets *secrets, const char *words, struct sy_buffer *safe)

@@ -150,7 +150,9 @@ static const char query_names[][LISTED_SIZE] = {
 };
 
 /* Where Stripe, PayPal, Braintree, Adyen and Checkout.com keep a card's "number". */
-static const char card_names[][LISTED_SIZE] = {"card", "creditcard", "paymentmethod", "source"};
+static const char card_names[][LISTED_SIZE] = {"card",        "cards",         "creditcard",
+                                               "creditcards", "paymentmethod", "paymentmethods",
+                                               "source",      "sources"};
 
 static const char paging_names[][LISTED_SIZE] = {
     "after",      "before", "count", "cursor",        "endingbefore", "limit",

@@ -1,6 +1,7 @@
 /* Finding secret fields. This only marks spans: a parser would refuse some bodies that servers
  * take, and change others. */
-#include "base/text.h"
+#include "secrets/scan.h"
+
 #include "content/json_scan.h"
 #include "secrets/names.h"
 
@@ -12,10 +13,9 @@ static const char *find(const char *from, const char *end, const char *part)
 }
 
 /* Judges a field of a form or multipart body, whose name may be written as card%5Bcvc%5D. */
-static bool is_secret_field(struct sy_secret_scan *scan, const char *name, const char *end)
+static bool take_field(struct sy_secret_scan *scan, const char *name, const char *end)
 {
-    if (scan->value >= scan->value_end || sy_text_is(scan->value, scan->value_end, "true") ||
-        sy_text_is(scan->value, scan->value_end, "false"))
+    if (!sy_scan_has_value(scan))
         return false;
     size_t length = 0;
     while (name < end && length + 1 < sizeof scan->name)
@@ -24,7 +24,8 @@ static bool is_secret_field(struct sy_secret_scan *scan, const char *name, const
     char parent[SY_SECRET_NAME_SIZE] = "";
     return sy_field_is_secret(scan->secrets, parent, scan->name, length) ||
            (scan->format == SY_SCAN_QUERY &&
-            sy_parameter_is_credential(scan->secrets, scan->name, length));
+            sy_parameter_is_credential(scan->secrets, scan->name, length)) ||
+           sy_scan_look_inside(scan, parent);
 }
 
 static bool next_in_form(struct sy_secret_scan *scan)
@@ -35,7 +36,7 @@ static bool next_in_form(struct sy_secret_scan *scan)
         scan->at = scan->value_end + (scan->value_end < scan->end);
         const char *equals = find(scan->start, scan->value_end, "=");
         scan->value = equals + (equals < scan->value_end);
-        if (is_secret_field(scan, scan->start, equals))
+        if (take_field(scan, scan->start, equals))
             return true;
     }
     return false;
@@ -54,7 +55,7 @@ static bool next_in_parts(struct sy_secret_scan *scan)
         scan->value_end = scan->at < scan->end ? scan->at - strlen("\r\n") : scan->end;
         name += strlen("name=");
         name += *name == '"';
-        if (is_secret_field(scan, name, name + strcspn(name, "\";\r")))
+        if (take_field(scan, name, name + strcspn(name, "\";\r")))
             return true;
     }
     return false;
@@ -85,14 +86,6 @@ static bool take_json_value(struct sy_secret_scan *scan, steady_json token)
     return (is_quoted || scan->is_number) && scan->value < scan->value_end;
 }
 
-static void enter(struct sy_secret_scan *scan, const char *parent, bool is_secret)
-{
-    if (++scan->depth < SY_SECRET_PARENTS)
-        memcpy(scan->parents[scan->depth], parent, SY_SECRET_NAME_SIZE);
-    if (is_secret && scan->secret_depth == 0)
-        scan->secret_depth = scan->depth;
-}
-
 /* Every string and number within a secret member is secret. An array passes its name on to its
  * elements. */
 static bool next_in_json(struct sy_secret_scan *scan)
@@ -100,33 +93,41 @@ static bool next_in_json(struct sy_secret_scan *scan)
     for (steady_json token; (token = sy_json_token(&scan->at, scan->end)).length > 0;) {
         if (*token.start == ',')
             continue;
-        char parent[SY_SECRET_NAME_SIZE] = "";
-        if (scan->depth < SY_SECRET_PARENTS)
-            memcpy(parent, scan->parents[scan->depth], sizeof parent);
+        char parent[SY_SECRET_NAME_SIZE];
+        sy_scan_get_parent(scan, parent);
         bool is_secret = scan->secret_depth > 0;
         if (token.type == STEADY_JSON_STRING && sy_json_pass_mark(&scan->at, scan->end, ':')) {
             is_secret = is_secret || is_secret_member(scan, token, parent);
             token = sy_json_token(&scan->at, scan->end);
         }
         if (token.type == STEADY_JSON_OBJECT || token.type == STEADY_JSON_ARRAY) {
-            enter(scan, parent, is_secret);
+            sy_scan_enter(scan, parent, is_secret);
         } else if (token.length == 1 && (*token.start == '}' || *token.start == ']')) {
-            if (scan->secret_depth == scan->depth)
-                scan->secret_depth = 0;
-            scan->depth -= scan->depth > 0;
-        } else if (is_secret && token.length > 0 && take_json_value(scan, token)) {
+            sy_scan_leave(scan);
+        } else if (token.length > 0 && take_json_value(scan, token) &&
+                   (is_secret || sy_scan_look_inside(scan, parent))) {
             return true;
         }
     }
     return false;
 }
 
-bool sy_secret_next(struct sy_secret_scan *scan)
+/* Moves to a secret, or to a document that has had an inner pass started. */
+static bool next_value(struct sy_secret_scan *scan)
 {
     return ((scan->format == SY_SCAN_QUERY || scan->format == SY_SCAN_FORM) &&
             next_in_form(scan)) ||
            (scan->format == SY_SCAN_JSON && next_in_json(scan)) ||
+           (scan->format == SY_SCAN_XML && sy_scan_next_in_xml(scan)) ||
            (scan->format == SY_SCAN_PARTS && next_in_parts(scan));
+}
+
+bool sy_secret_next(struct sy_secret_scan *scan)
+{
+    while (!scan->failed && (scan->inner || next_value(scan)))
+        if (!scan->inner || sy_scan_next_inside(scan))
+            return !scan->failed;
+    return false;
 }
 
 void sy_secret_scan_query(struct sy_secret_scan *scan, const struct sy_secrets *secrets,
@@ -137,22 +138,24 @@ void sy_secret_scan_query(struct sy_secret_scan *scan, const struct sy_secrets *
         .format = SY_SCAN_QUERY, .secrets = secrets, .at = query, .end = query + length};
 }
 
-/* JSON is known by its look, since curl's -d calls it a form. A multipart body's first line with
- * dashes is its boundary. */
+/* JSON and XML are known by their look, since curl's -d calls them a form. A multipart body's first
+ * line with dashes is its boundary. */
 void sy_secret_scan_body(struct sy_secret_scan *scan, const struct sy_secrets *secrets,
                          const char *content_type, const char *body, size_t length)
 {
     sy_secret_scan_query(scan, secrets, body, length);
     const char *type = content_type ? content_type : "x-www-form-urlencoded";
-    const char *at = scan->at + sy_byte_order_mark_length(scan->at, length);
-    const steady_json_type first = sy_json_token(&at, scan->end).type;
+    const char *at =
+        sy_json_skip_space(scan->at + sy_byte_order_mark_length(scan->at, length), scan->end);
+    const int first = at < scan->end ? *at : 0;
     if (sy_has_prefix(type, "multipart/")) {
         scan->format = SY_SCAN_PARTS;
         scan->boundary = find(scan->at, scan->end, "--");
         scan->at = find(scan->boundary, scan->end, "\r\n");
         scan->boundary_length = (size_t)(scan->at - scan->boundary);
-    } else if (first == STEADY_JSON_OBJECT || first == STEADY_JSON_ARRAY ||
-               sy_mentions(type, "json")) {
+    } else if (first == '<') {
+        scan->format = SY_SCAN_XML;
+    } else if (first == '{' || first == '[' || sy_mentions(type, "json")) {
         scan->format = SY_SCAN_JSON;
     } else {
         scan->format = sy_mentions(type, "x-www-form-urlencoded") ? SY_SCAN_FORM : SY_SCAN_NOTHING;

@@ -7,20 +7,18 @@
 #include <steady/steady.h>
 #include <string.h>
 
+static const struct sy_secret_scan in_url = {.format = SY_SCAN_QUERY};
+
 /* Adds a value as it was written, and as the server reads it if that differs. */
 static void add_encoded(struct sy_secrets *secrets, const char *value, const char *end,
-                        bool is_json)
+                        const struct sy_secret_scan *scan)
 {
     const size_t length = (size_t)(end - value);
     struct sy_buffer plain = {0};
     sy_secrets_add_value(secrets, value, length);
     sy_buffer_reserve(&plain, length);
-    for (const char *at = value; at < end && !plain.failed;) {
-        if (is_json)
-            plain.length += sy_json_decode(&at, end, plain.bytes + plain.length);
-        else
-            plain.bytes[plain.length++] = sy_form_decode(&at, end);
-    }
+    for (const char *at = value; at < end && !plain.failed;)
+        plain.length += sy_secret_decode(scan, &at, end, plain.bytes + plain.length);
     secrets->values.failed |= plain.failed;
     if (!plain.failed && (plain.length != length || memcmp(plain.bytes, value, length) != 0))
         sy_secrets_add_value(secrets, plain.bytes, plain.length);
@@ -57,15 +55,18 @@ void sy_secrets_add_login(struct sy_secrets *secrets, const char *login, size_t 
     const char *end = login + length;
     const char *colon = sy_find_text(login, end, ":", 1);
     if (secrets->is_for_log || end - colon <= (ptrdiff_t)strlen(":X"))
-        add_encoded(secrets, login, colon, false);
+        add_encoded(secrets, login, colon, &in_url);
     if (colon < end)
-        add_encoded(secrets, colon + 1, end, false);
+        add_encoded(secrets, colon + 1, end, &in_url);
 }
 
 static void add_found(struct sy_secrets *secrets, struct sy_secret_scan *scan)
 {
     while (sy_secret_next(scan))
-        add_encoded(secrets, scan->value, scan->value_end, scan->format == SY_SCAN_JSON);
+        for (const struct sy_secret_scan *each = scan; each;
+             each = each->inner ? &each->inner->scan : NULL)
+            add_encoded(secrets, each->value, each->value_end, each);
+    secrets->values.failed |= scan->failed;
 }
 
 void sy_secrets_add_url(struct sy_secrets *secrets, const char *url)
@@ -86,7 +87,7 @@ void sy_secrets_add_url(struct sy_secrets *secrets, const char *url)
         next = sy_find_text(++at, end, "&", 1);
         const char *equals = sy_find_text(at, next, "=", 1);
         if (!sy_parameter_is_paging(at, next))
-            add_encoded(secrets, equals < next ? equals + 1 : at, next, false);
+            add_encoded(secrets, equals < next ? equals + 1 : at, next, &in_url);
     }
 }
 
@@ -185,6 +186,7 @@ char *steady_redact_body(const steady_request *request, const steady_options *de
         sy_buffer_append_text(&safe, scan.is_number ? "\"" SY_REDACTED "\"" : SY_REDACTED);
     }
     sy_buffer_append(&safe, kept, (size_t)(scan.end - kept));
+    safe.failed |= scan.failed;
     sy_secrets_free(&secrets);
     if (length)
         *length = safe.failed ? 0 : safe.length;

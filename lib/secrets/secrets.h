@@ -36,8 +36,9 @@ bool sy_secrets_failed(const struct sy_secrets *secrets);
 void sy_secrets_free(struct sy_secrets *secrets);
 
 /* Overwrites each echo with asterisks, and whatever reads as the value of an Authorization header,
- * which covers tokens that the secrets never held. JSON stays JSON: a number becomes a string. */
-void sy_secrets_mask(const struct sy_secrets *secrets, char *text, size_t length);
+ * which covers tokens that the secrets never held. JSON stays JSON: a number becomes a string.
+ * False without memory. */
+bool sy_secrets_mask(const struct sy_secrets *secrets, char *text, size_t length);
 
 /* Appends words with SY_REDACTED for each echo. */
 bool sy_secrets_redact(const struct sy_secrets *secrets, const char *words, struct sy_buffer *safe);
@@ -47,7 +48,8 @@ enum {
     SY_SECRET_PARENTS = 16    /* a field that lies deeper is judged by its own name alone */
 };
 
-/* A pass over the secret fields of a query or body. It takes any bytes, and allocates nothing. */
+/* A pass over the secret fields of a query or body, and of any JSON or XML in their values. It
+ * takes any bytes, and holds no memory once it is over. */
 struct sy_secret_scan {
     /* The field that was just found. Its value is as written, less any quotes. */
     char name[2 * SY_SECRET_NAME_SIZE];
@@ -55,12 +57,15 @@ struct sy_secret_scan {
     const char *value;
     const char *value_end;
     bool is_number;
+    struct sy_inner_scan *inner; /* of the document that it lies in, if that is a value */
+    bool failed;                 /* memory ran out, which ended the pass */
 
     enum {
         SY_SCAN_NOTHING,
         SY_SCAN_QUERY,
         SY_SCAN_FORM,
         SY_SCAN_JSON,
+        SY_SCAN_XML,
         SY_SCAN_PARTS
     } format;
     const struct sy_secrets *secrets;
@@ -68,9 +73,21 @@ struct sy_secret_scan {
     const char *end;
     const char *boundary;
     size_t boundary_length;
+    bool is_in_tag;
+    bool is_cdata;
+    size_t nesting; /* how many passes are around this one */
     size_t depth;
     size_t secret_depth; /* of the secret object or array that it is in, or 0 */
     char parents[SY_SECRET_PARENTS][SY_SECRET_NAME_SIZE];
+};
+
+/* A pass over a decoded copy of a value. */
+struct sy_inner_scan {
+    struct sy_secret_scan scan;
+    const char *written; /* a place in the value, */
+    const char *written_end;
+    const char *decoded; /* and the same in the copy */
+    char text[];
 };
 
 /* These start a pass. A query is what follows the question mark. */
@@ -78,6 +95,11 @@ void sy_secret_scan_query(struct sy_secret_scan *scan, const struct sy_secrets *
                           const char *query, size_t length);
 void sy_secret_scan_body(struct sy_secret_scan *scan, const struct sy_secrets *secrets,
                          const char *content_type, const char *body, size_t length);
+
+/* Decodes the byte or escape at *at in a value of this pass, and moves past it. Returns the count
+ * of bytes, which is at most that of those passed. */
+size_t sy_secret_decode(const struct sy_secret_scan *scan, const char **at, const char *end,
+                        char bytes[4]);
 
 /* Moves to the next secret; false after the last. Empty text, true, false and null are none. */
 bool sy_secret_next(struct sy_secret_scan *scan);

@@ -140,6 +140,16 @@ class Reruns(Case):
                 self.assertNotIn(b"hush", path.read_bytes(), path)
         self.assertEqual(api.requests[1].headers["X-Api-Key"], "hush-2")
 
+    def test_no_secret_of_a_nested_document_or_of_meta_reaches_the_journal(self):
+        api = self.server(lambda request: reply(400, request.body))
+        parts = [{"form": {"data": '{"amount": 5, "password": "hush-hush"}'}},
+                 {"json": {"cards": [{"number": "hush-hush"}]}},
+                 {"body": "<pay key='1' pin='hush-hush'><cvc>hush</cvc></pay>"},
+                 {"json": {}, "meta": {"password": "hush-hush"}}]
+        run = self.batch([{"id": n, "url": api.url()} | part for n, part in enumerate(parts)], status=1)
+        self.assertEqual(self.journal.read_bytes().count(b"hush"), 0)
+        self.assertEqual(run.rows[3]["meta"], parts[3]["meta"])
+
 
 class Copies(Case):
     def copy(self, rows, *arguments, **options):

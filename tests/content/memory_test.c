@@ -103,3 +103,19 @@ TEST(options_that_could_not_be_made_never_pass_for_the_defaults)
     steady_options_free(copy);
     steady_options_free(options);
 }
+
+TEST(a_secret_inside_a_value_is_not_shown_for_lack_of_memory)
+{
+    steady_request *request = steady_request_new("POST", "http://shop.test/");
+    steady_request_add_form(request, "a", "{\"b\":\"<pin>77</pin>\"}");
+    for (long failures = 0, left = 0; left == 0; failures++) {
+        allocation_countdown = failures + 1;
+        char *shown = steady_redact_body(request, NULL, NULL);
+        left = allocation_countdown;
+        allocation_countdown = 0;
+        if (shown || left > 0)
+            ck_assert_str_eq(shown, "a=%7B%22b%22%3A%22%3Cpin%3EREDACTED%3C%2Fpin%3E%22%7D");
+        steady_free(shown);
+    }
+    steady_request_free(request);
+}

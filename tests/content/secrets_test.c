@@ -38,6 +38,19 @@ static const struct {
     {FORM, "S_S_N=77&bank[iban]=77&iban=1&pin=1&cvc=77", 3, "ssn, bank.iban", "PIN"},
     {NULL, "{\"source\":{\"number\":1},\"card\":{\"number\":77}}", 1, "", "source.number"},
     {FORM, "pin=77", 1, "pin", "pin"},
+    {NULL, "{\"cards\":[{\"number\":77}],\"invoices\":[{\"number\":1}]}", 1, "", ""},
+    {FORM, "cards[0][number]=77&payment_methods[][number]=77", 2, "", ""},
+    {FORM, "a=+%7B%22n%22%3A1%2C%22cvc%22%3A%2277%22%2C%22pin%22%3A77%7D&pwd=77", 3, "", ""},
+    {FORM, "card={\"number\":77}&order={\"number\":1}&note=[see]+password", 1, "", ""},
+    {NULL, "{\"a\":\"{\\\"n\\\":\\\"\\u00e9\\\",\\\"cvc\\\":77}\",\"pin\":77}", 2, "", ""},
+    {PARTS, PART("name=\"a\"", "{\"%\":\"%22\",\"cvc\":77}") "--b--\r\n", 1, "", ""},
+    {"text/xml", "<?xml version=\"1.0\"?>\n<a><s:Password>77</s:Password><n>1</n></a>", 1, "", ""},
+    {FORM, "<a xmlns:sig='u' b='>' api-key = '77' pin=\"77\"><!-- <pin>1 --><pin/>1</a>", 2, "",
+     ""},
+    {NULL, "<a><card number='77'><b/><number>77</number></card><number>1</number></a>", 2, "", ""},
+    {NULL, "<a><credentials b='77'>\n <c><![CDATA[77]]></c>\n</credentials>1</a>", 2, "", ""},
+    {NULL, "<a>&lt;cvc&gt;77&lt;/cvc&gt;<![CDATA[{\"a\":\"&quot;\",\"pin\":77}]]></a>", 2, "", ""},
+    {FORM, "xml=%3Ca%3E%3Cssn%3E77%3C%2Fssn%3E%3Cpin%3E1%3C%2Fpin%3E", 1, "ssn", "pin"},
 };
 
 TEST_EACH(a_field_is_secret_by_its_whole_name, bodies)
@@ -87,7 +100,8 @@ static const char *const listed_names[] = {
      "clientkey consumersecret cookie credential csrf csrftoken hmac jwt key oauthsignature "
      "oauthtoken pass passcode securitykey securitytoken session sessionkey sign signature "
      "subscriptionkey token transactionkey xamzcredential xgoogcredential xsrf xsrftoken "),
-    ("card.number creditcard.number paymentmethod.number source.number "),
+    ("card.number creditcard.number paymentmethod.number source.number cards.number "
+     "creditcards.number paymentmethods.number sources.number "),
 };
 
 TEST_EACH(every_listed_name_is_secret_in_a_query, listed_names)

@@ -223,10 +223,18 @@ class Sql(Case):
         secret += [{"url": "http://me:pw@a/"}, {"headers": {"X-Api-Key": "x"}}, {"headers": {"authorization": "x"}},
                    {"form": {"card": {"exp": 1, "number": "4"}}}, {"form": {"card[cvc]": "1"}},
                    {"body": "a=1&client_secret=x"}, {"body": '{"pass_word" : "x"}'}, {"body": "card%5Bnumber%5D=4"},
-                   {"url": "/?api%5Fkey=x"}]
+                   {"url": "/?api%5Fkey=x"}, {"json": {"cards": [{"a": 1}, {"number": "4"}]}},
+                   {"form": {"cards[0][number]": "4"}}, {"meta": {"row": {"cvc": "1"}}},
+                   {"form": {"data": '{"a": 1, "cvc": 1}'}}, {"body": "data=%7B%22cvc%22%3A+%221%22%7D"},
+                   {"url": "/?data=%7B%22cvc%22:1%7D"}, {"json": {"data": '{"card": {"number": "4"}}'}},
+                   {"body": '\ufeff{"cvc": 1}'}, {"body": "<a><s:Password t='x'>x</s:Password></a>"},
+                   {"body": '<a b="1"\napi-key = "x"/>'}, {"body": "<card>\n<a/><number>4</number></card>"},
+                   {"form": {"xml": '<card number="4"/>'}}, {"body": "<a>&lt;cvc&gt;1&lt;/cvc&gt;</a>"}]
         ordinary = [{"json": {"off_session": True, "pin_code": 1, "token": "t", "number": 1, "password": None}},
                     {"json": {"note": '"password": "a", b?secret=c'}}, {"url": "/?routing_key=a"},
-                    {"headers": {"Idempotency-Key": "k", "Authorization": None}}]
+                    {"headers": {"Idempotency-Key": "k", "Authorization": None}}, {"meta": {"token": "t"}},
+                    {"json": {"cards": [{"a": 1}], "invoice": {"number": 1}}}, {"form": {"data": '{"cvc": null}'}},
+                    {"body": '<a xmlns:sig="u"><pin/><cvc> </cvc><card></card><number>1</number>pin</a>'}]
         rows = literal([{"url": "/"} | row for row in secret + ordinary])
         self.assertEqual(self.db.sql("SELECT steady.find_secret(steady.read_row(value), '{}') IS NOT NULL "
                                      f"FROM json_array_elements({rows})"),

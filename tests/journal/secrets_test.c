@@ -22,6 +22,9 @@ static const struct {
     {"body", "application/x-www-form-urlencoded", "a=1&client_secret=", "&b=2", "body"},
     {"body", "application/json", "{\"a\":[{\"password\" : \"x\\\"", "\"}],\"b\":2}", "body"},
     {"body", NULL, " {\"credentials\":{\"value\":\"", "\"}}", "body"},
+    {"url", NULL, URL "?data=%7B%22cvc%22:%22", "%22%7D&b=2", "query parameter cvc"},
+    {"body", NULL, "data=%7B%22password%22%3A%22", "%22%7D", "body"},
+    {"body", "text/xml", "<a><password>", "</password></a>", "body"},
     {"part", "password", "", "", "body"},
 };
 
@@ -101,6 +104,8 @@ static const char *const bodies[][2] = {
      "{\"session\":{\"password\":\"p\",\"amount\":2}}"},
     {"{\"credentials\":[\"a\"],\"to\":\"x\"}", "{\"credentials\":[\"a\"],\"to\":\"y\"}"},
     {"{\"note\":\"cvc\",\"to\":\"x\"}", "{\"note\":\"cvc\",\"to\":\"y\"}"},
+    {"a={\"cvc\":123,\"amount\":1}", "a={\"cvc\":123,\"amount\":2}"},
+    {"<a cvc='123'><amount>1</amount></a>", "<a cvc='123'><amount>2</amount></a>"},
 };
 
 TEST_EACH(what_stands_beside_a_credential_still_counts, bodies)
@@ -146,9 +151,9 @@ TEST_EACH(a_field_that_only_sounds_secret_counts_and_is_stored, look_alikes)
 
 TEST(any_body_can_be_taken_apart)
 {
-    static const char *const pieces[] = {"\"",   "cvc",      ":",        "{", "[", "}",
-                                         "\\",   "%",        "4",        "=", "&", "--",
-                                         "\r\n", "\r\n\r\n", " name=\"", ","};
+    static const char *const pieces[] = {"\"",       "cvc", ":", "{", "[",  "}",        "\\",
+                                         "%",        "4",   "=", "&", "--", "\r\n",     "\r\n\r\n",
+                                         " name=\"", ",",   "<", ">", "/",  "<![CDATA["};
     static const char *const types[] = {NULL, "application/json",
                                         "multipart/form-data; boundary=b"};
     START(0, NULL);
@@ -157,7 +162,7 @@ TEST(any_body_can_be_taken_apart)
         char body[256] = "";
         char *end = body;
         for (uint64_t count = test_random_below(16); count > 0; count--)
-            end = stpcpy(end, pieces[test_random_below(16)]);
+            end = stpcpy(end, pieces[test_random_below(sizeof pieces / sizeof *pieces)]);
         steady_request *request = steady_request_new("POST", URL);
         steady_request_set_body(request, types[i % 3], body, strlen(body));
         steady_error *error = NULL;

@@ -46,7 +46,7 @@ BEGIN
 END $$;
 
 -- The first header, login, query parameter or field of a row that holds a secret. The names are
--- those that the library knows.
+-- those that the library knows. The row is stored whole, so its meta counts too.
 CREATE OR REPLACE FUNCTION steady.find_secret(fields jsonb, public_fields text[])
 RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
@@ -63,31 +63,60 @@ DECLARE
         'key|oauthsignature|oauthtoken|pass|passcode|securitykey|securitytoken|session|'
         'sessionkey|sign|signature|subscriptionkey|token|transactionkey|xamzcredential|'
         'xgoogcredential|xsrf|xsrftoken';
-    cards CONSTANT text := '(?:card|creditcard|paymentmethod|source)';
+    cards CONSTANT text := '(?:card|creditcard|paymentmethod|source)s?';
     header_signs CONSTANT text :=
         'apikey|assertion|authentication|authori[sz]|bearer|cookie|credential|[cx]srf|hmac|jwt|'
         'pass(code|phrase|w)|pwd|secret|session|signature|(auth|key|token)([^a-z]|$)|'
         '(^|[^a-z])(cv[cv]|otp|pass|pin|sign?)([^a-z]|$)';
     query text := translate(replace(lower(substring(fields->>'url' FROM '\?[^#]*')), '%5f', ''),
                             '_-', '');
-    body text := translate(lower(coalesce(fields->>'json', fields->>'form', fields->>'body')),
-                           E'_- \t\r\n', '');
-    -- How a name starts and ends, in JSON or else in a form.
-    is_json boolean := body ~ '^[{[]';
-    name_start text := CASE WHEN is_json THEN '(?:[{,]"|[.[])' ELSE '(?:^|[&.[]|%5b)' END;
-    name_end text := CASE WHEN is_json THEN '\]?":(?!""|null|true|false)' ELSE '(?:\]|%5d)?=[^&]' END;
+    body text := coalesce(fields->>'json', fields->>'form', fields->>'body');
+    -- All that may hold fields. A value can be a document of its own, so escapes are undone.
+    markup text := translate(lower(concat(query, '&', body, '&', fields->>'meta')), '_-', '');
+    escape text[];
+    packed text;
+    xml text;
+    json_start CONSTANT text := '(?:[{,]"|[.[])';
+    json_end CONSTANT text := '\]?":(?!""|null|true|false)';
+    form_start CONSTANT text := '[&.[]';
+    form_end CONSTANT text := '\]?=[^&]';
+    -- An attribute, or an element with text, a child or an attribute.
+    attribute_start CONSTANT text := '<[^<>]*\s(?!xmlns)(?:\w+:)?';
+    attribute_end CONSTANT text := '\s*=\s*["''](?!["'']|true|false)';
+    element_start CONSTANT text := '<(?:\w+:)?';
+    element_end CONSTANT text :=
+        '(?:(?:\s[^<>]*)?(?<!/)>(?!\s*</|true<|false<)|\s+(?!xmlns)[\w:]+' || attribute_end || ')';
+    card_path CONSTANT text := '(?:\]?\[\d*\])*(?:\]?\[|\.)number';
 BEGIN
     IF fields->>'url' ~ '^[^/?#]*://[^/?#]*@' THEN
         RETURN 'the login in "url"';
     END IF;
+    IF markup ~ '[%+\\;]' THEN
+        markup := regexp_replace(regexp_replace(markup, '\\+[nrt]|\+|%(?:20|0[9ad])', ' ', 'g'),
+                                 '\\+|%5[cf]', '', 'g');
+        FOREACH escape SLICE 1 IN ARRAY '{{%22,\"}, {%27,''}, {%2c,\,}, {%2f,/}, {%3a,:}, {%3c,<},
+                {%3d,=}, {%3e,>}, {%5b,[}, {%5d,]}, {%7b,\{}, {%7d,\}}, {&lt;,<}, {&gt;,>},
+                {&quot;,\"}}'::text[] LOOP
+            markup := replace(markup, escape[1], escape[2]);
+        END LOOP;
+    END IF;
+    packed := translate(markup, E' \t\r\n', '');
+    xml := CASE WHEN strpos(markup, '<') > 0 THEN markup END;
     -- Most rows have none of the words, and are spared the dear search.
-    IF NOT fields ? 'headers' AND NOT
-       string_to_array(translate(replace(replace(concat(query, '"', body), '%5b', '['), '%5d', ']'),
-                                 '[].&=?', '""""""'), '"')
+    IF NOT fields ? 'headers' AND xml IS NULL AND NOT
+       string_to_array(translate(packed, '[].&=?', '""""""'), '"')
        && string_to_array(concat_ws('|', names, 'number', CASE WHEN query <> '' THEN query_names END), '|') THEN
         RETURN NULL;
     END IF;
     RETURN (
+        WITH syntaxes (text, start, ending, to_number) AS (VALUES
+            (packed, json_start, json_end,
+             '(?:":"?(?:\[(?:\{[^{}]*\},)*)?\{(?:[^{}]*,)?"number|' || card_path || ')'),
+            (CASE WHEN body !~ '^\s*[{[<]' THEN packed END, form_start, form_end, card_path),
+            (xml, attribute_start, attribute_end, '\.number'),
+            (xml, element_start, element_end, '(?:\s[^<>]*)?(?<!/)>(?:(?!</(?:\w+:)?' || cards || '>).)*'
+                                              || element_start || 'number'),
+            (xml, element_start, attribute_end, '(?:\s[^<>]*)?\snumber'))
         SELECT format('the %s "%s"', place, name) FROM (
             SELECT 'header', key FROM jsonb_each_text(fields->'headers')
             WHERE value IS NOT NULL AND key ~* header_signs AND key !~* 'idempoten|^access-control-'
@@ -95,11 +124,10 @@ BEGIN
             SELECT 'query parameter', hit[1]
             FROM regexp_matches(query, '[?&](' || names || '|' || query_names || ')=[^&]', 'g') hit
             UNION ALL
-            SELECT 'field', hit[1]
-            FROM regexp_matches(body, name_start || '(' || names || ')' || name_end, 'g') hit
+            SELECT 'field', hit[1] FROM syntaxes, regexp_matches(text, start || '(' || names || ')' || ending, 'g') hit
             UNION ALL
-            SELECT 'field', 'number' WHERE strpos(body, 'number') > 0 AND body ~
-                (name_start || cards || '(?:":\{(?:[^{}]*,)?"|\]?\[|\.|(?:%5d)?%5b)number' || name_end)
+            SELECT 'field', 'number' FROM syntaxes
+            WHERE strpos(text, 'number') > 0 AND text ~ (start || cards || to_number || ending)
         ) secrets (place, name)
         WHERE translate(lower(name), '_-', '') <> ALL (
             SELECT translate(lower(listed), '_-', '') FROM unnest(public_fields) listed
