@@ -151,7 +151,8 @@ bool steady_journal_list(steady_journal *journal, steady_visit_fn *visit, void *
 steady_entry *steady_journal_find(steady_journal *journal, const char *id, steady_error **error);
 
 /* All that is on disk about a call, as a new jansson object: its report's fields, and id, method,
- * url, finished, acknowledged, pruned, created_at, updated_at and earlier (older reports). */
+ * url, finished, acknowledged, pruned, created_at, updated_at and earlier (older reports). It has
+ * secret_fields and public_fields if the request was stored under those options. */
 struct json_t *steady_journal_describe(steady_journal *journal, const char *id,
                                        steady_error **error);
 

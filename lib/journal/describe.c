@@ -143,6 +143,13 @@ static void put_shared_headers(struct sy_buffer *parts, const steady_options *cl
             put_part(parts, SY_PART_SHARED, name, "");
 }
 
+/* The fingerprint depends on it, so whoever looks for the same request needs it. */
+static void put_fields(struct sy_buffer *parts, const char *name, const struct sy_buffer *list)
+{
+    if (list->length > 0)
+        put_part(parts, SY_PART_FIELDS, name, list->bytes);
+}
+
 static void put_option(struct sy_description *description, const steady_options *options,
                        size_t index)
 {
@@ -244,6 +251,8 @@ bool sy_describe(struct sy_description *description, const struct sy_service *se
     sy_secrets_add_options(&own, has_own_names ? overrides : NULL);
     const struct sy_secrets *secrets = has_own_names ? &own : &service->secrets;
     put_shared_headers(&description->parts, service->options);
+    put_fields(&description->parts, "secret_fields", &secrets->secret_fields);
+    put_fields(&description->parts, "public_fields", &secrets->public_fields);
     put_line(description, service, secrets, request, url);
     put_request(description, secrets, request);
     description->key_scope = sy_service_key_scope(service, request, url);

@@ -108,6 +108,9 @@ static bool describe_request(json_t *description, const struct sy_record *record
         if (part.kind == SY_PART_WITHHELD)
             failures |= json_array_append_new(json_object_get(description, "withheld"),
                                               line_of(part.name, part.value));
+        else if (part.kind == SY_PART_FIELDS)
+            failures |=
+                json_object_set_new(description, part.name, json_string_nocheck(part.value));
     return failures == 0;
 }
 

@@ -20,6 +20,7 @@ enum sy_part_kind {
     SY_PART_HEADER = 'H',   /* a header */
     SY_PART_OMITTED = 'X',  /* a header that the client must not add */
     SY_PART_SHARED = 'S',   /* the name of a header that the client had */
+    SY_PART_FIELDS = 'F',   /* the list "secret_fields" or "public_fields", if it is not empty */
     SY_PART_KEY = 'K',      /* the caller's own key, as the value */
     SY_PART_OPTION = 'O',   /* an override of the client */
     SY_PART_WITHHELD = 'W', /* a secret that was left out: where it was, and its name */

@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -42,6 +43,32 @@ static bool is_named_as_a_journal(const char *path)
     return suffix && strcmp(suffix, ".journal") == 0;
 }
 
+/* Secrets do not tell requests apart, so the row is judged by what the other run called secret. */
+static bool take_lists(struct search *search, const char *id, steady_request *request)
+{
+    static const char *const lists[][2] = {{"secret_fields", "secret-fields"},
+                                           {"public_fields", "public-fields"}};
+    json_t *description = steady_journal_describe(search->journal, id, &search->error);
+    for (size_t i = 0; description && i < COUNT(lists); i++) {
+        const char *list = json_string_value(json_object_get(description, lists[i][0]));
+        steady_request_set_option(request, lists[i][1], list ? list : "");
+    }
+    json_decref(description);
+    return !search->error;
+}
+
+static bool is_known(struct search *search, const char *id, const steady_request *request)
+{
+    if (steady_journal_check(search->journal, id, request, NULL, &search->error))
+        return true;
+    /* The row is valid, so that is another request under the same id. */
+    if (steady_error_fault(search->error) == STEADY_FAULT_INVALID) {
+        steady_error_free(search->error);
+        search->error = NULL;
+    }
+    return false;
+}
+
 static bool compare(const steady_entry *entry, void *user)
 {
     struct search *search = user;
@@ -50,14 +77,12 @@ static bool compare(const steady_entry *entry, void *user)
     if (!table_next(search->batch->table, &row) || !row.is_write)
         return !table_has_failed(search->batch->table);
     steady_request *request = row_request(&row);
-    if (steady_journal_check(search->journal, row.id, request, NULL, &search->error))
+    /* A pruned call has lost its lists, so this run's are tried too. */
+    if (is_known(search, row.id, request) ||
+        (!search->error && take_lists(search, row.id, request) &&
+         is_known(search, row.id, request)))
         search->found_line = row.line;
     steady_request_free(request);
-    /* The row is valid, so that is another request under the same id. */
-    if (steady_error_fault(search->error) == STEADY_FAULT_INVALID) {
-        steady_error_free(search->error);
-        search->error = NULL;
-    }
     return !search->found_line && !search->error;
 }
 

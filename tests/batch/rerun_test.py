@@ -170,6 +170,18 @@ class Copies(Case):
         self.copy(rows, "--journal", "on-purpose")
         self.assertEqual(len(api.requests), 6)
 
+    def test_a_copy_is_known_whichever_fields_either_run_called_secret(self):
+        api = self.server()
+        row = {"id": 1, "url": api.url("/?iban=DE1"), "json": {"ssn": "078", "pin": "map", "amount": 5}}
+        choices = (), ("--secret-fields", "ssn"), ("--secret-fields", "iban"), ("--public-fields", "pin")
+        for first in choices:
+            self.journal.unlink(missing_ok=True)
+            self.batch([row], *first)
+            for second in choices:
+                self.assertIn("second copy", self.copy([row], *second, status=2).stderr)
+            self.copy([row | {"json": row["json"] | {"amount": 6}}], "--dry-run", *choices[1])
+        self.assertEqual(len(api.requests), len(choices))
+
     def test_a_copy_of_a_batch_that_is_running_or_was_killed_is_refused(self):
         api = self.server(hang)
         process = self.start(charges(api, 1))
