@@ -111,6 +111,13 @@ static bool prepare(struct call *call, struct arguments *arguments)
     return is_finished || signals_caught() > 0;
 }
 
+/* To the library a redirect that is not followed is a failure, but to -I it is the answer. */
+static bool takes_redirect(const struct call *call, const steady_result *result)
+{
+    return reply_is_answer(&call->reply, result) &&
+           steady_result_outcome(result) != STEADY_SUCCEEDED;
+}
+
 static bool write_report(struct call *call, const steady_result *result, bool is_complete)
 {
     if (!call->report.path)
@@ -118,7 +125,14 @@ static bool write_report(struct call *call, const steady_result *result, bool is
     json_t *report = steady_result_report(result);
     size_t length = 0;
     char *text = NULL;
-    if (report && (is_complete || json_object_set_new(report, "incomplete", json_true()) == 0))
+    const bool is_made =
+        report &&
+        (!takes_redirect(call, result) ||
+         json_object_update_new(report, json_pack("{s:s, s:s, s:s}", "outcome",
+                                                  steady_outcome_name(STEADY_SUCCEEDED), "stop",
+                                                  steady_stop_name(STEADY_STOP_DONE), "message",
+                                                  "the call succeeded")) == 0);
+    if (is_made && (is_complete || json_object_set_new(report, "incomplete", json_true()) == 0))
         text = steady_json_dump(report, &length);
     json_decref(report);
     if (!text)
@@ -136,6 +150,7 @@ static bool print_variables(struct call *call, const steady_result *result, int 
     transfer->path = call->reply.is_standard_output ? NULL : call->reply.path;
     transfer->heads = &call->reply.heads;
     transfer->exit_status = exit_status;
+    transfer->takes_redirect = takes_redirect(call, result);
     size_t length = 0;
     if (steady_request_body(call->request, &length) && steady_result_was_sent(result))
         transfer->uploaded = (int64_t)length;

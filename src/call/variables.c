@@ -80,10 +80,11 @@ static json_t *of_call(const steady_result *result, const struct transfer *trans
     const json_int_t attempts = (json_int_t)steady_result_attempt_count(result);
     const char *url = steady_request_url(request);
     char *without_login = url_resolve(url, NULL);
+    const bool is_taken = transfer->takes_redirect;
     /* clang-format off */
     return json_pack("{ss ss sI sI so si so so so so so si}",
-        "outcome", steady_outcome_name(steady_result_outcome(result)),
-        "stop", steady_stop_name(steady_result_stop(result)),
+        "outcome", steady_outcome_name(is_taken ? STEADY_SUCCEEDED : steady_result_outcome(result)),
+        "stop", steady_stop_name(is_taken ? STEADY_STOP_DONE : steady_result_stop(result)),
         "attempts", attempts,
         "num_retries", attempts > 0 ? attempts - 1 : 0,
         "idempotency_key", text(steady_result_idempotency_key(result)),

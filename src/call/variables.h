@@ -12,6 +12,7 @@ struct transfer {
     int64_t downloaded;
     const struct heads *heads;
     int exit_status;
+    bool takes_redirect; /* so it has succeeded, whatever its result says */
 };
 
 /* Whether variables_of gives one of this name. */

@@ -58,6 +58,10 @@ class Replies(Case):
         api = self.server(reply(302, "", {"Location": "/again"}))
         self.assertIn(b"Location: /again", self.steady("-fI", api.url()))
         self.assertEqual(self.stderr, "")
+        printed = self.steady("-I", "-o/dev/null", "-w%{outcome} %{stop}", "--report=report", api.url())
+        self.assertEqual(printed, b"succeeded done")
+        self.assertEqual([self.report()[name] for name in ("outcome", "stop", "status", "message")],
+                         ["succeeded", "done", 302, "the call succeeded"])
         self.steady("-IL", api.url(), status=1)
         self.steady("-I", "-XPOST", api.url(), status=3)
 
