@@ -91,12 +91,11 @@ static bool check_headers(const struct sy_request *request, steady_error **error
     return true;
 }
 
-static void choose_identity(const steady_client *client, struct sy_plan *plan,
-                            const struct sy_url *url)
+static void choose_identity(const steady_client *client, struct sy_plan *plan)
 {
     const struct sy_settings *settings = plan->settings;
     const struct sy_request *request = plan->request;
-    if (settings->anonymous || !sy_endpoints_cover(&client->endpoints, url))
+    if (settings->anonymous)
         return;
     plan->clients_headers = steady_options_headers(client->options);
     if ((settings->fetch_token || settings->oauth_client) && !settings->user && !settings->bearer &&
@@ -104,17 +103,6 @@ static void choose_identity(const steady_client *client, struct sy_plan *plan,
         !steady_headers_get(&request->extras->omitted, "Authorization") &&
         !steady_headers_get(plan->clients_headers, "Authorization"))
         plan->bearer = &client->bearer;
-}
-
-/* Through a gateway, the URL names the gateway and the Host header names the provider. */
-static void heed_host_header(const steady_client *client, struct sy_plan *plan)
-{
-    const char *host = steady_headers_get(&plan->request->headers, "Host");
-    if (!host && !steady_headers_get(&plan->request->extras->omitted, "Host"))
-        host = steady_headers_get(plan->clients_headers, "Host");
-    if (host && plan->settings->profile == SY_PROFILE_AUTO)
-        plan->settings = sy_settings_for_host(client->options, plan->request->extras->options, host,
-                                              plan->extras ? plan->extras->settings : NULL);
 }
 
 static bool begin_trace(struct sy_loop *loop, struct sy_trace *trace, steady_error **error)
@@ -164,11 +152,13 @@ bool sy_prepare(steady_client *client, struct sy_prepared call, int64_t now_us,
         if (!(*call.url = sy_endpoints_url(&client->endpoints, endpoint, plan, error)) ||
             !check_headers(request, error))
             return false;
-        /* The URL's host may choose a profile. */
-        plan->settings = sy_settings_at(client->options, request->extras->options, *call.url,
-                                        plan->extras ? plan->extras->settings : NULL);
-        choose_identity(client, plan, *call.url);
-        heed_host_header(client, plan);
+        const bool is_elsewhere = !sy_endpoints_cover(&client->endpoints, *call.url);
+        const struct sy_request_additions own = {request->extras->options, &request->headers,
+                                                 &request->extras->omitted, is_elsewhere};
+        plan->settings = sy_settings_of_request(client->options, own, *call.url,
+                                                plan->extras ? plan->extras->settings : NULL);
+        if (!is_elsewhere)
+            choose_identity(client, plan);
     }
     const struct sy_settings *settings = plan->settings;
     if (!sy_key_choose(call.result, request, settings, *call.url, client->loop, error))

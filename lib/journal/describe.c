@@ -255,11 +255,10 @@ bool sy_describe(struct sy_description *description, const struct sy_service *se
     put_fields(&description->parts, "public_fields", &secrets->public_fields);
     put_line(description, service, secrets, request, url);
     put_request(description, secrets, request);
-    description->key_scope = sy_service_key_scope(service, request, url);
     if (service->options) {
         struct sy_settings room;
-        const struct sy_settings *settings =
-            sy_settings_at(service->options, overrides, url, &room);
+        const struct sy_settings *settings = sy_service_settings(service, request, url, &room);
+        description->key_scope = sy_service_key_scope(service, settings);
         description->key_retention_us = settings->contract.key_retention_us;
         description->retry_for_us = settings->retry_for_us;
     }

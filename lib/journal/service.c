@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "message/safety.h"
 #include "options/options.h"
-#include "options/profile.h"
 #include "options/settings.h"
 
 #include <inttypes.h>
@@ -37,14 +36,16 @@ const char *sy_append_url_stem(struct sy_buffer *text, const char *url)
     return host + length;
 }
 
-static void add_endpoint(struct sy_buffer *endpoints, const char *base, size_t length)
+static void add_endpoint(struct sy_service *service, const char *base, size_t length)
 {
+    struct sy_buffer *endpoints = &service->endpoints;
     struct sy_buffer text = {0};
     struct sy_url *url =
         sy_buffer_append(&text, base, length) ? sy_url_parse(text.bytes, NULL, NULL) : NULL;
     if (url)
         sy_append_url_stem(endpoints, url->text);
-    endpoints->failed |= !url;
+    endpoints->failed |=
+        !url || !sy_buffer_append(&service->origins, url->origin, strlen(url->origin) + 1);
     while (!endpoints->failed && endpoints->bytes[endpoints->length - 1] == '/')
         endpoints->length--;
     sy_buffer_append(endpoints, "", 1);
@@ -65,10 +66,10 @@ bool sy_service_init(struct sy_service *service, const steady_options *options)
     struct sy_settings settings;
     sy_settings_resolve(&settings, options, NULL);
     if (settings.base_url)
-        add_endpoint(&service->endpoints, settings.base_url, strlen(settings.base_url));
+        add_endpoint(service, settings.base_url, strlen(settings.base_url));
     size_t length = 0;
     for (const char *at = settings.endpoints; sy_next_endpoint(&at, &length); at += length)
-        add_endpoint(&service->endpoints, at, length);
+        add_endpoint(service, at, length);
     /* Added up, so that their order does not count. */
     const char *name = NULL;
     const char *value = NULL;
@@ -82,6 +83,15 @@ void sy_service_free(struct sy_service *service)
     steady_options_free(service->options);
     sy_secrets_free(&service->secrets);
     sy_buffer_free(&service->endpoints);
+    sy_buffer_free(&service->origins);
+}
+
+bool sy_service_has_origin(const struct sy_service *service, const char *origin)
+{
+    for (const char *at = sy_buffer_text(&service->origins); *at; at += strlen(at) + 1)
+        if (strcmp(at, origin) == 0)
+            return true;
+    return false;
 }
 
 const char *sy_service_next_endpoint(const struct sy_service *service, const char *endpoint)
@@ -137,18 +147,23 @@ static int64_t minutes_of(int64_t scope)
     return (scope >> CHECKSUM_BITS & (MOST_MINUTES + 1)) - 1;
 }
 
-int64_t sy_service_key_scope(const struct sy_service *service, const steady_request *request,
-                             const struct sy_url *url)
+const struct sy_settings *sy_service_settings(const struct sy_service *service,
+                                              const steady_request *request,
+                                              const struct sy_url *url, struct sy_settings *room)
 {
-    if (!service->options)
-        return 0;
-    struct sy_settings room;
-    const steady_options *overrides = request ? steady_request_options(request) : NULL;
-    const struct sy_settings *settings = sy_settings_at(service->options, overrides, url, &room);
-    const char *host = request ? steady_headers_get(steady_request_headers(request), "Host") : NULL;
-    host = host ? host : steady_headers_get(steady_options_headers(service->options), "Host");
-    if (host && settings->profile == SY_PROFILE_AUTO)
-        settings = sy_settings_for_host(service->options, overrides, host, &room);
+    struct sy_request_additions own = {.is_elsewhere =
+                                           url && service->origins.length > 0 &&
+                                           !sy_service_has_origin(service, url->origin)};
+    if (request) {
+        own.options = steady_request_options(request);
+        own.headers = steady_request_headers(request);
+        own.omitted = steady_request_omitted_headers(request);
+    }
+    return sy_settings_of_request(service->options, own, url, room);
+}
+
+int64_t sy_service_key_scope(const struct sy_service *service, const struct sy_settings *settings)
+{
     const struct sy_contract *contract = &settings->contract;
     const uLong sum = add_to_sum(add_to_sum(0, contract->key_header),
                                  contract->key_field ? contract->key_field : "");

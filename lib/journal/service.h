@@ -3,6 +3,7 @@
 #define SY_JOURNAL_SERVICE_H
 
 #include "journal/blob.h"
+#include "options/settings.h"
 #include "secrets/secrets.h"
 #include "transport/url.h"
 
@@ -12,12 +13,15 @@ struct sy_service {
     struct sy_secrets secrets;
     /* Its base URLs, each without a login, a query or a last slash, and ended by a NUL. */
     struct sy_buffer endpoints;
+    struct sy_buffer origins; /* theirs, each ended by a NUL */
     int64_t headers_sum;
 };
 
 /* False without memory. Free it either way. */
 bool sy_service_init(struct sy_service *service, const steady_options *options);
 void sy_service_free(struct sy_service *service);
+
+bool sy_service_has_origin(const struct sy_service *service, const char *origin);
 
 /* The endpoint after this one, the first for NULL, and NULL after the last. */
 const char *sy_service_next_endpoint(const struct sy_service *service, const char *endpoint);
@@ -33,10 +37,14 @@ const char *sy_service_endpoint_of(const struct sy_service *service, const char 
 /* Whether a header says what is asked for, rather than who asks or when. */
 bool sy_header_is_significant(const char *name);
 
+/* The settings that the service's client would give a request to a URL. Both may be NULL. */
+const struct sy_settings *sy_service_settings(const struct sy_service *service,
+                                              const steady_request *request,
+                                              const struct sy_url *url, struct sy_settings *room);
+
 /* A checksum of what decides, besides the request, whether a server recognises a key: where it
- * travels, and the client's headers, which may choose an account. The last two may be NULL. */
-int64_t sy_service_key_scope(const struct sy_service *service, const steady_request *request,
-                             const struct sy_url *url);
+ * travels, and the client's headers, which may choose an account. */
+int64_t sy_service_key_scope(const struct sy_service *service, const struct sy_settings *settings);
 
 /* Adds what an attempt's options say against repeating it. */
 struct sy_attempt;

@@ -103,9 +103,9 @@ void sy_settings_resolve(struct sy_settings *settings, const steady_options *cli
     sy_settings_resolve_for(settings, client, request, SY_PROFILE_AUTO);
 }
 
-const struct sy_settings *sy_settings_for_host(const steady_options *client,
-                                               const steady_options *request, const char *host,
-                                               struct sy_settings *room)
+static const struct sy_settings *settings_for_host(const steady_options *client,
+                                                   const steady_options *request, const char *host,
+                                                   struct sy_settings *room)
 {
     const int profile = host ? sy_profile_of_host(host) : SY_PROFILE_AUTO;
     if (!request)
@@ -118,7 +118,21 @@ const struct sy_settings *sy_settings_at(const steady_options *client,
                                          const steady_options *request, const struct sy_url *url,
                                          struct sy_settings *room)
 {
-    return sy_settings_for_host(client, request, url ? strchr(url->origin, '/') + 2 : NULL, room);
+    return settings_for_host(client, request, url ? strchr(url->origin, '/') + 2 : NULL, room);
+}
+
+const struct sy_settings *sy_settings_of_request(const steady_options *client,
+                                                 struct sy_request_additions request,
+                                                 const struct sy_url *url, struct sy_settings *room)
+{
+    const struct sy_settings *settings = sy_settings_at(client, request.options, url, room);
+    const char *host = steady_headers_get(request.headers, "Host");
+    if (!host && !request.is_elsewhere && !settings->anonymous &&
+        !steady_headers_get(request.omitted, "Host"))
+        host = steady_headers_get(&client->headers, "Host");
+    return host && settings->profile == SY_PROFILE_AUTO
+               ? settings_for_host(client, request.options, host, room)
+               : settings;
 }
 
 bool sy_next_endpoint(const char **list, size_t *length)

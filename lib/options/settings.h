@@ -132,10 +132,20 @@ const struct sy_settings *sy_settings_at(const steady_options *client,
                                          const steady_options *request, const struct sy_url *url,
                                          struct sy_settings *room);
 
-/* The same for the value of a Host header, which names the provider behind a gateway. */
-const struct sy_settings *sy_settings_for_host(const steady_options *client,
-                                               const steady_options *request, const char *host,
-                                               struct sy_settings *room);
+/* What a request adds to its client. Any of the pointers may be NULL. */
+struct sy_request_additions {
+    const steady_options *options;
+    const steady_headers *headers;
+    const steady_headers *omitted;
+    bool
+        is_elsewhere; /* it goes to none of the client's origins, so without the client's headers */
+};
+
+/* The same for a request whose Host header may name the provider behind a gateway. */
+const struct sy_settings *sy_settings_of_request(const steady_options *client,
+                                                 struct sy_request_additions request,
+                                                 const struct sy_url *url,
+                                                 struct sy_settings *room);
 
 /* As sy_settings_resolve, for a host with this profile. */
 void sy_settings_resolve_for(struct sy_settings *settings, const steady_options *client,

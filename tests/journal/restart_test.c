@@ -149,6 +149,27 @@ TEST_EACH(a_key_is_not_replayed_where_the_server_would_not_know_it, other_scopes
     rig_stop();
 }
 
+/* Stripe keeps a key for a day, where the default is an hour. Only the first call names it. */
+static const char *const gateway_calls[] = {"/charges", "/omitted", "/anonymous",
+                                            "http://other.test/"};
+
+TEST_EACH(a_shared_host_header_chooses_the_profile_only_where_it_is_sent, gateway_calls)
+{
+    START(0, "base-url=http://gateway.test", "Host: api.stripe.com");
+    steady_request *request = steady_request_new("POST", gateway_calls[row]);
+    if (row == 1)
+        steady_request_set_header(request, "Host", NULL);
+    steady_request_set_option(request, "anonymous", row == 2 ? "true" : "false");
+    struct sy_description description = {0};
+    ck_assert(sy_describe(&description, &rig.journal->service, request, NULL));
+    ck_assert_int_eq(description.key_retention_us / 1000 / HOUR_MS, row == 0 ? 24 : 1);
+    sy_description_free(&description);
+    submit("a", request);
+    steady_client_run(rig.client);
+    ck_assert_int_eq(strcmp(sent(0, "Host"), "api.stripe.com") == 0, row == 0);
+    rig_stop();
+}
+
 static const struct {
     const char *method, *first, *forgetful, *deliberate;
 } cautions[] = {

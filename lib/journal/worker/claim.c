@@ -15,14 +15,6 @@ enum {
     DOUBTED_HOLD_MS = 30000
 };
 
-bool sy_worker_serves(const steady_worker *worker, const char *origin)
-{
-    for (const char *at = sy_buffer_text(&worker->origins); *at; at += strlen(at) + 1)
-        if (origin && strcmp(at, origin) == 0)
-            return true;
-    return false;
-}
-
 static const json_t *find_origin(const json_t *origins, const char *origin, const char *scope)
 {
     for (size_t i = 0; i < json_array_size(origins); i++) {
@@ -53,13 +45,13 @@ static int64_t end_of_hold_ms(steady_worker *worker, int64_t asked_ms, int64_t n
 /* A worker for many origins does not stop for one of them: that one's calls are put off. */
 static void look_at_service(steady_worker *worker, int64_t now_ms)
 {
-    if (worker->origins.length == 0 || now_ms - worker->looked_ms < LOOK_EVERY_MS)
+    if (worker->journal->service.origins.length == 0 || now_ms - worker->looked_ms < LOOK_EVERY_MS)
         return;
     worker->looked_ms = now_ms;
     json_t *status = steady_group_status(worker->group);
     struct sy_service_health best = {true, SY_NEVER, SY_NEVER, 0};
     bool is_paced = true;
-    for (const char *at = worker->origins.bytes; *at; at += strlen(at) + 1) {
+    for (const char *at = worker->journal->service.origins.bytes; *at; at += strlen(at) + 1) {
         const json_t *origin =
             find_origin(json_object_get(status, "origins"), at, worker->scope->bytes);
         best.circuit_is_open &=

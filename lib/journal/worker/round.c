@@ -15,7 +15,7 @@ static bool is_to_service(const steady_worker *worker, const struct sy_descripti
     if (description->endpoint)
         return true;
     struct sy_url *url = sy_url_parse(sy_buffer_text(&description->url), NULL, NULL);
-    const bool is_served = url && sy_worker_serves(worker, url->origin);
+    const bool is_served = url && sy_service_has_origin(&worker->journal->service, url->origin);
     sy_url_release(url);
     return is_served;
 }
@@ -29,7 +29,7 @@ bool sy_worker_admit(struct sy_open_call *call, steady_error **error)
         call->earlier.outcome = STEADY_FAILED;
     if (worker->adds_wait_for_ready)
         steady_request_set_option(request, "wait-for-ready", "true");
-    if (worker->origins.length == 0)
+    if (call->journal->service.origins.length == 0)
         return true;
     if (!sy_check_route(call->entry.record.blobs[SY_BLOB_REQUEST], request, error)) {
         /* As a dead letter, it would be retried with a person's credentials. */

@@ -22,17 +22,12 @@ static bool learn_service(steady_worker *worker)
 {
     const struct sy_service *service = &worker->journal->service;
     const char *first = sy_service_next_endpoint(service, NULL);
-    worker->key_scope = sy_service_key_scope(service, NULL, NULL);
-    for (const char *at = first; at; at = sy_service_next_endpoint(service, at)) {
-        struct sy_url *url = sy_url_parse(at, NULL, NULL);
-        if (!url)
-            return false;
-        if (at == first)
-            worker->key_scope = sy_service_key_scope(service, NULL, url);
-        sy_buffer_append(&worker->origins, url->origin, strlen(url->origin) + 1);
-        sy_url_release(url);
-    }
-    return !worker->origins.failed;
+    struct sy_url *url = first ? sy_url_parse(first, NULL, NULL) : NULL;
+    worker->key_scope =
+        sy_service_key_scope(service, sy_service_settings(service, NULL, url, NULL));
+    const bool is_learnt = url || !first;
+    sy_url_release(url);
+    return is_learnt;
 }
 
 static bool set_up(steady_worker *worker, steady_error **error)
@@ -53,11 +48,11 @@ static bool set_up(steady_worker *worker, steady_error **error)
     /* With one service there is nothing better to do than wait for it, and this opens its circuit
      * before a whole queue has been tried on it. */
     worker->adds_wait_for_ready =
-        worker->origins.length > 0 && !steady_options_is_set(options, "wait-for-ready");
+        journal->service.origins.length > 0 && !steady_options_is_set(options, "wait-for-ready");
     if (!sy_is_printable(journal->queue->bytes))
         return sy_fail(error, STEADY_FAULT_INVALID, "the queue's name is not printable UTF-8");
     const char *credential = steady_options_credential(options);
-    return worker->origins.length > 0 || !credential ||
+    return journal->service.origins.length > 0 || !credential ||
            sy_fail(
                error, STEADY_FAULT_INVALID,
                "any call in the queue could send the credential \"%s\" to any server: bind it to "
@@ -221,6 +216,5 @@ void steady_worker_free(steady_worker *worker)
         return;
     steady_waker_free(worker->waker);
     sy_blob_release(worker->scope);
-    sy_buffer_free(&worker->origins);
     free(worker);
 }

@@ -27,8 +27,6 @@ struct steady_worker {
     double rate_per_s;
     int64_t key_scope;
     struct sy_blob *scope;
-    struct sy_buffer
-        origins; /* of the service, each ended by a NUL; empty if it is bound to none */
     bool adds_wait_for_ready;
     uint64_t random;
 
@@ -47,8 +45,6 @@ struct steady_worker {
 /* claim.c: the source's ask and receive. */
 int64_t sy_worker_ask(steady_journal *journal, struct sy_batch *batch);
 void sy_worker_receive(steady_journal *journal, struct sy_batch *batch);
-
-bool sy_worker_serves(const steady_worker *worker, const char *origin);
 
 /* round.c: the source's admit and conclude. */
 bool sy_worker_admit(struct sy_open_call *call, steady_error **error);
