@@ -20,6 +20,10 @@ bool steady_headers_next(const steady_headers *headers, size_t *cursor, const ch
  * like api-key, token, secret, password or signature. */
 bool steady_name_is_secret(const char *name);
 
+/* Whether a header of this name is a call's idempotency key under any "key-header":
+ * Idempotency-Key, and its like at the providers that have a profile. */
+bool steady_name_is_key(const char *name);
+
 /* A URL that is fit for a log: no user, password or fragment, and no query values except those that
  * choose a page, such as limit. Writes like snprintf and returns the whole length. */
 size_t steady_redact_url(const char *url, char *text, size_t size);

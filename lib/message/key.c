@@ -159,12 +159,17 @@ void sy_key_add_header(steady_headers *headers, const steady_result *result,
         sy_headers_add(headers, name, result->key);
 }
 
-bool sy_is_key_header(const struct sy_settings *settings, const char *name)
+bool steady_name_is_key(const char *name)
 {
-    for (const char *const *known = sy_key_headers; *known; known++)
+    for (const char *const *known = sy_key_headers; name && *known; known++)
         if (sy_same_name(name, *known))
             return true;
-    return sy_same_name(name, settings->contract.key_header);
+    return false;
+}
+
+bool sy_is_key_header(const struct sy_settings *settings, const char *name)
+{
+    return steady_name_is_key(name) || sy_same_name(name, settings->contract.key_header);
 }
 
 void sy_key_remove_headers(steady_headers *headers, const struct sy_settings *settings)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 struct split {
     struct splitter *splitter;
@@ -148,11 +149,13 @@ static const char *key_field(struct splitter *splitter, const char *origin, cons
 static const char *find_key(struct split *split, const steady_request *request, const char *origin,
                             const char *url)
 {
-    const char *const names[] = {split->splitter->key_header, "Idempotency-Key",
-                                 "PayPal-Request-Id", "Cko-Idempotency-Key"};
     const char *key = steady_request_idempotency_key(request);
-    for (size_t i = 0; !key && i < sizeof names / sizeof *names; i++)
-        key = steady_headers_get(steady_request_headers(request), names[i]);
+    const char *name = NULL;
+    const char *value = NULL;
+    for (size_t at = 0;
+         !key && steady_headers_next(steady_request_headers(request), &at, &name, &value);)
+        if (steady_name_is_key(name) || strcasecmp(name, split->splitter->key_header) == 0)
+            key = value;
     if (key || !split->json.type || !*key_field(split->splitter, origin, url))
         return key;
     const steady_json member = steady_json_member(split->json, split->splitter->key_field);

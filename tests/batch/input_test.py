@@ -175,6 +175,11 @@ class Refusing(Case):
     def test_ids_with_one_checksum_are_not_duplicates(self):
         self.batch([{"id": word, "url": self.api.url()} for word in ("plumless", "buckeroo")])
 
+    def test_a_key_must_be_unique_in_whichever_header_it_comes(self):
+        for name in "paypal-request-id", "Cko-Idempotency-Key", "x-once":
+            rows = [{"id": n, "url": "/", "json": {}, "headers": {name: "k"}} for n in range(2)]
+            self.assertIn("duplicate idempotency key", self.refuse(rows, "--key-header", "X-Once"))
+
     def test_a_key_in_the_body_must_be_unique_too(self):
         rows = [{"id": n, "url": "/", "json": {"once": "k", "n": n}} for n in range(2)]
         self.assertIn("duplicate idempotency key", self.refuse(rows, "--key-field", "once"))
