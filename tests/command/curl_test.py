@@ -15,6 +15,7 @@ import unittest
 from pathlib import Path
 
 from case import ENVIRONMENT, STEADY, Case
+from interop.interop import certificate
 from support import SOURCE
 from support.server import PATIENCE_S, Server, drop, raw, refusing_url, reply
 
@@ -177,14 +178,9 @@ class Site:
 
 
 class TlsServer(Server):
-    def __init__(self, folder, *steps):
-        self.certificate = folder / "certificate.pem"
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test", "-addext",
-                        "subjectAltName=IP:127.0.0.1", "-keyout", folder / "key.pem", "-out",
-                        self.certificate], check=True, capture_output=True)
+    def __init__(self, *steps):
         self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self.context.load_cert_chain(self.certificate, folder / "key.pem")
+        self.context.load_cert_chain(certificate())
         super().__init__(*steps)
 
     def finish_request(self, request, client_address):
@@ -200,7 +196,7 @@ class BesideCurl(Case):
                 ["bash", "-o", "pipefail", "-c", line], cwd=folder, capture_output=True,
                 stdin=subprocess.DEVNULL, timeout=PATIENCE_S, env=ENVIRONMENT | {
                     "C": str(program), "HOME": folder, "N": str(number), "PORT": str(self.site.port),
-                    "U": self.plain.url(f"/{number}"), "CERT": str(self.secure.certificate),
+                    "U": self.plain.url(f"/{number}"), "CERT": str(certificate()),
                     "TLS": self.secure.url(f"/{number}").replace("http", "https"),
                     "CLOSED": self.closed})
             self.assertNotRegex(run.stderr, b"Sanitizer|runtime error")
@@ -212,7 +208,7 @@ class BesideCurl(Case):
     def test_every_line_does_the_same_but_for_the_listed_differences(self):
         self.site = Site()
         self.plain = self.server(self.site)
-        self.secure = self.enterContext(TlsServer(self.folder, self.site))
+        self.secure = self.enterContext(TlsServer(self.site))
         self.site.port, self.closed = self.plain.server_address[1], refusing_url()
         lines = [("", line) for line in SAME] + [row[1:] for row in DIFFERENT]
         with concurrent.futures.ThreadPoolExecutor(8) as pool:

@@ -2,24 +2,11 @@
 
 A gateway listens on loopback, with and without TLS and HTTP/2, and on a Unix socket for calls that
 name a provider's host."""
-import functools
-import subprocess
 
-from interop import free_ports, listening, need_program, scratch_folder, start_server
+from interop import certificate, free_ports, listening, need_program, scratch_folder, start_server
 
 MAINTENANCE_PAGE = ("HTTP/1.1 503 Service Unavailable\r\nRetry-After: 0\r\n"
                     "Content-Type: text/html\r\nContent-Length: 9\r\n\r\nBack soon")
-
-
-@functools.cache
-def certificate():
-    """A file with a certificate for loopback that signs itself, and its key."""
-    path = scratch_folder() / "both.pem"
-    subprocess.run([need_program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=gateway", "-addext",
-                    "subjectAltName=IP:127.0.0.1", "-keyout", path, "-out", path],
-                   check=True, capture_output=True)
-    return path
 
 
 class Gateway:

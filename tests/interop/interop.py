@@ -1,4 +1,5 @@
 """What the interop tests share: our programs, and other people's servers started on loopback."""
+import functools
 import json
 import os
 import shutil
@@ -44,6 +45,17 @@ def free_ports(count):
 def scratch_folder():
     """A folder that lasts as long as the test module."""
     return Path(unittest.enterModuleContext(tempfile.TemporaryDirectory()))
+
+
+@functools.cache
+def certificate():
+    """A file with a certificate for loopback and api.test that signs itself, and its key."""
+    path = scratch_folder() / "server.pem"
+    subprocess.run([need_program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test", "-addext",
+                    "subjectAltName=IP:127.0.0.1,DNS:api.test", "-keyout", path, "-out", path],
+                   check=True, capture_output=True)
+    return path
 
 
 def start_server(command, is_ready, **options):

@@ -3,24 +3,12 @@ import contextlib
 import functools
 import socket
 import ssl
-import subprocess
 import threading
 
-from interop.interop import need_program, scratch_folder
+from interop.interop import certificate
 
 HEADERS, RST_STREAM, SETTINGS, GOAWAY = 1, 3, 4, 7
 INTERNAL_ERROR, REFUSED_STREAM, HTTP_1_1_REQUIRED = 2, 7, 13
-
-
-@functools.cache
-def certificate():
-    """A file with the certificate and its key."""
-    path = scratch_folder() / "server.pem"
-    subprocess.run([need_program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test", "-addext",
-                    "subjectAltName=IP:127.0.0.1,DNS:api.test", "-keyout", path, "-out", path],
-                   check=True, capture_output=True)
-    return path
 
 
 class Listener:
