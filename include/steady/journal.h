@@ -76,8 +76,8 @@ bool steady_journal_submit(steady_journal *journal, const char *id, const steady
 
 /* Submits a call and waits for its entry, which the caller frees and acknowledges. NULL if the
  * submission was refused, as for an id that is known with another request, or memory ran out. In
- * PostgreSQL, a call that a crash interrupted waits out the old "lease", even past its deadline.
- * Not for use inside a callback. */
+ * PostgreSQL, a call that a crash interrupted waits out the old "lease". If its deadline comes
+ * first, the entry is unknown and unfinished. Not for use inside a callback. */
 steady_entry *steady_journal_send(steady_journal *journal, const char *id,
                                   const steady_request *request, steady_error **error);
 

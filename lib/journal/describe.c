@@ -261,6 +261,10 @@ bool sy_describe(struct sy_description *description, const struct sy_service *se
         description->key_scope = sy_service_key_scope(service, settings);
         description->key_retention_us = settings->contract.key_retention_us;
         description->retry_for_us = settings->retry_for_us;
+        const bool counts_waits =
+            settings->deadline_includes_queue &&
+            (settings->deadline_us != SY_AUTO || !settings->deadline_per_attempt);
+        description->deadline_us = counts_waits ? settings->deadline_us : SY_NEVER;
     }
     const bool is_whole =
         !description->parts.failed && !description->url.failed && !sy_secrets_failed(&own);

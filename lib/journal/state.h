@@ -33,6 +33,8 @@ struct sy_submission {
     enum sy_resend resend;
     steady_request *request; /* NULL until a stored one is rebuilt */
     struct sy_description description;
+    bool has_waited; /* for another process's lease */
+    int64_t wait_ends_us;
     bool is_rebuilt;
     bool needs_shared_headers; /* a person may forget them, but a program drops one on purpose */
     steady_prepare_fn *prepare;

@@ -42,6 +42,7 @@ struct sy_description {
     int64_t key_scope;
     int64_t key_retention_us;
     int64_t retry_for_us;
+    int64_t deadline_us; /* as far as it counts a wait; may be SY_AUTO */
     bool has_secrets;
     bool body_is_withheld;
 };

@@ -1,5 +1,7 @@
 /* From the wish to send a call to its run: what to do about it, given what the store knows. */
+#include "client/client.h"
 #include "journal/state.h"
+#include "message/request.h"
 
 #include <stdlib.h>
 
@@ -160,6 +162,48 @@ static bool take_and_start(struct sy_open_call *call, steady_error **error)
     return is_taken;
 }
 
+/* A deadline that was set counts from here. An automatic one bounds the wait and then starts anew,
+ * since it is no longer than a lease, and would leave the call no time after a crash. */
+static void begin_waiting(struct sy_submission *submission, struct sy_extras *extras,
+                          int64_t now_us)
+{
+    const int64_t span_us = submission->description.deadline_us;
+    const int64_t ends_us = sy_add(now_us, span_us == SY_AUTO ? SY_AUTO_DEADLINE_US : span_us);
+    submission->has_waited = true;
+    submission->wait_ends_us =
+        extras->has_deadline ? sy_min(extras->deadline_us, ends_us) : ends_us;
+    if (span_us != SY_AUTO)
+        steady_request_set_deadline(submission->request,
+                                    (steady_deadline){submission->wait_ends_us});
+}
+
+/* Looks at the call again soon, unless its request's time is up or it is cancelled. The journal is
+ * then left as it is, for whoever has the call or takes it up. */
+static void wait_for_lease(struct sy_open_call *call)
+{
+    struct sy_submission *submission = call->submission;
+    struct sy_extras *extras =
+        submission->request ? sy_request_edit_extras(submission->request) : NULL;
+    const int64_t now_us = sy_loop_now_us(call->journal->client->loop);
+    if (extras && !submission->has_waited)
+        begin_waiting(submission, extras, now_us);
+    const bool is_cancelled =
+        extras && extras->cancel && atomic_load(&((steady_cancel *)extras->cancel)->is_triggered);
+    sy_link_remove(&call->in_timed);
+    if (!is_cancelled && (!extras || now_us < submission->wait_ends_us)) {
+        sy_list_append(&call->journal->elsewhere, &call->in_timed);
+        return;
+    }
+    struct sy_record seen = call->entry.record;
+    seen.outcome = STEADY_UNKNOWN;
+    json_decref(call->entry.report);
+    call->entry.report =
+        sy_entry_bare_report(&seen, is_cancelled ? STEADY_STOP_CANCELLED : STEADY_STOP_DEADLINE,
+                             "it may have been applied: another process is sending it, or has died "
+                             "and its lease has yet to run out; submit it again later");
+    sy_open_call_drop_submission(call);
+}
+
 static bool step(struct sy_open_call *call, steady_error **error)
 {
     steady_journal *journal = call->journal;
@@ -182,8 +226,7 @@ static bool step(struct sy_open_call *call, steady_error **error)
                 steady_error_message(journal->error));
         sy_open_call_drop_submission(call);
     } else if (record->is_leased && call->sender == 0) {
-        sy_link_remove(&call->in_timed);
-        sy_list_append(&journal->elsewhere, &call->in_timed);
+        wait_for_lease(call);
     } else if (submission->request) {
         return record->is_leased ? sy_run_start(call, error) : take_and_start(call, error);
     } else {

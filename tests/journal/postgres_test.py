@@ -435,6 +435,18 @@ class Workers(Case):
         gate.set()
         wait_for(lambda: self.calls("state, attempts") == ["succeeded|1"])
 
+    def test_a_row_waits_for_another_processs_lease_only_until_its_deadline(self):
+        server = self.server(Gate())
+        self.db.sql(submit("a"))
+        worker = self.worker(server, "--lease", "1h")
+        server.await_requests(1)
+        worker.kill()
+        row = json.loads(self.steady("batch", "--journal", self.db.url, "--base-url", server.url(""), "-m", "200ms",
+                                     "--deadline-includes-queue", "-", input=json.dumps(ROW | {"id": "a"}), status=3))
+        self.assertEqual((row["outcome"], row["stop"], row["final"]), ("unknown", "deadline", False))
+        self.assertIn("another process", row["message"])
+        self.assertEqual((self.calls(), len(server.requests)), (["pending"], 1))
+
     def late_result(self, first_answer, *flags):
         """A worker freezes in mid-call, another takes over, and then the first reports."""
         gate = Gate()

@@ -1,6 +1,7 @@
 /* After a crash or a close: what is sent, what is repeated, and what is delivered. */
 #include "rig.h"
 
+#include "database.h"
 #include "journal/state.h"
 
 #include <stdio.h>
@@ -118,6 +119,35 @@ TEST_ROWS(a_call_that_is_safe_to_repeat_is_repeated_as_it_was, WAYS_TO_BE_SAFE)
         "method", "url", "body", "Idempotency-Key", "idempotency-key", "X-Shop", "Content-Type"};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         ck_assert_str_eq(sent(1, fields[i]), sent(0, fields[i]));
+    rig_stop();
+}
+
+static const char *const impatient_stops[] = {"deadline", "cancelled"};
+
+/* A file has no leases, so there the call is taken up, and ends for the same reason. */
+TEST_EACH(a_send_does_not_outwait_its_deadline_or_token_for_a_lease, impatient_stops)
+{
+    START(0, "server-dedupes=true");
+    crash_while_sending(charge("a"));
+    START(0, "server-dedupes=true");
+    if (database_url())
+        database_run("UPDATE steady.pending SET due_at = now() + '1 h'");
+    steady_request *request = charge("a");
+    steady_cancel *cancel = steady_cancel_new(rig.client);
+    steady_request_set_cancel(request, cancel);
+    if (row == 0)
+        steady_request_set_deadline(request, steady_deadline_after_ms(rig.client, 0));
+    else
+        steady_cancel_trigger(cancel);
+    steady_entry *entry = steady_journal_send(rig.journal, "a", request, NULL);
+    note_entry(entry, NULL);
+    ck_assert_str_eq(latest("outcome"), "unknown");
+    ck_assert_str_eq(latest("stop"), impatient_stops[row]);
+    ck_assert_str_eq(latest("finished"), database_url() ? "false" : "true");
+    ck_assert_uint_eq(sent_count(), 1);
+    steady_entry_free(entry);
+    steady_cancel_free(cancel);
+    steady_request_free(request);
     rig_stop();
 }
 
