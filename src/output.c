@@ -7,11 +7,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <math.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 bool write_all(int fd, const void *bytes, size_t length)
@@ -30,6 +32,29 @@ bool write_all(int fd, const void *bytes, size_t length)
             errno = EINTR;
             return false;
         }
+    }
+    return true;
+}
+
+double monotonic_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* The descriptor's mode is shared with others, so it is given only what poll promises room for. */
+static bool write_by(double ends_s, int fd, const char *bytes, size_t length)
+{
+    if (ends_s == 0)
+        return write_all(fd, bytes, length);
+    for (size_t piece = 0; length > 0; bytes += piece, length -= piece) {
+        const double left_ms = fmin(fmax((ends_s - monotonic_s()) * 1000, 0), INT_MAX);
+        piece = length < PIPE_BUF ? length : PIPE_BUF;
+        errno = ETIME;
+        if (poll(&(struct pollfd){fd, POLLOUT, 0}, 1, (int)left_ms) <= 0 ||
+            !write_all(fd, bytes, piece))
+            return false;
     }
     return true;
 }
@@ -145,10 +170,10 @@ static bool copy_file(int from_fd, int to_fd)
     return length == 0;
 }
 
-static bool write_parts(int fd, const struct output_parts *parts)
+static bool write_parts(double ends_s, int fd, const struct output_parts *parts)
 {
-    return (!parts->head || write_all(fd, parts->head, strlen(parts->head))) &&
-           write_all(fd, parts->bytes, parts->length) &&
+    return (!parts->head || write_by(ends_s, fd, parts->head, strlen(parts->head))) &&
+           write_by(ends_s, fd, parts->bytes, parts->length) &&
            (parts->fd < 0 || copy_file(parts->fd, fd));
 }
 
@@ -159,7 +184,7 @@ static bool replace(struct output *output, const struct output_parts *parts)
     output->fd = -1;
     char *name = NULL;
     const int fd = create_beside(output->target, &name);
-    bool is_done = fd >= 0 && write_parts(fd, parts);
+    bool is_done = fd >= 0 && write_parts(0, fd, parts);
     if (fd >= 0) {
         (void)fchmod(fd, output->permissions); /* some file systems have no modes */
         is_done = close(fd) == 0 && is_done && rename(name, output->target) == 0;
@@ -180,9 +205,12 @@ bool output_write_parts(struct output *output, const struct output_parts *parts)
         return replace(output, parts);
     /* EINVAL means a device or a pipe, which has nothing to cut. */
     const bool is_ready = !output->truncates || ftruncate(output->fd, 0) == 0 || errno == EINVAL;
-    return (is_ready && write_parts(output->fd, parts)) ||
-           complain_errno("cannot write %s",
-                          strcmp(output->path, "-") == 0 ? "standard output" : output->path);
+    if (is_ready && write_parts(output->ends_s, output->fd, parts))
+        return true;
+    const char *name = strcmp(output->path, "-") == 0 ? "standard output" : output->path;
+    return errno == ETIME
+               ? complain("%s was not read before the deadline; -m allows more time", name)
+               : complain_errno("cannot write %s", name);
 }
 
 bool output_write(struct output *output, const void *bytes, size_t length)

@@ -18,7 +18,10 @@ struct output {
     mode_t permissions;
     int fd;
     bool truncates;
+    double ends_s; /* by monotonic_s, the end of waiting for a reader; or 0 */
 };
+
+double monotonic_s(void);
 
 /* Makes sure that the path can be written, leaving its contents alone. "-" is standard output, and
  * NULL is no output. False after a complaint. */

@@ -95,6 +95,10 @@ const char *steady_head_url(const steady_head *head);
 /* How many redirects its attempt had followed before it. */
 size_t steady_head_redirects(const steady_head *head);
 
+/* The time that the call's deadline leaves for a streamed body, or INT64_MAX if there is no limit.
+ * An output callback cannot be interrupted, so it should not block for longer. */
+int64_t steady_head_remaining_ms(const steady_head *head);
+
 /* A text that identifies the body of a 200, to store beside its bytes for
  * steady_request_set_resume. It holds no part of the URL. Writes like snprintf and returns the
  * whole length; 0 if the body could not be resumed. */

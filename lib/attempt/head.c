@@ -38,6 +38,17 @@ size_t steady_head_redirects(const steady_head *head)
     return (size_t)head->attempt->redirects;
 }
 
+int64_t steady_head_remaining_ms(const steady_head *head)
+{
+    const struct sy_attempt *attempt = head->attempt;
+    const int64_t ends_us = attempt->plan->settings->deadline_us == SY_AUTO
+                                ? attempt->call.limit_us
+                                : attempt->call.deadline_us;
+    return ends_us == SY_NEVER
+               ? INT64_MAX
+               : sy_max(sy_span_us(sy_loop_now_us(attempt->loop), ends_us), 0) / SY_MILLISECOND;
+}
+
 size_t steady_head_version(const steady_head *head, char *text, size_t size)
 {
     return sy_download_version(head->attempt, text, size);

@@ -1,7 +1,7 @@
 #include "heads.h"
 
+#include "../output.h"
 #include "../say.h"
-#include "progress.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "progress.h"
 
 #include "../flags.h"
+#include "../output.h"
 #include "../say.h"
 
 #include <stdio.h>
-#include <time.h>
 
 enum {
     AMOUNT_SIZE = 32
@@ -20,13 +20,6 @@ static const char *format_amount(double bytes, char text[AMOUNT_SIZE])
         bytes /= 1024;
     (void)snprintf(text, AMOUNT_SIZE, "%.*f %s", unit > 0 ? 1 : 0, bytes, units[unit]);
     return text;
-}
-
-double monotonic_s(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 void show_progress(bool uploading, int64_t done, int64_t total, void *user)

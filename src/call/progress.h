@@ -14,8 +14,6 @@ struct progress {
     int64_t done;
 };
 
-double monotonic_s(void);
-
 /* A steady_progress_fn, whose user is a struct progress. */
 void show_progress(bool uploading, int64_t done, int64_t total, void *user);
 

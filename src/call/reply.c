@@ -35,6 +35,8 @@ static bool take_head(const steady_head *head, void *user)
         const bool streams = reply->streams || (!reply->path && is_stream_of_records(type));
         reply->route = streams ? REPLY_STREAMED : REPLY_SPOOLED;
     }
+    const int64_t left_ms = steady_head_remaining_ms(head);
+    reply->body.ends_s = left_ms == INT64_MAX ? 0 : monotonic_s() + (double)left_ms / 1000;
     if (reply->route == REPLY_IN_PARTS)
         partial_note_head(&reply->partial, head);
     return heads_add(&reply->heads, head);
@@ -236,6 +238,7 @@ static struct output_parts body_of(const struct reply *reply, const steady_resul
 bool reply_deliver(struct reply *reply, const steady_result *result)
 {
     say_no_more();
+    reply->body.ends_s = 0; /* the call is over, and its reply must not be lost to a pager */
     const int status = steady_result_status(result);
     if (status == 0 || reply->has_streamed)
         return true;

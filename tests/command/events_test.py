@@ -3,7 +3,7 @@ import json
 import signal
 
 from case import CHARGE, Case
-from support.server import hang, raw, reply, reset
+from support.server import PATIENCE_S, hang, raw, reply, reset
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nX-Request-Id: r1\r\n\r\n"
 
@@ -27,6 +27,12 @@ class Events(Case):
         self.assertEqual(process.stdout.readline(), b'{"event":"message","id":null,"data":"a"}\n')
         process.send_signal(signal.SIGINT)
         self.assertEqual(self.finish(process, 1), b"")
+
+    def test_a_reader_that_stalls_does_not_outlast_the_time_limit(self):
+        api = self.server(raw(HEAD + (b"data: " + b"a" * 5000 + b"\n\n") * 40, hang))
+        for flags in ["--events"], [], ["-N"], ["-Ni"]:
+            process = self.start(*flags, "-m", "300ms", api.url())
+            self.assertEqual(process.wait(PATIENCE_S), 1)
 
     def test_a_reader_that_leaves_ends_the_stream(self):
         api = self.server(raw(HEAD + b"data: a\n\n"))
