@@ -156,10 +156,13 @@ bool sy_record_fingerprint(struct sy_record *record, const struct sy_service *se
             return true;
     if (!record->blobs[SY_BLOB_REQUEST])
         return true;
+    static const struct sy_service none;
+    const struct sy_service *known = service ? service : &none;
     steady_error *error = NULL;
     struct sy_description description = {0};
-    steady_request *request = sy_rebuild(record, service, &error);
-    const bool is_described = request && sy_describe(&description, service, request, &error);
+    steady_request *request = sy_rebuild(record, known, &error);
+    const bool is_described = request && sy_describe(&description, known, request, &error) &&
+                              (service || !description.has_secrets);
     if (is_described)
         sy_blob_replace(&record->blobs[SY_BLOB_FINGERPRINT],
                         sy_description_fingerprint(&description));

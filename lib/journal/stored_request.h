@@ -89,8 +89,9 @@ bool sy_check_route(const struct sy_blob *stored, const steady_request *request,
 bool sy_check_shared_headers(const struct sy_blob *stored, const struct sy_service *service,
                              steady_error **error);
 
-/* Gives the record the fingerprint of its stored request, if that is whole. False without memory.
- */
+/* Gives the record the fingerprint of its stored request, if that is whole. Without a service, one
+ * that seems to hold a secret gets none yet: "public-fields" may say otherwise. False without
+ * memory. */
 bool sy_record_fingerprint(struct sy_record *record, const struct sy_service *service);
 
 /* queued.c */

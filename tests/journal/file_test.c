@@ -320,6 +320,28 @@ TEST_EACH(a_call_of_version_1_that_is_not_whole_takes_the_next_fingerprint, with
     rig_stop();
 }
 
+static const char *const public_fields[] = {"public-fields=", "public-fields=pin"};
+
+/* Version 1 stored such a body whole. The seal is the CRC-32 of the request. */
+TEST_EACH(a_call_of_version_1_is_known_whether_or_not_its_xml_is_secret_now, public_fields)
+{
+    copy_sample_of_version_1();
+    edit("UPDATE requests SET seal = 615446967, recipe = CAST(substr(recipe, 1, 63) || "
+         "'<a><pin>5</pin><n>1</n></a>' AS BLOB) "
+         "WHERE call = (SELECT number FROM calls WHERE id = 'paid')");
+    START(STEADY_JOURNAL_RESEND, public_fields[row]);
+    steady_request *same = steady_request_new("POST", URL);
+    steady_request *other = steady_request_new("POST", URL);
+    steady_request_set_body(same, "application/json", "<a><pin>5</pin><n>1</n></a>", 27);
+    steady_request_set_body(other, "application/json", "<a><pin>5</pin><n>2</n></a>", 27);
+    assert_contains(refusal("paid", other), "another request");
+    submit("paid", same);
+    steady_client_run(rig.client);
+    ck_assert_str_eq(latest("outcome"), "succeeded");
+    ck_assert_uint_eq(sent_count(), 0);
+    rig_stop();
+}
+
 TEST(looking_at_a_journal_of_version_1_leaves_it_as_it_was)
 {
     copy_sample_of_version_1();

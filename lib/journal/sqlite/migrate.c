@@ -150,7 +150,7 @@ static int copy_call(struct sy_sqlite_connection *connection, sqlite3_stmt *row,
         change.record.first_sent.wall_ms = change.record.created_ms;
         change.record.runs++;
     }
-    int code = is_read && sy_record_fingerprint(&change.record, &(struct sy_service){0})
+    int code = is_read && sy_record_fingerprint(&change.record, NULL)
                    ? sy_sqlite_put(connection, &change, 0, 0)
                    : SQLITE_NOMEM;
     if (code == SQLITE_OK && !was_sound)
