@@ -11,7 +11,8 @@ enum {
 
 static char decode_entity(const char **at, const char *end)
 {
-    static const char *const entities[] = {"<&lt;", ">&gt;", "&&amp;", "\"&quot;", "'&apos;"};
+    static const char *const entities[] = {"<&lt;",   ">&gt;",   "&&amp;", "\"&quot;",
+                                           "'&apos;", "\"&#34;", "'&#39;"};
     for (size_t i = 0; **at == '&' && i < SY_COUNT(entities); i++) {
         const size_t length = strlen(entities[i] + 1);
         if ((size_t)(end - *at) >= length && memcmp(*at, entities[i] + 1, length) == 0) {

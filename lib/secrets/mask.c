@@ -11,7 +11,8 @@
 enum {
     MIN_LOGGED_BYTES = 4,
     MIN_STORED_BYTES = 6,
-    LONG_BYTES = 12
+    LONG_BYTES = 12,
+    RECENT_ENTRIES = 16
 };
 
 /* The values begin with this. A body may hold thousands of secrets, so they are chained by their
@@ -63,6 +64,18 @@ static size_t long_chain_of(const char *bytes)
 /* Any text may hold Basic or Bearer, and an escape may stand for any byte. */
 static const struct index empty_index = {.may_start = {['B'] = true, ['\\'] = true}};
 
+/* Records often share a secret. A search of the whole chain would cost more than it saves. */
+static bool is_recent(const char *values, size_t at, const char *value, size_t length)
+{
+    struct entry entry;
+    for (int i = 0; at != 0 && i < RECENT_ENTRIES; i++, at = entry.next) {
+        memcpy(&entry, values + at, sizeof entry);
+        if (entry.length == length && memcmp(values + at + sizeof entry, value, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 void sy_secrets_add_value(struct sy_secrets *secrets, const char *value, size_t length)
 {
     struct sy_buffer *values = &secrets->values;
@@ -74,6 +87,8 @@ void sy_secrets_add_value(struct sy_secrets *secrets, const char *value, size_t 
     const size_t chain = chain_of(secrets, value, length);
     index->has_long[chain] |= length >= LONG_BYTES;
     size_t *first = &index->chains[length >= LONG_BYTES ? long_chain_of(value) : chain];
+    if (is_recent(values->bytes, *first, value, length))
+        return;
     const struct entry entry = {*first, length};
     *first = values->length;
     sy_buffer_append(values, &entry, sizeof entry);

@@ -11,19 +11,28 @@ static bool pass(struct sy_secret_scan *scan, const char *mark)
     return is_there;
 }
 
-/* Takes what comes before a mark as the value, and moves past the mark. */
+/* Takes what comes before a mark as the value, less any indentation, and moves past the mark. */
 static void take_until(struct sy_secret_scan *scan, const char *mark)
 {
     scan->start = scan->value = sy_json_skip_space(scan->at, scan->end);
     scan->at = scan->value_end = sy_find_text(scan->value, scan->end, mark, strlen(mark));
+    while (scan->value_end > scan->value &&
+           sy_json_skip_space(scan->value_end - 1, scan->value_end) == scan->value_end)
+        scan->value_end--;
     pass(scan, mark);
+}
+
+static bool is_in_name(char c)
+{
+    return (sy_lower(c) >= 'a' && sy_lower(c) <= 'z') || sy_is_digit(c) || (c & 0x80) ||
+           (c && strchr("_-.:", c));
 }
 
 /* Moves past the name of an element or attribute, and judges it without its prefix. */
 static bool take_xml_name(struct sy_secret_scan *scan, char parent[SY_SECRET_NAME_SIZE])
 {
     const char *name = scan->at;
-    for (; scan->at < scan->end && !strchr(" \t\r\n=/>", *scan->at); scan->at++)
+    for (; scan->at < scan->end && is_in_name(*scan->at); scan->at++)
         name = *scan->at == ':' ? scan->at + 1 : name;
     const size_t length = (size_t)(scan->at - name);
     if (scan->secret_depth > 0)
@@ -32,7 +41,7 @@ static bool take_xml_name(struct sy_secret_scan *scan, char parent[SY_SECRET_NAM
     return sy_field_is_secret(scan->secrets, parent, name, length);
 }
 
-/* Takes an attribute, or the tag's end. */
+/* Takes an attribute, or the tag's end. A secret's type is none itself: a reply has it too. */
 static bool step_in_tag(struct sy_secret_scan *scan, char parent[SY_SECRET_NAME_SIZE])
 {
     scan->at = sy_json_skip_space(scan->at, scan->end);
@@ -43,7 +52,9 @@ static bool step_in_tag(struct sy_secret_scan *scan, char parent[SY_SECRET_NAME_
     if (!scan->is_in_tag)
         return false;
     const char *name = scan->at;
-    const bool is_namespace = pass(scan, "xmlns");
+    const bool is_markup = pass(scan, "xmlns") || pass(scan, "xsi:") ||
+                           (scan->secret_depth > 0 && (pass(scan, "type=") || pass(scan, "Type=")));
+    scan->at = name;
     const bool is_secret = take_xml_name(scan, parent);
     if (!sy_json_pass_mark(&scan->at, scan->end, '=')) {
         scan->at += scan->at == name && scan->at < scan->end;
@@ -53,7 +64,7 @@ static bool step_in_tag(struct sy_secret_scan *scan, char parent[SY_SECRET_NAME_
     if (!pass(scan, "\"") && !pass(scan, "'"))
         return false;
     take_until(scan, (char[]){scan->at[-1], '\0'});
-    return !is_namespace && sy_scan_has_value(scan) &&
+    return !is_markup && sy_scan_has_value(scan) &&
            (is_secret || sy_scan_look_inside(scan, parent));
 }
 
@@ -76,8 +87,11 @@ static bool step_between_tags(struct sy_secret_scan *scan, char parent[SY_SECRET
         sy_scan_leave(scan);
     } else {
         scan->at++;
-        sy_scan_enter(scan, parent, take_xml_name(scan, parent));
-        scan->is_in_tag = true;
+        const bool is_secret = take_xml_name(scan, parent);
+        /* A script's "i<pin.length;" is no tag, and would never be closed. */
+        scan->is_in_tag = scan->at < scan->end && strchr(" \t\r\n/>", *scan->at);
+        if (scan->is_in_tag)
+            sy_scan_enter(scan, parent, is_secret);
     }
     return false;
 }

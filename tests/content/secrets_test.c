@@ -51,6 +51,12 @@ static const struct {
     {NULL, "<a><credentials b='77'>\n <c><![CDATA[77]]></c>\n</credentials>1</a>", 2, "", ""},
     {NULL, "<a>&lt;cvc&gt;77&lt;/cvc&gt;<![CDATA[{\"a\":\"&quot;\",\"pin\":77}]]></a>", 2, "", ""},
     {FORM, "xml=%3Ca%3E%3Cssn%3E77%3C%2Fssn%3E%3Cpin%3E1%3C%2Fpin%3E", 1, "ssn", "pin"},
+    {NULL, "<a><pin xsi:type='xsd:int'>77</pin><cvc xsi:nil='1'/><pwd Type='t'>77</pwd></a>", 2, "",
+     ""},
+    {NULL, "<a><pin>\n  77\n</pin><cvc><![CDATA[ 77 ]]></cvc><otp> true </otp></a>", 2, "", ""},
+    {NULL, "<script>for (; i<pin.length; i++) f();</script><me@a.secret.com>1<pin>77</pin>", 1, "",
+     ""},
+    {NULL, "<a>{&#34;pin&#34;:77}</a>", 1, "", ""},
 };
 
 TEST_EACH(a_field_is_secret_by_its_whole_name, bodies)
@@ -256,4 +262,17 @@ TEST_EACH(each_of_thousands_of_secrets_is_masked, secret_starts)
     ck_assert_ptr_null(strpbrk(body.bytes, "-0123456789"));
     sy_secrets_free(&secrets);
     sy_buffer_free(&body);
+}
+
+/* Each copy would be compared with each echo. */
+TEST(secrets_that_thousands_of_records_share_are_kept_once)
+{
+    static const char body[] = "<a><password>Welcome1</password><pin>0000</pin></a>";
+    struct sy_secrets secrets = {0};
+    sy_secrets_add_body(&secrets, NULL, body, strlen(body));
+    const size_t length = secrets.values.length;
+    for (int i = 0; i < 5000; i++)
+        sy_secrets_add_body(&secrets, NULL, body, strlen(body));
+    ck_assert_uint_eq(secrets.values.length, length);
+    sy_secrets_free(&secrets);
 }

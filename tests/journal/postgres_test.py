@@ -229,11 +229,13 @@ class Sql(Case):
                    {"url": "/?data=%7B%22cvc%22:1%7D"}, {"json": {"data": '{"card": {"number": "4"}}'}},
                    {"body": '\ufeff{"cvc": 1}'}, {"body": "<a><s:Password t='x'>x</s:Password></a>"},
                    {"body": '<a b="1"\napi-key = "x"/>'}, {"body": "<card>\n<a/><number>4</number></card>"},
-                   {"form": {"xml": '<card number="4"/>'}}, {"body": "<a>&lt;cvc&gt;1&lt;/cvc&gt;</a>"}]
+                   {"form": {"xml": '<card number="4"/>'}}, {"body": "<a>&lt;cvc&gt;1&lt;/cvc&gt;</a>"},
+                   {"body": "<a>{&#34;pin&#34;:1}</a>"}, {"body": "<credentials type='a' key='x'/>"}]
         ordinary = [{"json": {"off_session": True, "pin_code": 1, "token": "t", "number": 1, "password": None}},
                     {"json": {"note": '"password": "a", b?secret=c'}}, {"url": "/?routing_key=a"},
                     {"headers": {"Idempotency-Key": "k", "Authorization": None}}, {"meta": {"token": "t"}},
                     {"json": {"cards": [{"a": 1}], "invoice": {"number": 1}}}, {"form": {"data": '{"cvc": null}'}},
+                    {"body": "<a><pin xsi:type='xsd:int'/><cvc xsi:nil='1'/><otp type='t'></otp></a>"},
                     {"body": '<a xmlns:sig="u"><pin/><cvc> </cvc><card></card><number>1</number>pin</a>'}]
         rows = literal([{"url": "/"} | row for row in secret + ordinary])
         self.assertEqual(self.db.sql("SELECT steady.find_secret(steady.read_row(value), '{}') IS NOT NULL "

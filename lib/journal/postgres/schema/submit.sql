@@ -80,12 +80,13 @@ DECLARE
     json_end CONSTANT text := '\]?":(?!""|null|true|false)';
     form_start CONSTANT text := '[&.[]';
     form_end CONSTANT text := '\]?=[^&]';
-    -- An attribute, or an element with text, a child or an attribute.
+    -- An attribute, or an element with text, a child or an attribute other than its type.
     attribute_start CONSTANT text := '<[^<>]*\s(?!xmlns)(?:\w+:)?';
     attribute_end CONSTANT text := '\s*=\s*["''](?!["'']|true|false)';
     element_start CONSTANT text := '<(?:\w+:)?';
     element_end CONSTANT text :=
-        '(?:(?:\s[^<>]*)?(?<!/)>(?!\s*</|true<|false<)|\s+(?!xmlns)[\w:]+' || attribute_end || ')';
+        '(?:(?:\s[^<>]*)?(?<!/)>(?!\s*(?:true|false)?\s*</)|(?:\s[^<>]*)?\s(?!xmlns|xsi:|type=)[\w:]+'
+        || attribute_end || ')';
     card_path CONSTANT text := '(?:\]?\[\d*\])*(?:\]?\[|\.)number';
 BEGIN
     IF fields->>'url' ~ '^[^/?#]*://[^/?#]*@' THEN
@@ -96,7 +97,7 @@ BEGIN
                                  '\\+|%5[cf]', '', 'g');
         FOREACH escape SLICE 1 IN ARRAY '{{%22,\"}, {%27,''}, {%2c,\,}, {%2f,/}, {%3a,:}, {%3c,<},
                 {%3d,=}, {%3e,>}, {%5b,[}, {%5d,]}, {%7b,\{}, {%7d,\}}, {&lt;,<}, {&gt;,>},
-                {&quot;,\"}}'::text[] LOOP
+                {&quot;,\"}, {&#34;,\"}, {&#39;,''}}'::text[] LOOP
             markup := replace(markup, escape[1], escape[2]);
         END LOOP;
     END IF;

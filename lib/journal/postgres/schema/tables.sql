@@ -31,7 +31,7 @@ CREATE TABLE IF NOT EXISTS steady.requests (
 CREATE TABLE IF NOT EXISTS steady.pending (
     number           bigint PRIMARY KEY,
     revision         bigint NOT NULL,
-    sender           bigint NOT NULL DEFAULT 0, -- the last run that may have sent it; -1 from a submit
+    sender           bigint NOT NULL DEFAULT 0, -- the last run that may have sent it; -1 submit, -2 cancel
     earlier_sender   bigint,                    -- before the present claim
     key_scope        bigint NOT NULL DEFAULT 0,
     retried_ms       bigint NOT NULL DEFAULT 0,
