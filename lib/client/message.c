@@ -100,8 +100,12 @@ static bool say_given_up(struct sy_buffer *line, const struct sy_call *call)
                          (long long)(asked_us / SY_SECOND));
     else if (!sy_stops_in_outage(facts, call->waiter.rules, origin, ended_us, &(steady_stop){0}))
         return false;
-    else if (origin->successes > 0 && origin->failed.count == 0)
+    else if (origin->failed.count == 0 && sy_origin_gets_max_wait(origin, call->waiter.rules))
         sy_buffer_append_text(line, "The origin has pushed back for as long as max-wait allows.");
+    else if (call->waiter.rules->has_auto_deadline && origin->failed.count == 0)
+        sy_buffer_append_text(
+            line, "An origin that has accepted no call is waited for at most 5 minutes; "
+                  "to wait longer, set the deadline option, or -m.");
     else
         say_span(line, call, "The origin has given no good answer for a whole deadline",
                  "if it is only slow, allow more");

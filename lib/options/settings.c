@@ -87,6 +87,7 @@ void sy_settings_resolve_for(struct sy_settings *settings, const steady_options 
         settings->profile = hosts_profile;
     apply_profile(settings, client, request);
     settings->guard.is_patient = !settings->deadline_includes_queue;
+    settings->guard.has_auto_deadline = settings->deadline_us == SY_AUTO;
     settings->forgives_refusals =
         settings->guard.is_patient && !is_set(client, request, "max-attempts");
     if (!settings->contract.dedupe_endpoints || is_set(client, request, "dedupe-endpoints"))

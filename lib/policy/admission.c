@@ -5,6 +5,8 @@ enum {
     FAILURES_OF_AN_OUTAGE = 3
 };
 
+#define AUTO_PATIENCE_US (300 * SY_SECOND)
+
 static bool stops(steady_stop *stop, steady_stop why)
 {
     *stop = why;
@@ -32,6 +34,7 @@ void sy_origin_note(struct sy_origin_facts *origin, const struct sy_observation 
     if (!observation->pushed_back || origin->unaccepted.count == 0 ||
         started_us >= origin->heard_us)
         extend(&origin->unaccepted, !was_accepted, since_us);
+    origin->has_spent_quota = observation->pushed_back && sy_quota_is_spent(observation->quota);
     origin->successes += was_accepted;
     origin->heard_us = now_us;
 }
@@ -69,18 +72,34 @@ static bool has_lasted(const struct sy_origin_facts *origin, const struct sy_str
            origin->heard_us - sy_max(streak->since_us, origin->busy_since_us) >= time_us;
 }
 
+bool sy_origin_gets_max_wait(const struct sy_origin_facts *origin,
+                             const struct sy_guard_rules *rules)
+{
+    return origin->successes > 0 || (rules->has_auto_deadline && origin->has_spent_quota);
+}
+
+/* An origin that has accepted nothing may never do so. But a minute's quota may have been spent
+ * before the first call, or rivals may have it all for a while, so only a deadline that the caller
+ * chose cuts that wait short. The third more than max-wait allows for a stray refusal just as a
+ * window of that length ends. */
+static int64_t patience_us(const struct sy_guard_rules *rules, const struct sy_origin_facts *origin,
+                           int64_t span_us)
+{
+    if (sy_origin_gets_max_wait(origin, rules))
+        return sy_add(rules->max_wait_us, rules->max_wait_us / 3);
+    return sy_min(rules->has_auto_deadline ? AUTO_PATIENCE_US : span_us, rules->max_wait_us);
+}
+
 /* The breaker is not enough to go by: it may be off, and an origin that hangs, is paced or only
  * pushes back opens it late or never. After one more deadline, the origin is tried again. */
 bool sy_stops_in_outage(const struct sy_call_facts *call, const struct sy_guard_rules *rules,
                         const struct sy_origin_facts *origin, int64_t now_us, steady_stop *stop)
 {
     const int64_t span_us = call->span_us == SY_NEVER ? rules->max_wait_us : call->span_us;
-    const int64_t push_back_us =
-        origin->successes > 0 ? rules->max_wait_us : sy_min(span_us, rules->max_wait_us);
     if (!call->is_patient || now_us - origin->heard_us >= span_us ||
         !(has_lasted(origin, &origin->failed, span_us) ||
           (origin->unaccepted.count > origin->failed.count &&
-           has_lasted(origin, &origin->unaccepted, push_back_us))))
+           has_lasted(origin, &origin->unaccepted, patience_us(rules, origin, span_us)))))
         return false;
     const bool is_open = origin->obstacle.verdict == SY_CIRCUIT_OPEN;
     return stops(stop, is_open ? STEADY_STOP_CIRCUIT_OPEN : STEADY_STOP_DEADLINE);

@@ -19,6 +19,7 @@ struct sy_origin_facts {
     int64_t busy_since_us; /* since when the client has had calls for it */
     int64_t successes;
     int64_t in_flight;
+    bool has_spent_quota; /* as the latest attempt was told */
 };
 
 void sy_origin_note(struct sy_origin_facts *origin, const struct sy_observation *observation,
@@ -26,6 +27,10 @@ void sy_origin_note(struct sy_origin_facts *origin, const struct sy_observation 
 
 /* Whether the next attempt should be a call that has not failed. */
 bool sy_origin_needs_fresh_probe(const struct sy_origin_facts *origin);
+
+/* Whether it has shown that its push-back will end. */
+bool sy_origin_gets_max_wait(const struct sy_origin_facts *origin,
+                             const struct sy_guard_rules *rules);
 
 /* Whether this is an open circuit or a hold that a call with these rules heeds. */
 bool sy_obstacle_binds(const struct sy_admission *obstacle, const struct sy_guard_rules *rules);

@@ -40,13 +40,13 @@ static int64_t hold_end_us(int64_t from_us, int64_t until_us, const struct sy_gu
 static struct sy_admission hold(const struct sy_guard *guard, const struct sy_guard_rules *rules,
                                 int64_t now_us)
 {
-    const struct sy_throttle *throttle = &guard->throttle;
+    const struct sy_hold *held = &guard->throttle.hold;
     const int64_t reset_us = sy_allowance_held_until_us(&guard->allowance);
-    const int64_t until_us = sy_max(hold_end_us(throttle->held_us, throttle->held_until_us, rules),
+    const int64_t until_us = sy_max(hold_end_us(held->refused_us, held->until_us, rules),
                                     hold_end_us(guard->allowance.noted_us, reset_us, rules));
     if (!rules->throttle || until_us <= now_us)
         return answer(SY_ADMITTED, now_us);
-    return (struct sy_admission){SY_HELD, until_us, sy_max(throttle->asked_until_us, reset_us)};
+    return (struct sy_admission){SY_HELD, until_us, sy_max(held->asked_until_us, reset_us)};
 }
 
 struct sy_admission sy_guard_obstacle(const struct sy_guard *guard,
@@ -68,7 +68,7 @@ static void note_rules(struct sy_guard *guard, const struct sy_guard_rules *rule
 static double pace_per_s(const struct sy_guard *guard, const struct sy_guard_rules *rules,
                          int64_t now_us)
 {
-    const bool is_learnt = rules->throttle && !guard->throttle.is_held;
+    const bool is_learnt = rules->throttle && !guard->throttle.held_by;
     const double learnt_per_s = is_learnt ? sy_throttle_pace_per_s(&guard->throttle, now_us) : 0;
     const bool is_too_slow = learnt_per_s > 0 && learnt_per_s < LOWEST_IMPATIENT_PER_S;
     return slower(is_too_slow && !rules->is_patient ? LOWEST_IMPATIENT_PER_S : learnt_per_s,
@@ -113,15 +113,15 @@ static struct sy_turn describe_turn(struct sy_guard *guard, const struct sy_guar
     const double tokens = demand->shared_tokens
                               ? *demand->shared_tokens
                               : sy_budget_tokens(&guard->budget, rules->budget_reserve, now_us);
-    const double funds = tokens + earnings - (double)demand->unpaid_retries;
-    const double most = (double)rules->budget_reserve + earnings;
     /* The group forgets attempts that last long, which their own client does not. */
     const uint64_t counted = sy_window_advance(&guard->in_flight, now_us / SY_SECOND) % INT32_MAX;
     return (struct sy_turn){.started_us = now_us,
                             .in_flight = sy_max((int64_t)counted, demand->in_flight) + 1,
-                            .funds = funds,
-                            .spare = most >= 1 ? funds / most : 1,
-                            .is_patient = rules->is_patient};
+                            .queued = demand->queued_firsts,
+                            .max_wait_us = rules->is_patient ? sy_max(rules->max_wait_us, 1) : 0,
+                            .funds = tokens + earnings - (double)demand->unpaid_retries,
+                            .most_funds = (double)rules->budget_reserve + earnings,
+                            .can_wait = rules->is_patient || rules->wait_for_ready};
 }
 
 /* Should all in flight be refused, the budget must repay them and the probes that follow. */
@@ -168,7 +168,7 @@ static struct sy_admission start(struct sy_guard *guard, const struct sy_guard_r
 
     if (demand->purpose == SY_FIRST_ATTEMPT)
         sy_budget_earn(&guard->budget, rules->budget_ratio, now_us);
-    if (per_s > 0 || guard->throttle.is_held)
+    if (per_s > 0 || guard->throttle.held_by)
         take_turn(guard, per_s, now_us);
     sy_throttle_start(&guard->throttle, turn);
     sy_window_add(&guard->in_flight, now_us / SY_SECOND, 1);
@@ -213,17 +213,18 @@ static void tell_breaker(struct sy_breaker *breaker, const struct sy_guard_rules
 }
 
 static void tell_throttle(struct sy_guard *guard, const struct sy_turn *turn,
-                          const struct sy_observation *observation, int64_t now_us)
+                          const struct sy_observation *observation, int64_t now_us, double random)
 {
     struct sy_quota quota = observation->quota;
     if (observation->pushed_back) {
-        const struct sy_push_back push_back = {observation->hint_us, sy_quota_is_spent(quota)};
+        const struct sy_push_back push_back = {observation->hint_us, sy_quota_is_spent(quota),
+                                               random};
         sy_throttle_count_push_back(&guard->throttle, turn, push_back, now_us);
         /* Where a reply has both, Retry-After outranks the quota's reset. */
         if (observation->hint_us >= 0)
             quota.reset_us = observation->hint_us;
     } else if (observation->health == SY_HEALTH_ANSWERED) {
-        sy_throttle_count_accepted(&guard->throttle, turn);
+        sy_throttle_count_accepted(&guard->throttle, turn, now_us);
     }
     if (quota.remaining >= 0)
         sy_allowance_note(&guard->allowance, quota, turn->started_us, now_us);
@@ -243,7 +244,7 @@ void sy_guard_record(struct sy_guard *guard, const struct sy_guard_rules *rules,
     if (observation->latency_us >= 0)
         sy_latency_add(&guard->latency, observation->latency_us);
     if (rules->throttle && observation->health != SY_HEALTH_UNKNOWN)
-        tell_throttle(guard, &ticket->turn, observation, now_us);
+        tell_throttle(guard, &ticket->turn, observation, now_us, random);
 }
 
 bool sy_guard_pay(struct sy_guard *guard, const struct sy_guard_rules *rules, int64_t now_us)
@@ -290,7 +291,7 @@ struct sy_guard_view sy_guard_view(const struct sy_guard *guard, int64_t now_us)
         .openings = guard->breaker.openings,
         .pace_per_s = slower(sy_throttle_pace_per_s(&guard->throttle, now_us),
                              (double)guard->known_per_megasecond / MEGASECOND_S),
-        .held_for_us = sy_span_us(now_us, sy_max(guard->throttle.held_until_us,
+        .held_for_us = sy_span_us(now_us, sy_max(guard->throttle.hold.until_us,
                                                  sy_allowance_held_until_us(&guard->allowance))),
         .cuts = guard->throttle.cuts,
     };

@@ -31,6 +31,7 @@ struct sy_guard_rules {
     double rate_per_s;   /* a known limit, or 0 */
     int64_t max_wait_us; /* the longest that a patient call waits out push-back */
     bool is_patient;     /* its deadline stands still while it waits for the origin */
+    bool has_auto_deadline;
     bool breaker;
     bool throttle; /* off: push-back and RateLimit are ignored; a known rate still paces */
     bool wait_for_ready;

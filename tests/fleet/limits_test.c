@@ -128,7 +128,73 @@ TEST(a_batch_waits_out_a_window_far_longer_than_its_deadline)
     ck_assert_uint_eq(arrivals_between(1000, 2999000), 0);
 }
 
-/* A hold can last three times the wait so far, and testing its measurement takes as long again. */
+static const struct {
+    int shut_s;
+    bool announces_quota;
+    size_t succeeded;
+} shut_at_first[] = {{280, false, 1000}, {3000, false, 0}, {3000, true, 1000}};
+
+TEST_EACH(a_batch_waits_minutes_for_its_first_success_and_max_wait_for_a_quota, shut_at_first)
+{
+    server.stray_percent = 100;
+    server.announces_quota = shut_at_first[row].announces_quota;
+    submit(new_client(BATCH), "POST", GOOD_URL, NULL, 1000, &tally);
+    steady_mock_advance_ms(fleet_mock(), 1000.0 * shut_at_first[row].shut_s);
+    server.stray_percent = 0;
+    server.announces_quota = false;
+    settle();
+    ck_assert_uint_eq(tally.succeeded, shut_at_first[row].succeeded);
+}
+
+static void check_message(const steady_result *result, void *part)
+{
+    assert_contains(steady_result_message(result), part);
+    tally.calls++;
+}
+
+TEST(giving_up_on_an_origin_that_accepted_nothing_names_the_way_to_wait_longer)
+{
+    server.stray_percent = 100;
+    server.retry_after = "100";
+    steady_request *request = steady_request_new("POST", GOOD_URL);
+    steady_client_submit(new_client(BATCH), request, check_message,
+                         "at most 5 minutes; to wait longer, set the deadline");
+    steady_request_free(request);
+    settle();
+    ck_assert_uint_eq(tally.calls, 1);
+}
+
+/* The probe at the end of an hour's window meets a stray refusal. */
+TEST(a_batch_does_not_give_up_at_the_first_refusal_past_max_wait)
+{
+    steady_client *client = new_client(BATCH);
+    submit(client, "POST", GOOD_URL, NULL, 10, &others);
+    settle();
+    server.stray_percent = 100;
+    submit(client, "POST", GOOD_URL, NULL, 1000, &tally);
+    steady_mock_advance_ms(fleet_mock(), 3600000);
+    for (const size_t refusals = server.refusals; server.refusals == refusals;)
+        steady_mock_advance_ms(fleet_mock(), 1000);
+    server.stray_percent = 0;
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 1000);
+}
+
+static const struct limiter shared_limits[] = {
+    {.per_s = 1}, {.per_s = 20}, {.per_s = 10, .burst = 1}};
+
+TEST_EACH(batches_that_compete_for_a_limit_lose_no_row, shared_limits)
+{
+    static const char *const scopes[] = {"a", "b", "c"};
+    server.limiter = shared_limits[row];
+    server.latency_ms = 50;
+    for (size_t i = 0; i < 3; i++)
+        submit(new_client(BATCH), "POST", GOOD_URL, scopes[i], 200, &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 600);
+}
+
+/* A hold can double the wait so far, and testing its measurement takes a few times as long. */
 TEST_ROWS(a_pause_soon_after_the_start_is_not_taken_for_a_low_limit, 2)
 {
     steady_client *client = new_client(BATCH);

@@ -113,7 +113,7 @@ static const struct {
     {HUNG_URL, BATCH "concurrency=1", 3, 90100},
     {HUNG_URL, BATCH "breaker=false", 15, 30100},
     {DOWN_URL, BATCH "rate=6/m", 4, 30100},
-    {GOOD_URL, BATCH, 100, 4 * 30000} /* a hold is up to three times the wait so far */,
+    {GOOD_URL, BATCH "deadline=30s", 100, 4 * 30000},
 };
 
 TEST_EACH(a_batch_gives_up_also_on_an_outage_that_opens_no_circuit, quiet_outages)

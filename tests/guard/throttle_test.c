@@ -2,23 +2,31 @@
 
 #include <math.h>
 
-/* An origin that has accepted 200 attempts, one every 10 ms, but is not trusted. */
+/* An origin that has accepted 200 attempts, one every 10 ms, and has no excuse left. */
 static struct origin at_100_a_second(void)
 {
     struct origin origin = new_origin();
     attempts(&origin, 200, ACCEPTED, 10);
-    origin.guard.throttle.strays.trust = 0;
+    origin.guard.throttle.excuses = 0;
     return origin;
 }
 
-/* The same, for a batch with 1,000 rows queued. */
+/* The same, for a batch with 700 rows queued, whose funds are 100 retries. */
 static struct origin batch_at_100_a_second(void)
 {
     struct origin origin = at_100_a_second();
     origin.rules.is_patient = origin.rules.wait_for_ready = true;
     origin.rules.max_wait_us = 3600 * SY_SECOND;
-    origin.demand.queued_firsts = 1000;
+    origin.demand.queued_firsts = 700;
     return origin;
+}
+
+/* Until the next call of this, the budget has exactly so much for the rest of the batch. */
+static void set_funds(struct origin *origin, double funds)
+{
+    static double tokens;
+    tokens = funds - 0.1 * (double)origin->demand.queued_firsts;
+    origin->demand.shared_tokens = &tokens;
 }
 
 static int64_t span_of_turns_us(struct origin *origin, int turns)
@@ -34,68 +42,56 @@ static int64_t held_for_ms(const struct origin *origin)
     return view(origin).held_for_us / SY_MILLISECOND;
 }
 
-TEST(a_lone_refusal_takes_a_twentieth_off_the_pace_and_holds_nothing)
+TEST(a_batch_excuses_a_refusal_for_every_19_retries_that_it_can_afford)
 {
-    struct origin origin = at_100_a_second();
-    ck_assert_double_eq(view(&origin).pace_per_s, 0);
-    attempts(&origin, 1, pushed_back(5000), 10);
-    ck_assert_int_eq(held_for_ms(&origin), 0);
-    ck_assert_double_eq_tol(view(&origin).pace_per_s, 100 / 1.05, 0.5);
-    ck_assert_uint_eq(view(&origin).cuts, 1);
-}
-
-TEST(after_100_clean_replies_it_takes_four_refusals_to_have_any_effect)
-{
-    struct origin origin = at_100_a_second();
+    struct origin origin = batch_at_100_a_second();
+    set_funds(&origin, 3 * 19);
     attempts(&origin, 100, ACCEPTED, 10);
     attempts(&origin, 3, pushed_back(5000), 10);
     ck_assert_uint_eq(view(&origin).cuts, 0);
+    ck_assert_double_eq(view(&origin).pace_per_s, 0);
     attempts(&origin, 1, pushed_back(5000), 10);
     ck_assert_int_gt(held_for_ms(&origin), 0);
 }
 
-TEST(caution_that_has_not_helped_twelve_times_is_dropped)
+static const struct {
+    double funds;
+    int64_t pause_ms;
+} pauses[] = {{20, 200}, {100, 40}, {10000, 20}};
+
+TEST_EACH(a_refusal_without_excuse_pauses_the_origin_and_then_one_probe_goes, pauses)
 {
     struct origin origin = batch_at_100_a_second();
-    origin.demand.unpaid_retries = 200;
-    for (int refusals = 1; refusals <= 20; refusals++) {
-        attempts(&origin, 1, pushed_back(-1), 10);
-        require((held_for_ms(&origin) > 0) == (refusals <= 12));
-        attempts(&origin, 6, ACCEPTED, 10);
-    }
-    ck_assert_double_eq(view(&origin).pace_per_s, 0);
-}
-
-TEST(two_refusals_in_a_row_pause_the_origin_and_then_one_probe_goes)
-{
-    struct origin origin = at_100_a_second();
-    attempts(&origin, 2, pushed_back(5000), 1);
-    ck_assert_int_eq(held_for_ms(&origin), 30);
-    pass_ms(&origin, 30);
+    set_funds(&origin, pauses[row].funds);
+    attempts(&origin, 1, pushed_back(5000), 1);
+    ck_assert_int_eq(held_for_ms(&origin), pauses[row].pause_ms);
+    pass_ms(&origin, pauses[row].pause_ms);
     ck_assert_int_eq(start_all(&origin), 1);
 }
 
-static const struct {
-    int64_t hint_ms;
-    int64_t hold_ms;
-} hints[] = {{-1, 150}, {5000, 4000}, {5500, 5500 - 31}, {1000, 150}};
-
-TEST_EACH(a_refused_probe_holds_the_origin_for_the_hint_less_its_rounding, hints)
+TEST_ROWS(a_later_attempt_that_is_accepted_ends_a_hold_unless_another_was_refused, 2)
 {
-    struct origin origin = at_100_a_second();
-    attempts(&origin, 2, pushed_back(hints[row].hint_ms), 1);
-    attempts(&origin, 1, pushed_back(hints[row].hint_ms - (hints[row].hint_ms == 5500 ? 31 : 0)),
-             1);
-    ck_assert_int_eq(held_for_ms(&origin), hints[row].hold_ms);
+    struct origin origin = batch_at_100_a_second();
+    const struct sy_ticket tickets[] = {start(&origin), start(&origin), start(&origin)};
+    finish(&origin, tickets[0], pushed_back(-1));
+    finish(&origin, tickets[1], row == 1 ? pushed_back(-1) : CANCELLED);
+    finish(&origin, tickets[2], ACCEPTED);
+    ck_assert_int_eq(held_for_ms(&origin) > 0, row == 1);
 }
 
-TEST(with_few_retries_left_a_refused_probe_holds_the_origin_for_the_whole_hint)
+static const struct {
+    double funds;
+    int64_t hint_ms;
+    int64_t hold_ms;
+} hints[] = {{90, -1, 100}, {90, 5000, 4000}, {90, 5500, 5500}, {90, 1000, 100}, {7.5, 1000, 1000}};
+
+TEST_EACH(a_refused_probe_holds_for_the_hint_less_what_rounding_it_can_afford_to_search, hints)
 {
-    struct origin origin = at_100_a_second();
-    const double tokens = 5;
-    origin.demand.shared_tokens = &tokens;
-    attempts(&origin, 3, pushed_back(1000), 1);
-    ck_assert_int_eq(held_for_ms(&origin), 1000);
+    struct origin origin = batch_at_100_a_second();
+    origin.demand.queued_firsts = 0;
+    set_funds(&origin, hints[row].funds);
+    attempts(&origin, 2, pushed_back(hints[row].hint_ms), 0);
+    ck_assert_int_eq(held_for_ms(&origin), hints[row].hold_ms);
 }
 
 TEST(a_refusal_as_the_first_reply_holds_the_origin_for_the_whole_hint)
@@ -117,28 +113,43 @@ TEST_ROWS(only_a_patient_call_waits_more_than_thirty_seconds_to_probe, 2)
                      (row == 1 ? 600 : 30) * SY_SECOND);
 }
 
-TEST(without_a_hint_each_hold_is_a_quarter_to_three_times_the_wait_so_far)
+TEST(without_a_hint_each_hold_nearly_doubles_the_wait_up_to_a_sixth_of_max_wait)
 {
     struct origin origin = batch_at_100_a_second();
     const int64_t accepted_us = origin.now_us - 10 * SY_MILLISECOND;
-    attempts(&origin, 5, pushed_back(-1), 200);
+    attempts(&origin, 2, pushed_back(-1), 200);
     for (int probe = 0; probe < 20; probe++) {
         attempts(&origin, 1, pushed_back(-1), 0);
-        const int64_t shut_us = origin.now_us - accepted_us;
-        require(view(&origin).held_for_us >= shut_us / 4);
-        require(view(&origin).held_for_us <= 3 * shut_us);
+        const double expected_us = fmin(0.9 * (double)(origin.now_us - accepted_us), 600e6);
+        ck_assert_double_eq_tol((double)view(&origin).held_for_us, expected_us, 2);
     }
+    ck_assert_int_eq(held_for_ms(&origin), 600000);
 }
 
-TEST(the_pace_after_a_hold_is_what_was_accepted_over_the_time_since_the_last)
+static const struct {
+    double funds;
+    double share;
+} shares[] = {{100, 1 / 0.8}, {46.5, 1 / 1.1}};
+
+/* The origin was full after 2 s and open after 8 s, so it is taken to have opened after 4 s. */
+TEST_EACH(the_pace_after_a_hold_is_what_was_accepted_and_more_with_retries_to_spare, shares)
 {
     struct origin origin = batch_at_100_a_second();
-    const int64_t began_us = origin.now_us - 2 * SY_SECOND;
-    attempts(&origin, 3, pushed_back(8500), 0);
-    const struct sy_ticket probe = start_in_turn(&origin);
-    finish(&origin, probe, ACCEPTED);
-    const double measured_per_s = 200e6 / (double)(probe.turn.started_us - began_us);
-    ck_assert_double_eq_tol(view(&origin).pace_per_s, measured_per_s, measured_per_s / 100);
+    set_funds(&origin, shares[row].funds);
+    attempts(&origin, 1, pushed_back(-1), 0);
+    pass_ms(&origin, 6000);
+    attempts(&origin, 1, ACCEPTED, 0);
+    const double expected_per_s = 200 / 4.0 * shares[row].share;
+    ck_assert_double_eq_tol(view(&origin).pace_per_s, expected_per_s, expected_per_s / 50);
+}
+
+TEST(after_a_hold_with_nothing_to_measure_attempts_return_one_at_a_time)
+{
+    struct origin origin = new_origin();
+    attempts(&origin, 1, pushed_back(1000), 1);
+    attempts(&origin, 1, ACCEPTED, 1);
+    ck_assert_int_eq(start_all(&origin), 1);
+    ck_assert_double_eq(view(&origin).pace_per_s, 0);
 }
 
 TEST(attempts_from_before_a_hold_cause_no_further_cut)
@@ -150,18 +161,20 @@ TEST(attempts_from_before_a_hold_cause_no_further_cut)
     pass_ms(&origin, 1);
     for (size_t i = 0; i < SY_COUNT(early); i++)
         finish(&origin, early[i], pushed_back(-1));
-    ck_assert_uint_eq(view(&origin).cuts, 2);
-    ck_assert_int_eq(held_for_ms(&origin), 30);
+    ck_assert_uint_eq(view(&origin).cuts, 1);
+    ck_assert_int_eq(held_for_ms(&origin), 80);
 }
 
 TEST(a_refusal_with_more_in_flight_than_were_ever_accepted_lowers_the_concurrency)
 {
-    struct origin origin = new_origin();
+    struct origin origin = at_100_a_second();
+    origin.guard.throttle.concurrency = 6;
     struct sy_ticket tickets[6];
     for (size_t i = 0; i < SY_COUNT(tickets); i++)
         tickets[i] = start(&origin);
     pass_ms(&origin, 1);
     finish(&origin, tickets[5], pushed_back(-1));
+    ck_assert_int_eq(held_for_ms(&origin), 0);
     for (size_t i = 0; i < 5; i++)
         finish(&origin, tickets[i], ACCEPTED);
     ck_assert_int_eq(start_all(&origin), 5);
@@ -172,33 +185,54 @@ TEST(a_refusal_with_more_in_flight_than_were_ever_accepted_lowers_the_concurrenc
     ck_assert_int_eq(start_all(&origin), 1);
 }
 
-static double climb_of_30_replies(int64_t unpaid_retries)
+/* The origin has had one hold, which lasted a second. */
+static void learn_a_pace(struct origin *origin)
+{
+    attempts(origin, 1, pushed_back(-1), 0);
+    pass_ms(origin, 1000);
+    attempts(origin, 1, ACCEPTED, 0);
+}
+
+static double climb_of_100_replies(double funds, int64_t each_ms)
 {
     struct origin origin = batch_at_100_a_second();
-    attempts(&origin, 1, pushed_back(-1), 10);
-    origin.demand.unpaid_retries = unpaid_retries;
+    learn_a_pace(&origin);
+    set_funds(&origin, funds);
     const double before_per_s = view(&origin).pace_per_s;
-    pass_ms(&origin, 1);
-    attempts(&origin, 30, ACCEPTED, 0);
+    attempts(&origin, 100, ACCEPTED, each_ms);
     return view(&origin).pace_per_s / before_per_s;
 }
 
-TEST(the_pace_climbs_by_a_growing_step_while_the_budget_has_spare)
+TEST(the_pace_climbs_while_the_budget_has_spare_and_the_callers_reach_it)
 {
-    double expected = 1;
-    for (int clean = 1; clean <= 30; clean++)
-        expected += fmin(expected * 0.001 * (clean + 2), 2.5 / (100 / 1.05));
-    ck_assert_double_eq_tol(climb_of_30_replies(0), expected, 0.01);
-    ck_assert_double_eq(climb_of_30_replies(200), 1);
+    ck_assert_double_gt(climb_of_100_replies(100, 0), 2);
+    ck_assert_double_lt(climb_of_100_replies(0, 0), 1.02);
+    ck_assert_double_lt(climb_of_100_replies(100, 100), 1.05);
 }
 
-TEST_ROWS(with_the_budget_nearly_gone_a_lone_refusal_holds_a_batch_only, 2)
+/* At 100 a second, the 700 rows are 7 s of work. */
+TEST_ROWS(with_the_budget_nearly_gone_only_a_batch_yields_to_rivals, 2)
 {
     struct origin origin = batch_at_100_a_second();
     origin.rules.is_patient = row == 1;
-    origin.demand.unpaid_retries = 200;
-    attempts(&origin, 1, pushed_back(-1), 10);
-    ck_assert_int_eq(held_for_ms(&origin) > 0, row == 1);
+    set_funds(&origin, 4);
+    attempts(&origin, 1, pushed_back(-1), 0);
+    ck_assert_int_eq(held_for_ms(&origin) > 7000, row == 1);
+    attempts(&origin, 1, ACCEPTED, 0);
+    if (row == 1)
+        ck_assert_double_eq_tol(view(&origin).pace_per_s, 50, 1);
+}
+
+TEST(a_batch_that_has_yielded_16_times_in_vain_takes_the_refusals_for_strays)
+{
+    struct origin origin = batch_at_100_a_second();
+    set_funds(&origin, 10);
+    for (int refusals = 1; refusals <= 20; refusals++) {
+        attempts(&origin, 1, pushed_back(-1), 10);
+        require((held_for_ms(&origin) > 0) == (refusals <= 16));
+        attempts(&origin, 6, ACCEPTED, 10);
+    }
+    ck_assert_double_eq(view(&origin).pace_per_s, 0);
 }
 
 TEST(a_refusal_that_a_spent_quota_explains_sets_no_pace)
@@ -214,11 +248,20 @@ TEST(a_refusal_that_a_spent_quota_explains_sets_no_pace)
 TEST(pacing_ends_after_a_quiet_minute)
 {
     struct origin origin = at_100_a_second();
-    attempts(&origin, 1, pushed_back(-1), 0);
+    learn_a_pace(&origin);
     pass_ms(&origin, 59999);
     ck_assert_double_gt(view(&origin).pace_per_s, 0);
     pass_ms(&origin, 1);
     ck_assert_int_eq(span_of_turns_us(&origin, 100), 0);
+}
+
+TEST_ROWS(a_busy_origin_loses_its_pace_only_while_the_budget_could_bear_a_burst, 2)
+{
+    struct origin origin = batch_at_100_a_second();
+    learn_a_pace(&origin);
+    set_funds(&origin, row == 1 ? 100 : 15);
+    attempts(&origin, 700, ACCEPTED, 100);
+    ck_assert_int_eq(view(&origin).pace_per_s == 0, row == 1);
 }
 
 TEST(with_the_throttle_off_push_back_slows_nothing)
@@ -228,7 +271,7 @@ TEST(with_the_throttle_off_push_back_slows_nothing)
     origin.rules.throttle = false;
     attempts(&origin, 100, pushed_back(5000), 1);
     ck_assert_int_eq(span_of_turns_us(&origin, 100), 0);
-    ck_assert_uint_eq(view(&origin).cuts, 2);
+    ck_assert_uint_eq(view(&origin).cuts, 1);
 }
 
 static const double rates_per_s[] = {0.001, 3, 200, 70000, 3000000};
@@ -245,7 +288,7 @@ TEST_EACH(a_known_rate_is_kept_exactly, rates_per_s)
 TEST(the_lower_of_the_known_and_the_learnt_rate_applies)
 {
     struct origin origin = at_100_a_second();
-    attempts(&origin, 1, pushed_back(-1), 200);
+    learn_a_pace(&origin);
     const double learnt_per_s = view(&origin).pace_per_s;
     origin.rules.rate_per_s = 1000;
     ck_assert_double_eq_tol((double)span_of_turns_us(&origin, 100), 100e6 / learnt_per_s, 2);

@@ -166,8 +166,8 @@ TEST(an_endless_hint_fits_no_deadline)
 
 TEST(a_hold_that_outlasts_the_deadline_ends_the_call)
 {
-    guard.throttle.held_us = input.call.start_by_us;
-    guard.throttle.held_until_us = input.call.start_by_us + 1;
+    guard.throttle.hold.refused_us = input.call.start_by_us;
+    guard.throttle.hold.until_us = input.call.start_by_us + 1;
     assert_stops(STEADY_STOP_DEADLINE);
 }
 
