@@ -146,9 +146,11 @@ TEST_EACH(a_batch_waits_minutes_for_its_first_success_and_max_wait_for_a_quota, 
     ck_assert_uint_eq(tally.succeeded, shut_at_first[row].succeeded);
 }
 
-static void check_message(const steady_result *result, void *part)
+static void check_message(const steady_result *result, void *user)
 {
-    assert_contains(steady_result_message(result), part);
+    (void)user;
+    assert_contains(steady_result_message(result),
+                    "at most 5 minutes; to wait longer, set the deadline");
     tally.calls++;
 }
 
@@ -157,8 +159,7 @@ TEST(giving_up_on_an_origin_that_accepted_nothing_names_the_way_to_wait_longer)
     server.stray_percent = 100;
     server.retry_after = "100";
     steady_request *request = steady_request_new("POST", GOOD_URL);
-    steady_client_submit(new_client(BATCH), request, check_message,
-                         "at most 5 minutes; to wait longer, set the deadline");
+    steady_client_submit(new_client(BATCH), request, check_message, NULL);
     steady_request_free(request);
     settle();
     ck_assert_uint_eq(tally.calls, 1);
