@@ -60,6 +60,7 @@ static void import_guard(struct sy_guard *guard, const struct old_guard_row *old
                      .first_us = old->cut_us,
                      .started_us = old->held_until_us,
                      .accepted_us = old->held_us,
+                     .measurements = 2, /* so that the pace is not taken for a first guess */
                      .measured_from_us = old->held_until_us,
                      .hold = {.refused_us = old->held_us, .until_us = old->held_until_us}},
         .allowance = {old->noted_us, old->reset_us, old->remaining},

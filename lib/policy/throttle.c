@@ -17,17 +17,22 @@ enum {
 #define QUIET_US (60 * SY_SECOND)
 
 struct caution {
-    double excuses_per_reply, funds_per_excuse, least_excuses, most_excuses;
-    double least_spare, least_funds;
+    double excuses_per_reply; /* with all the budget to spare */
+    double funds_per_excuse;  /* bounds those that are saved up, between the next two */
+    double least_excuses, most_excuses;
+    double least_spare, least_funds; /* that are assumed, whatever the budget holds */
     double ample_spare;
     uint64_t vain_holds; /* without ample spare, after which refusals pass for strays */
 };
 
 /* Calls that can wait save the budget, and give way for long to what may be rivals. Others put up
  * with more refusals, because a needless hold costs them their deadlines. */
-static const struct caution waiting = {0.125, 19, 0, INFINITY, 0.02, -INFINITY, 0.25, 32};
-static const struct caution hurried = {0.3, 3, 2, 8, 0.2, 50, 1, 3};
-static const struct caution among_strays = {0.5, 1, 8, 8, 1, 50, 0, 1};
+// clang-format off
+/*                                          per reply  funds  excuses      spare  funds      ample  holds */
+static const struct caution waiting      = {0.125,     19,    0, INFINITY, 0.02,  -INFINITY, 0.25,  32};
+static const struct caution hurried      = {0.3,       3,     2, 8,        0.2,   50,        1,     3};
+static const struct caution among_strays = {0.5,       1,     8, 8,        1,     50,        0,     1};
+// clang-format on
 
 static const struct caution *caution(const struct sy_throttle *throttle, const struct sy_turn *turn)
 {
