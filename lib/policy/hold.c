@@ -11,6 +11,7 @@ enum {
 
     /* The funds that are kept for rivals: the least, and what a long queue adds. */
     LAST_FUNDS = 4,
+    CALLS_PER_LAST_FUND = 12,
     LONG_QUEUE_FUNDS = 10,
     LONG_QUEUE = 100,
 
@@ -55,7 +56,10 @@ static int64_t wait_us(const struct sy_hold *hold, const struct sy_refusal *refu
 static int64_t yield_us(const struct sy_refusal *refusal)
 {
     const double queue = refusal->queued / (refusal->queued + LONG_QUEUE);
-    const double lack = LAST_FUNDS + LONG_QUEUE_FUNDS * queue - refusal->funds;
+    /* A short batch needs most of its funds to learn a limit, so only a probe makes it keep all. */
+    const double calls = refusal->is_probe ? INFINITY : refusal->successes + refusal->queued;
+    const double last = fmin(calls / CALLS_PER_LAST_FUND, LAST_FUNDS);
+    const double lack = last + LONG_QUEUE_FUNDS * queue - refusal->funds;
     if (lack <= 0 || refusal->funds <= 0)
         return 0;
     const double turn_us =

@@ -23,6 +23,7 @@ struct sy_refusal {
     int64_t max_wait_us; /* of a caller who would rather wait than lose a call; 0 for any other */
     double funds;        /* see sy_turn */
     double queued;
+    double successes;
     double random; /* uniform in [0, 1) */
     bool is_probe;
 };

@@ -254,6 +254,7 @@ static void hold(struct sy_throttle *throttle, const struct sy_turn *turn,
         .max_wait_us = turn->max_wait_us,
         .funds = fmax(turn->funds, caution(throttle, turn)->least_funds),
         .queued = (double)turn->queued,
+        .successes = (double)throttle->successes,
         .random = push_back.random,
         .is_probe = is_probe,
     };

@@ -55,6 +55,29 @@ TEST_ROWS(a_short_batch_spends_no_retry_on_a_search_that_it_cannot_afford, 9)
     ck_assert_uint_eq(tally.succeeded, 60);
 }
 
+static void serve_one_a_second(const steady_outgoing *request, steady_mock_step *step, void *user)
+{
+    (void)request;
+    (void)user;
+    const bool accepts = limiter_accepts(&server.limiter, now_ms());
+    steady_mock_step_delay_ms(step, accepts ? 1 : 2);
+    if (accepts)
+        return;
+    steady_mock_step_reply(step, 429, NULL, 0);
+    steady_mock_step_header(step, "Retry-After", "1");
+}
+
+/* The success comes first and lets two more attempts go, so half the budget is gone at once. */
+TEST(a_short_batch_does_not_take_the_cost_of_learning_for_rivals)
+{
+    server.limiter.per_s = 1;
+    steady_mock_set_handler(fleet_mock(), serve_one_a_second, NULL);
+    submit(new_client(BATCH), "POST", GOOD_URL, NULL, 20, &tally);
+    settle();
+    ck_assert_uint_eq(tally.succeeded, 20);
+    ck_assert_double_le(tally.last_end_ms, 1.6 * 19000);
+}
+
 static void serve_two_limits(const steady_outgoing *request, steady_mock_step *step, void *limiters)
 {
     const bool is_second = strstr(steady_outgoing_url(request), "//b.") != NULL;
